@@ -1,0 +1,49 @@
+"""Git-native continuity for coding agents. Start with `gitmem.open()`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitmem.errors import (
+    ClaimError,
+    GitError,
+    GitmemError,
+    InvalidError,
+    NotFoundError,
+    StaleError,
+    UnsupportedError,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from os import PathLike
+
+    from gitmem.api import Gitmem
+
+__version__ = "0.1.0"
+__all__ = [
+    "ClaimError",
+    "GitError",
+    "GitmemError",
+    "InvalidError",
+    "NotFoundError",
+    "StaleError",
+    "UnsupportedError",
+    "open",
+]
+
+
+def open(
+    path: str | PathLike[str] = ".",
+    *,
+    actor: str | None = None,
+    on_notice: Callable[[str], None] | None = None,
+) -> Gitmem:
+    """Open the store of the git repository that contains `path`.
+
+    `actor` overrides the one found in the environment. `on_notice` receives what the user
+    should be told, such as a redaction; by default that goes to the `gitmem` logger.
+    """
+    from gitmem.api import Gitmem
+
+    return Gitmem(path, actor=actor, on_notice=on_notice)

@@ -1,0 +1,38 @@
+"""Expected failures. Each names its cause and the next step; anything else is a bug."""
+
+
+class GitmemError(Exception):
+    exit_code = 1
+
+    def __init__(self, cause: str, hint: str = "") -> None:
+        super().__init__(f"{cause}\n{hint}" if hint else cause)
+        self.cause = cause
+        self.hint = hint
+
+
+class InvalidError(GitmemError):
+    """A value or a file does not fit the schema or a limit."""
+
+
+class NotFoundError(GitmemError):
+    """No single record, repository or store matches."""
+
+
+class UnsupportedError(GitmemError):
+    """The repository or the store is in a format that this version cannot use."""
+
+
+class GitError(GitmemError):
+    """git, or the remote behind it, failed."""
+
+
+class StaleError(GitmemError):
+    """The record changed since the caller read it."""
+
+    exit_code = 3
+
+
+class ClaimError(GitmemError):
+    """Someone else holds the task."""
+
+    exit_code = 3

@@ -1,0 +1,1 @@
+"""Typed records, their file format and their field-by-field merge."""

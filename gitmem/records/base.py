@@ -1,0 +1,90 @@
+"""The fields that every record has."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from gitmem.records import values
+from gitmem.records.ids import shard
+from gitmem.records.schema import Data, Merge, Shape, many, spec
+
+TITLE_WIDTH = 80
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conflict(Shape):
+    """The value that lost a merge, kept until someone resolves it."""
+
+    id: str = spec(values.line)
+    field: str = spec(values.line, required=True)
+    value: Any = spec(values.anything, None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Shape):
+    kind: ClassVar[str]
+    prefix: ClassVar[str]
+    folder: ClassVar[str]
+
+    id: str = spec(values.record_id, required=True)
+    title: str = spec(values.line)
+    status: str = spec(values.line)
+    external_id: str = spec(values.line, indexed=True, search="id", last=True)
+    session: str = spec(values.line, last=True)
+    position: int | None = spec(values.number(), None, merge=Merge.HIGHEST, last=True)
+    created_by: str = spec(values.line, merge=Merge.LOWEST, last=True)
+    created: str = spec(values.timestamp, merge=Merge.LOWEST, indexed=True, last=True)
+    updated: str = spec(values.timestamp, merge=Merge.HIGHEST, indexed=True, last=True)
+    version: int = spec(values.number(1), 1, merge=Merge.HIGHEST, last=True)
+    conflicts: tuple[Conflict, ...] = spec(
+        many(Conflict), (), merge=Merge.ITEMS, indexed=True, last=True
+    )
+    etag: str = ""  # the file's blob id; not stored in it
+
+    @classmethod
+    def body_field(cls) -> str:
+        return next(name for name, field in cls.specs().items() if field.body)
+
+    @classmethod
+    def path_of(cls, record_id: str) -> str:
+        return f"{cls.folder}/{shard(record_id)}/{record_id}.md"
+
+    @property
+    def path(self) -> str:
+        return self.path_of(self.id)
+
+    @property
+    def body(self) -> str:
+        return str(getattr(self, self.body_field()))
+
+    @property
+    def headline(self) -> str:
+        """The title, or the start of the body for a record without one."""
+        return self.title or shorten(self.body.lstrip().partition("\n")[0], TITLE_WIDTH)
+
+    def references(self) -> list[tuple[str, str]]:
+        """Each (field, id) that points at another record."""
+        found = []
+        for name, field in self.specs().items():
+            if field.refers and (value := getattr(self, name)):
+                found += [(name, other) for other in ((value,) if type(value) is str else value)]
+        return found
+
+    def to_json(self) -> Data:
+        computed = {"title": self.headline, "etag": self.etag, "path": self.path}
+        return {"id": self.id, "kind": self.kind} | super().to_json() | computed
+
+
+def status_field(*statuses: str, merge: Merge = Merge.VALUE) -> Any:
+    """The first status is the default. In a merge, a later one beats an earlier one."""
+    return spec(
+        values.choice(*statuses),
+        statuses[0],
+        merge=merge,
+        rank=statuses.index,
+        indexed=True,
+        search="status",
+    )
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"

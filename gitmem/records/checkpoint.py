@@ -1,0 +1,54 @@
+"""Where the code stood at some moment, and the handoffs that freeze such a moment."""
+
+from dataclasses import dataclass
+
+from gitmem.records import values
+from gitmem.records.base import Record, status_field
+from gitmem.records.schema import Merge, spec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(Record):
+    kind = "checkpoint"
+    prefix = "c"
+    folder = "checkpoints"
+
+    title: str = spec(values.line, search="title")
+    status: str = status_field("recorded")
+    trigger: str = spec(values.line, "manual", indexed=True)  # commit, manual, handoff, restore
+    task: str = spec(values.record_id, indexed=True, refers=True)
+    # Counts up within a task, so that a skewed clock cannot reorder its checkpoints.
+    sequence: int = spec(values.number(), 0, merge=Merge.HIGHEST, indexed=True)
+    commit: str = spec(values.object_id, indexed=True)
+    rewritten_from: tuple[str, ...] = spec(
+        values.set_of(values.object_id), (), merge=Merge.SET, indexed=True
+    )
+    branch: str = spec(values.line)
+    parent_commit: str = spec(values.object_id)
+    patch_ids: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, indexed=True)
+    # `<abbreviated blob id> <path>` for each file that the commit changed.
+    changes: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, indexed=True)
+    snapshot: str = spec(values.object_id)
+    files: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, search="text")
+    left_out: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET)
+    note: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff(Record):
+    kind = "handoff"
+    prefix = "h"
+    folder = "handoffs"
+
+    title: str = spec(values.line, search="title")
+    status: str = status_field("open", "accepted", "superseded", merge=Merge.HIGHEST)
+    to: str = spec(values.line, required=True, search="assignee")
+    task: str = spec(values.record_id, required=True, indexed=True, refers=True)
+    task_version: int = spec(values.number(1), 1, indexed=True)
+    task_etag: str = spec(values.object_id)
+    checkpoint: str = spec(values.record_id, indexed=True, refers=True)
+    snapshot: str = spec(values.object_id)
+    commits: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET)
+    files: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET)
+    next_action: str = spec(values.prose, search="text")
+    note: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)

@@ -1,0 +1,104 @@
+"""Between the bytes of a file on the branch and its typed value."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
+
+from gitmem.errors import InvalidError, UnsupportedError
+from gitmem.records import manifest
+from gitmem.records.base import Record
+from gitmem.records.document import Document, new_document
+from gitmem.records.event import Event
+from gitmem.records.header import edit_header
+from gitmem.records.kinds import MAX_RECORD_BYTES, id_at
+from gitmem.records.manifest import Manifest
+from gitmem.records.schema import Data, Shape
+from gitmem.records.yaml_write import write_mapping
+
+R = TypeVar("R", bound=Record)
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def decode_record(kind: type[R], path: str, data: bytes) -> R:
+    with _reading(path, data):
+        document = Document.parse(data, has_body=True)
+        fields = document.metadata()
+        if str(fields.pop("kind", None) or kind.kind).strip().lower() != kind.kind:
+            raise ValueError(f"kind: a file under {kind.folder}/ must be a {kind.kind}")
+        body = kind.body_field()
+        if body in fields and document.body.strip():
+            raise ValueError(f"{body}: given both in the header and as the text below it")
+        record = kind.load({"id": id_at(path), body: document.body} | fields, etag=blob_id(data))
+        if not record.id.startswith(f"{kind.prefix}-"):
+            raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
+        if record.path != path:
+            raise ValueError(f"id: the file of {record.id} must be {record.path}")
+        return record
+
+
+def decode_event(path: str, data: bytes) -> Event:
+    with _reading(path, data):
+        return Event.load(Document.parse(data, has_body=False).metadata())
+
+
+def decode_manifest(data: bytes) -> Manifest:
+    with _reading(manifest.PATH, data):
+        fields = Document.parse(data, has_body=False).metadata()
+        # Checked first: a later format may spell every other key differently.
+        found = Manifest.specs()["format"].read(fields.get("format") or "1")
+        if found > manifest.FORMAT:
+            raise UnsupportedError(
+                f"The store is in format {found}; this gitmem reads format {manifest.FORMAT}.",
+                "Upgrade gitmem. Nothing was changed.",
+            )
+        return Manifest.load(fields)
+
+
+def encode(value: Shape) -> bytes:
+    """A new file."""
+    fields = value.dump()
+    if not isinstance(value, Record):
+        return write_mapping(fields).encode()
+    body = fields.pop(value.body_field(), "")
+    return new_document({"id": value.id, "kind": value.kind} | fields, body)
+
+
+def amend(data: bytes, old: Shape, new: Shape) -> bytes:
+    """The file `data`, which holds `old`, changed no more than it takes to hold `new`."""
+    return amend_document(Document.parse(data, has_body=isinstance(new, Record)), old.dump(), new)
+
+
+def amend_document(document: Document, before: Data, new: Shape) -> bytes:
+    after = new.dump()
+    changes = {key: after.get(key) for key in after | before if before.get(key) != after.get(key)}
+    if isinstance(new, Record) and (body := new.body_field()) in changes:
+        document = document.with_body(new.body)
+        changes[body] = None
+    header = edit_header(document.header, changes, key_order(type(new)))
+    return replace(document, header=header).to_bytes()
+
+
+def key_order(shape: type[Shape]) -> list[str]:
+    return ["id", "kind", *shape.specs()]
+
+
+def check_size(path: str, size: int) -> None:
+    if size > MAX_RECORD_BYTES:
+        raise InvalidError(
+            f"{path}: {size:,} bytes is over the limit of 1 MiB for a record",
+            "Shorten it, or keep the long text in a file and refer to that.",
+        )
+
+
+@contextmanager
+def _reading(path: str, data: bytes) -> Iterator[None]:
+    check_size(path, len(data))
+    try:
+        yield
+    except ValueError as error:
+        raise InvalidError(f"{path}: {error}") from None

@@ -1,0 +1,49 @@
+"""Cycles among tasks, in `after` or in `parent`."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+
+Edges = Iterable[tuple[str, str]]
+
+
+def route(edges: Edges, start: str, goal: str) -> list[str] | None:
+    """A shortest path from `start` to `goal`, with both ends."""
+    following = _by_source(edges)
+    came_from = {start: ""}
+    queue = deque([start])
+    while queue:
+        node = queue.popleft()
+        if node == goal:
+            path = [node]
+            while came_from[path[-1]]:
+                path.append(came_from[path[-1]])
+            return path[::-1]
+        for other in following[node]:
+            if other not in came_from:
+                came_from[other] = node
+                queue.append(other)
+    return None
+
+
+def cycles(edges: Edges) -> list[list[str]]:
+    """Cycles, each from its lowest id round to it again. Cutting each first edge ends them all."""
+    following, found = _by_source(edges), []
+    while True:
+        try:
+            TopologicalSorter(following).prepare()
+        except CycleError as error:
+            nodes = error.args[1][:0:-1]
+            first = nodes.index(min(nodes))
+            cycle = [*nodes[first:], *nodes[: first + 1]]
+            following[cycle[0]].remove(cycle[1])
+            found.append(cycle)
+        else:
+            return found
+
+
+def _by_source(edges: Edges) -> dict[str, list[str]]:
+    following = defaultdict(list)
+    for source, target in sorted(edges):
+        following[source].append(target)
+    return following

@@ -1,0 +1,37 @@
+"""Record ids: a kind prefix, two hex digits that pick one of 256 folders, and 45 more bits."""
+
+import hashlib
+import json
+import os
+import re
+
+ID_PATTERN = re.compile(r"[a-z]{1,3}-[0-9a-z]{4,32}")
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def new_id(prefix: str) -> str:
+    return _spell(prefix, os.urandom(7))
+
+
+def derived_id(prefix: str, *source: object) -> str:
+    """The id that every machine gives to the same source."""
+    return _spell(prefix, bytes.fromhex(digest(source)))
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def canonical(value: object) -> str:
+    """One spelling for each plain value, to hash and to order by."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def shard(record_id: str) -> str:
+    return record_id.partition("-")[2][:2]
+
+
+def _spell(prefix: str, bits: bytes) -> str:
+    rest = int.from_bytes(bits[1:7])
+    letters = "".join(_ALPHABET[rest >> 5 * place & 31] for place in range(9))
+    return f"{prefix}-{bits[0]:02x}{letters}"

@@ -1,0 +1,19 @@
+"""gitmem.yaml: the format version, the store's identity and the shared settings."""
+
+from dataclasses import dataclass
+
+from gitmem.records import values
+from gitmem.records.base import Conflict
+from gitmem.records.schema import Merge, Shape, many, spec
+
+FORMAT = 1
+PATH = "gitmem.yaml"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest(Shape):
+    format: int = spec(values.number(1), FORMAT, required=True, merge=Merge.HIGHEST)
+    store_id: str = spec(values.line, required=True, merge=Merge.LOWEST)
+    purge_epoch: int = spec(values.number(), 0, merge=Merge.HIGHEST)
+    claim_ttl: str = spec(values.duration)
+    conflicts: tuple[Conflict, ...] = spec(many(Conflict), (), merge=Merge.ITEMS)

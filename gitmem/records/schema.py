@@ -1,0 +1,141 @@
+"""How a field is declared, once, for the codec, the merge, the index and JSON output."""
+
+import dataclasses
+import enum
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self, TypeVar
+
+from gitmem.records import values
+from gitmem.records.ids import derived_id
+
+Data = dict[str, Any]
+
+
+class Merge(enum.Enum):
+    """What happens when two clones changed the same field in different ways."""
+
+    VALUE = "one value stands; the other is kept as a conflict"
+    TEXT = "line by line; overlapping edits are a conflict"
+    SET = "adds and removals from both sides"
+    ITEMS = "item by item, by id"
+    LEASE = "renewals of one claim combine; two claims are a conflict"
+    LOWEST = "the lower value"
+    HIGHEST = "the higher value"
+
+
+@dataclass(frozen=True)
+class Spec:
+    read: Callable[[Any], Any]
+    merge: Merge = Merge.VALUE
+    rank: Callable[[Any], Any] | None = None  # orders two values; the higher one stands
+    required: bool = False
+    indexed: bool = False
+    search: str = ""  # the search field that this one feeds
+    refers: bool = False  # holds the ids of other records
+    body: bool = False  # stored below the header
+    last: bool = False  # bookkeeping, written after the kind's own fields
+
+
+def spec(read: Callable[[Any], Any], default: object = "", **options: Any) -> Any:
+    return dataclasses.field(default=default, metadata={"spec": Spec(read, **options)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """A typed mapping. Keys that it does not declare are kept in `extra`."""
+
+    extra: Data = dataclasses.field(default_factory=dict, hash=False)
+
+    @classmethod
+    @cache
+    def specs(cls) -> dict[str, Spec]:
+        declared = {f.name: f.metadata["spec"] for f in dataclasses.fields(cls) if f.metadata}
+        return dict(sorted(declared.items(), key=lambda item: item[1].last))
+
+    @classmethod
+    def load(cls, data: object, **undeclared: Any) -> Self:
+        """Type and check plain data. A ValueError names the field at fault."""
+        if not isinstance(data, Mapping):
+            raise ValueError("expected `key: value` pairs")
+        specs = cls.specs()
+        typed = {}
+        for name, field in specs.items():
+            raw = data.get(name)
+            try:
+                value = None if is_empty(raw) else field.read(raw)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+            if not is_empty(value):
+                typed[name] = value
+            elif field.required:
+                raise ValueError(f"{name}: must not be empty")
+        extra = {str(key): values.anything(data[key]) for key in data if key not in specs}
+        return cls(**typed, extra=extra, **undeclared)
+
+    def dump(self) -> Data:
+        """Plain data in the file's key order, without empty fields."""
+        pairs = ((name, getattr(self, name)) for name in self.specs())
+        data = {name: _plain(value, _dump) for name, value in pairs if not is_empty(value)}
+        return data | self.extra
+
+    def to_json(self) -> Data:
+        """Plain data with every field present."""
+        data = {name: _plain(getattr(self, name), _to_json) for name in self.specs()}
+        return data | ({"extra": self.extra} if self.extra else {})
+
+
+S = TypeVar("S", bound=Shape)
+
+
+def one(shape: type[S]) -> Callable[[object], S]:
+    return lambda raw: shape.load(_flatten(raw))
+
+
+def many(shape: type[S]) -> Callable[[object], tuple[S, ...]]:
+    """A list of items with ids. One added by hand gets an id derived from its content."""
+
+    def read(raw: object) -> tuple[S, ...]:
+        if not isinstance(raw, list | tuple):
+            raise ValueError("expected a list")
+        items: Data = {}
+        for item in map(_flatten, raw):
+            if not isinstance(item, dict):
+                raise ValueError("expected a list of `key: value` items")
+            item_id = values.line(item.get("id") or derived_id("i", values.anything(item)))
+            if items.setdefault(item_id, item) != item:
+                raise ValueError(f"two items have the id {item_id}")
+        return tuple(shape.load(item | {"id": item_id}) for item_id, item in items.items())
+
+    return read
+
+
+def from_json(data: Data) -> Data:
+    """Undo the nesting of unknown keys that `Shape.to_json` adds."""
+    extra = data.get("extra")
+    if not isinstance(extra, dict):
+        return data
+    return extra | {key: value for key, value in data.items() if key != "extra"}
+
+
+def is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str | tuple | list | dict) and not value)
+
+
+def _flatten(raw: object) -> object:
+    return from_json(raw) if isinstance(raw, dict) else raw
+
+
+def _dump(shape: Shape) -> Data:
+    return shape.dump()
+
+
+def _to_json(shape: Shape) -> Data:
+    return shape.to_json()
+
+
+def _plain(value: object, convert: Callable[[Shape], Data]) -> object:
+    if isinstance(value, tuple):
+        return [_plain(member, convert) for member in value]
+    return convert(value) if isinstance(value, Shape) else value

@@ -1,0 +1,15 @@
+"""The files under hooks/ and templates/, from the wheel or from a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+
+
+def read_resource(name: str, **values: str) -> str:
+    """Return a shipped file with each `@KEY@` replaced by its value."""
+    bundled = _PACKAGE / "bundled"
+    root = bundled if bundled.is_dir() else _PACKAGE.parent
+    text = (root / name).read_text(encoding="utf-8")
+    for key, value in values.items():
+        text = text.replace(f"@{key}@", value)
+    return text

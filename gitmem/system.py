@@ -1,0 +1,109 @@
+"""Every call that differs between operating systems."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+    def _flush_folder(folder: Path) -> None:
+        """Windows cannot open a folder; NTFS journals the rename."""
+
+    def kill_group(process: Popen[bytes]) -> None:
+        process.kill()
+
+    def shell_command(command: str, argument: str) -> list[str] | str:
+        return f'{command} "{argument}"'
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def _flush_folder(folder: Path) -> None:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def kill_group(process: Popen[bytes]) -> None:
+        """End a process that was started in its own session, with its children."""
+        import signal
+
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    def shell_command(command: str, argument: str) -> list[str] | str:
+        """The user's own command line, such as $EDITOR, with one literal argument added."""
+        return ["sh", "-c", f'{command} "$1"', command, argument]
+
+
+@contextmanager
+def exclusive_lock(path: Path, timeout: float = 300) -> Iterator[None]:
+    """Hold an OS lock. It dies with its holder, so there is no PID to go stale."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        deadline = time.monotonic() + timeout
+        while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise GitmemError(
+                    f"Another gitmem process has held {path} for over {timeout:g} seconds.",
+                    "Let it finish or stop it, then try again.",
+                )
+            time.sleep(0.004)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def write_durably(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Replace a file so that a crash leaves either the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            temporary.chmod(mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    _flush_folder(path.parent)
+
+
+def link_if_possible(link: Path, target: str) -> None:
+    """Make a symbolic link, where the system lets this user make one."""
+    with suppress(OSError):
+        link.symlink_to(target)
+
+
+def has_terminal() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
