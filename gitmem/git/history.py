@@ -1,0 +1,118 @@
+"""Questions about commits and their ancestry."""
+
+import os
+from dataclasses import dataclass
+
+from gitmem.errors import NotFoundError
+from gitmem.git.program import Git, line_joined
+
+# The user's settings must not change what is parsed or hashed here.
+_PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
+_BARE_PATCH = ("-p", "-U0", "--no-renames", "--full-index")
+_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parents: tuple[str, ...]
+    time: int
+    author: str
+    subject: str
+    message: str
+
+    def trailers(self, key: str) -> list[str]:
+        """Read from anywhere below the subject: a squash indents and buries them."""
+        rows = (row.strip() for row in self.message.split("\n")[1:])
+        return [row.partition(":")[2].strip() for row in rows if row.startswith(f"{key}:")]
+
+
+def log(git: Git, *args: str) -> list[Commit]:
+    form = "--format=%H%x00%P%x00%ct%x00%an <%ae>%x00%s%x00%B"
+    fields = git.output("log", "-z", form, *_PLAIN, *args).decode(errors="replace").split("\0")
+    rows = (fields[start : start + 6] for start in range(0, len(fields) - 5, 6))
+    return [Commit(r[0], tuple(r[1].split()), int(r[2] or 0), r[3], r[4], r[5]) for r in rows]
+
+
+def resolve(git: Git, revision: str) -> str:
+    found = git.maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
+    if not found:
+        raise NotFoundError(f"{revision!r} is not a commit here.", "Check it, or `git fetch`.")
+    return found
+
+
+def is_ancestor(git: Git, old: str, new: str) -> bool:
+    """Whether `new` contains `old`. False too if either is not here."""
+    return bool(old and new) and git.maybe("merge-base", "--is-ancestor", old, new) is not None
+
+
+def merge_bases(git: Git, one: str, others: list[str]) -> list[str]:
+    """Every best common ancestor of `one` and an imagined merge of `others`."""
+    return sorted((git.maybe("merge-base", "--all", one, *others) or "").split())
+
+
+def count(git: Git, *revisions: str) -> int:
+    return int(git.text("rev-list", "--count", *revisions, "--"))
+
+
+def first_versions(git: Git, commits: list[str]) -> dict[str, str]:
+    """The blob with which each path was first added, in the history of `commits`."""
+    added = git.output(
+        *("diff-tree", "--stdin", "--root", "-r", "-z", "--no-commit-id", "--no-renames"),
+        "--diff-filter=A",
+        stdin=git.output("rev-list", "--topo-order", "--no-merges", *commits, "--"),
+    )
+    return dict(_raw_changes(os.fsdecode(added).split("\0")[:-1]))  # the oldest comes last
+
+
+def changed_blobs(git: Git, commit: Commit) -> dict[str, str]:
+    """The new blob of each path that a commit changed; all zeros for a deletion."""
+    ends = (*commit.parents[:1], commit.id)
+    options = ("--root", "-r", "-z", "--no-commit-id", "--no-renames")
+    return dict(_raw_changes(git.fields("diff-tree", *options, *ends)))
+
+
+def is_distinctive(blob: str) -> bool:
+    """Whether two commits that leave this blob at one path are likely the same work."""
+    return blob != _EMPTY_BLOB and bool(blob.strip("0"))
+
+
+def patch_id(git: Git, old: str | None, new: str) -> str:
+    """Identifies a change without its context, so it survives a rebase over nearby edits."""
+    ends = (old, new) if old else ("--root", new)
+    patch = git.output("diff-tree", *_BARE_PATCH, *ends)
+    return git.text("patch-id", "--stable", stdin=patch).partition(" ")[0]
+
+
+def added_text(git: Git, commits: list[str]) -> dict[str, str]:
+    """The lines that these commits add, by `<path> in commit <id>`."""
+    found: dict[str, list[str]] = {}
+    patch = git.output(
+        "diff-tree", "--stdin", "--root", "--cc", *_BARE_PATCH, stdin=line_joined(commits)
+    )
+    commit, lines, in_hunk, known = "", [], False, set(commits)
+    for row in patch.decode(errors="replace").split("\n"):
+        if row in known:
+            commit = row
+        elif row.startswith("diff "):
+            in_hunk = False
+        elif row.startswith("@@"):
+            in_hunk = True
+        elif row.startswith("+++ ") and not in_hunk:
+            path = row[4:].strip('"\t').removeprefix("b/")
+            lines = found.setdefault(f"{path} in commit {commit[:10]}", [])
+        elif row.startswith("+") and in_hunk:
+            lines.append(row[1:])
+    return {place: "\n".join(rows) for place, rows in found.items()}
+
+
+def trunk(git: Git) -> str | None:
+    """The branch that work here most likely merges into."""
+    names = [f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")]
+    names += ["refs/heads/main", "refs/heads/master"]
+    present = git.text("for-each-ref", "--format=%(refname)", *names).split()
+    return next((name for name in names if name in present), None)
+
+
+def _raw_changes(fields: list[str]) -> list[tuple[str, str]]:
+    return [(path, meta.split()[3]) for meta, path in zip(fields[::2], fields[1::2], strict=True)]

@@ -1,0 +1,207 @@
+"""Blobs, trees, commits and refs, through pygit2."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pygit2
+from pygit2.enums import RepositoryOpenFlag
+
+from gitmem.errors import GitError
+from gitmem.git.entry import FILE, TREE, Changes, Entry
+from gitmem.git.program import FLUSH, Git, complaint
+
+_PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
+
+pygit2.settings.enable_fsync_gitdir(True)
+# These change nothing about how objects and refs are stored.
+pygit2.settings.set_extensions(["partialclone", "preciousobjects", "relativeworktrees"])
+
+
+class Objects:
+    def __init__(
+        self, git_dir: Path, git: Git, fetch_omitted: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._git = git
+        self._fetch_omitted = fetch_omitted
+        with _translated("open the repository"):
+            flags = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE
+            self._repo = pygit2.Repository(str(git_dir), flags)
+
+    def has(self, object_id: str) -> bool:
+        return object_id in self._repo.odb
+
+    def read(self, object_id: str) -> bytes:
+        return bytes(self._get(object_id).data)
+
+    def size(self, object_id: str) -> int:
+        """A blob's size, without inflating it."""
+        if not self.has(object_id):
+            self._get(object_id)
+        with _translated(f"read object {object_id}"):
+            return int(self._repo.odb.read_header(object_id)[1])
+
+    def tree_of(self, commit: str) -> str:
+        return str(self._get(commit).tree_id)
+
+    def parents(self, commit: str) -> list[str]:
+        return [str(parent) for parent in self._get(commit).parent_ids]
+
+    def entry(self, tree: str, path: str) -> Entry | None:
+        """The file at `path`, or None if there is none or it is a folder."""
+        found = Entry(TREE, tree)
+        for name in path.split("/"):
+            if found.mode != TREE:
+                return None
+            folder = self._get(found.id)
+            if name not in folder:
+                return None
+            found = Entry(int(folder[name].filemode), str(folder[name].id))
+        return None if found.mode == TREE else found
+
+    def diff(
+        self, old: str | None, new: str | None, prefix: str = ""
+    ) -> Iterator[tuple[str, Entry | None, Entry | None]]:
+        """Each file that differs between two trees. Equal subtrees are skipped by id."""
+        pending = [(prefix, old, new)]
+        while pending:
+            folder, old, new = pending.pop()
+            before, after = self._listing(old), self._listing(new)
+            for name in sorted(before.keys() | after.keys()):
+                pair = before.get(name), after.get(name)
+                if pair[0] == pair[1]:
+                    continue
+                trees = [e.id if e and e.mode == TREE else None for e in pair]
+                files = [e if e and e.mode != TREE else None for e in pair]
+                if any(trees):
+                    pending.append((f"{folder}{name}/", trees[0], trees[1]))
+                if any(files):
+                    yield folder + name, files[0], files[1]
+
+    def write_tree(self, base: str | None, changes: Changes) -> str:
+        with _translated("write to the repository"):
+            contents = [value for value in changes.values() if isinstance(value, bytes)]
+            ids = iter(self.write_blobs(contents))
+            entries = {
+                path: Entry(FILE, next(ids)) if isinstance(value, bytes) else value
+                for path, value in changes.items()
+            }
+            return self._build(base, entries) or str(self._repo.TreeBuilder().write())
+
+    def write_blobs(self, contents: list[bytes]) -> list[str]:
+        if len(contents) < _PACK_THRESHOLD:
+            with _translated("write to the repository"):
+                return [str(self._repo.create_blob(data)) for data in contents]
+        stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in contents)
+        packer = self._git.using(*FLUSH, "-c", "fastimport.unpackLimit=0")
+        packer.output("fast-import", "--quiet", stdin=stream)
+        return [str(pygit2.hash(data)) for data in contents]
+
+    def write_commit(
+        self,
+        tree: str,
+        parents: list[str],
+        message: str,
+        identity: tuple[str, str],
+        *,
+        sign: bool = False,
+    ) -> str:
+        if sign:
+            return self._write_signed(tree, parents, message, identity)
+        with _translated("write to the repository"):
+            author = pygit2.Signature(*identity)
+            ids = [pygit2.Oid(hex=parent) for parent in parents]
+            return str(self._repo.create_commit(None, author, author, message, tree, list(ids)))
+
+    def swap_ref(self, name: str, old: str | None, new: str, reason: str) -> bool:
+        """Move a ref only if it still points at `old`. False if it moved or is locked."""
+        with _translated(f"update {name}"):
+            try:
+                current = self._repo.references.get(name)
+                if (current and str(current.target)) != old:
+                    return False
+                if current is None:
+                    self._repo.create_reference_direct(name, new, False, message=reason)
+                else:  # libgit2 compares with the value just read, under the ref's lock
+                    current.set_target(new, reason)
+            except (pygit2.GitError, OSError, ValueError) as error:
+                races = ("old reference value", "already exists", "failed to lock", "locked file")
+                if any(race in str(error) for race in races) and "Permission" not in str(error):
+                    return False
+                raise
+            return True
+
+    def _get(self, object_id: str) -> Any:
+        with _translated(f"read object {object_id}"):
+            found = self._repo.get(object_id)
+            if found is None and self._fetch_omitted(object_id):
+                found = self._repo.get(object_id)
+        if found is None:
+            raise GitError(
+                f"The git object {object_id} is missing.", "Run `gitmem doctor` and `git fsck`."
+            )
+        return found
+
+    def _listing(self, tree: str | None) -> dict[str, Entry]:
+        entries = self._get(tree) if tree else ()
+        return {os.fsdecode(e.raw_name): Entry(int(e.filemode), str(e.id)) for e in entries}
+
+    def _build(self, base: str | None, entries: dict[str, Entry | None]) -> str | None:
+        builder = self._repo.TreeBuilder(self._get(base)) if base else self._repo.TreeBuilder()
+        files: dict[str, Entry | None] = {}
+        folders: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        for path, entry in entries.items():
+            name, nested, rest = path.partition("/")
+            (folders[name] if nested else files)[rest or name] = entry
+        for name in files.keys() | folders.keys():
+            current, entry = builder.get(name), files.get(name)
+            is_folder = current is not None and current.filemode == TREE
+            if name in folders:
+                if current is not None and not is_folder and name not in files:
+                    raise GitError(
+                        f"The file {name} on the branch is where a folder must be.",
+                        "Rename or remove it with plain git.",
+                    )
+                subtree = self._build(
+                    str(current.id) if current and is_folder else None, folders[name]
+                )
+                entry = Entry(TREE, subtree) if subtree else entry
+            if entry:
+                builder.insert(name, entry.id, entry.mode)
+            elif current is not None:
+                builder.remove(name)
+        return str(builder.write()) if len(builder) else None
+
+    def _write_signed(
+        self, tree: str, parents: list[str], message: str, identity: tuple[str, str]
+    ) -> str:
+        """libgit2 cannot sign, and only git knows every way that a user may have set it up."""
+        env = {
+            f"GIT_{role}_{part}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for part, value in zip(("NAME", "EMAIL"), identity, strict=True)
+        }
+        parent_args = [arg for parent in parents for arg in ("-p", parent)]
+        result = self._git.using(*FLUSH, "-c", "i18n.commitEncoding=UTF-8", **env).attempt(
+            "commit-tree", "-S", tree, *parent_args, stdin=message.encode()
+        )
+        if result.returncode:
+            raise GitError(
+                f"commit.gpgsign is on, and signing failed: {complaint(result)}",
+                "Make the signing key available and try again. Nothing was written.",
+            )
+        return result.stdout.decode().strip()
+
+
+@contextmanager
+def _translated(action: str) -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, OSError, ValueError) as error:
+        raise GitError(
+            f"Could not {action}: {error}",
+            "Check that the git folder is writable and the disk has room, then `gitmem doctor`.",
+        ) from None

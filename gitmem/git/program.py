@@ -1,0 +1,110 @@
+"""Running the git program."""
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from gitmem import system
+from gitmem.errors import GitError
+
+# Set for a hook or an alias by the git that runs it, and wrong for any other command.
+_INHERITED = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "NAMESPACE", "REFLOG_ACTION"),
+        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH"),
+    )
+)
+FLUSH = ("-c", "core.fsync=committed,reference")
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+
+
+class Git:
+    def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self._options = options
+        self._env = dict(env or {})
+
+    def using(self, *options: str, **env: str) -> "Git":
+        """The same program with more global options and environment variables."""
+        return Git(self.folder, *self._options, *options, env=self._env | env)
+
+    def attempt(
+        self, *args: str, stdin: bytes = b"", timeout: float | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        # LANGUAGE keeps the messages that are parsed here untranslated.
+        env = clean_environment() | {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0"} | self._env
+        # With no terminal, a session of its own stops ssh from finding one to prompt on.
+        detached = timeout is not None and not system.has_terminal()
+        if not system.has_terminal():
+            env["GIT_TERMINAL_PROMPT"] = "0"
+        pipe = subprocess.PIPE
+        try:
+            process = subprocess.Popen(
+                ["git", *self._options, *args],
+                cwd=self.folder,
+                env=env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                start_new_session=detached,
+            )
+        except FileNotFoundError:
+            raise GitError("The git program was not found.", "Install git 2.31 or later.") from None
+        with process:
+            try:
+                output, errors = process.communicate(stdin, timeout)
+            except BaseException as stop:
+                if detached:
+                    system.kill_group(process)
+                else:
+                    process.terminate()
+                if isinstance(stop, subprocess.TimeoutExpired):
+                    raise GitError(
+                        f"git {args[0]} did not finish within {timeout:g} seconds.",
+                        "Check the connection, or raise `gitmem config sync.timeout`.",
+                    ) from None
+                raise
+        return subprocess.CompletedProcess(args, process.returncode, output, errors)
+
+    def output(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+        result = self.attempt(*args, stdin=stdin, timeout=timeout)
+        if result.returncode:
+            raise GitError(f"git {args[0]} failed: {complaint(result)}")
+        return result.stdout
+
+    def text(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> str:
+        return os.fsdecode(self.output(*args, stdin=stdin, timeout=timeout)).rstrip("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """The NUL-terminated output of a command run with `-z`."""
+        return os.fsdecode(self.output(*args, stdin=stdin)).split("\0")[:-1]
+
+    def maybe(self, *args: str) -> str | None:
+        """The output, or None if git says no."""
+        result = self.attempt(*args)
+        return None if result.returncode else os.fsdecode(result.stdout).rstrip("\n")
+
+
+def complaint(result: subprocess.CompletedProcess[bytes]) -> str:
+    rows = result.stderr.decode(errors="replace").splitlines()
+    said = [row.rstrip() for row in rows if row.strip() and not row.startswith("hint:")]
+    return without_credentials("\n".join(said[:12])) or f"exit status {result.returncode}"
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
+
+
+def nul_joined(items: list[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def line_joined(items: list[str]) -> bytes:
+    return "".join(f"{item}\n" for item in items).encode()

@@ -1,0 +1,131 @@
+"""Talking to the remote that holds the branch, through git so that the user's transport works."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gitmem.errors import GitError, NotFoundError
+from gitmem.git.config import Config
+from gitmem.git.program import FLUSH, NO_HOOKS, Git, complaint, without_credentials
+from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
+
+REMOTE_KEY = "gitmem.remote"
+TIMEOUT_KEY = "gitmem.synctimeout"
+DEFAULT_TIMEOUT = 300
+SNAPSHOT_REFS = "refs/gitmem/snapshots/"
+
+# Deepens this one branch of a shallow clone; --unshallow would fetch all of the code's history.
+_WHOLE_HISTORY = "--depth=2147483646"
+
+
+@dataclass(frozen=True)
+class Remote:
+    git: Git
+    address: str  # a remote's name, a URL or a path
+    named: bool
+    timeout: float
+
+    @property
+    def label(self) -> str:
+        return without_credentials(self.address)
+
+    @property
+    def tracking_ref(self) -> str:
+        if self.named:
+            return f"refs/remotes/{self.address}/{BRANCH}"
+        return f"refs/gitmem/remotes/{hashlib.sha256(self.address.encode()).hexdigest()[:12]}/main"
+
+    def push_side(self) -> "Remote":
+        """Where pushes land, which `pushurl` can make another repository."""
+        if self.named:
+            fetch_url = self.git.text("remote", "get-url", "--", self.address)
+            push_url = self.git.text("remote", "get-url", "--push", "--", self.address)
+            if push_url != fetch_url:
+                return replace(self, address=push_url, named=False)
+        return self
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        listing = self._reach("ls-remote", "--refs", "--", self.address, *patterns)
+        return {row[41:]: row[:40] for row in listing.splitlines()}
+
+    def fetch_branch(self, *, deepen: bool) -> None:
+        self.fetch(f"+{BRANCH_REF}:{self.tracking_ref}", *([_WHOLE_HISTORY] if deepen else []))
+
+    def fetch(self, refspec: str, *options: str) -> None:
+        self._reach(
+            *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-filter", "--refmap="),
+            *("--no-prune", "--no-auto-gc", "--recurse-submodules=no", *options),
+            *("--", self.address, refspec),
+        )
+
+    def push(self, commit: str, ref: str) -> str | None:
+        """Push without force. Returns the remote's reason if it refuses.
+
+        The user's pre-push hook is skipped: it checks code, and this is not code.
+        """
+        git = (
+            self.git.using("-c", f"remote.{self.address}.mirror=false") if self.named else self.git
+        )
+        result = git.attempt(
+            *("push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"),
+            *("--", self.address, f"{commit}:{ref}"),
+            timeout=self.timeout,
+        )
+        if result.returncode == 0:
+            return None
+        rows = result.stdout.decode(errors="replace").splitlines()
+        refusals = [row.rpartition("\t")[2] for row in rows if row.startswith("!")]
+        if not refusals:
+            raise self._unreachable(complaint(result))
+        return f"{refusals[0]}\n{complaint(result)}"
+
+    def _reach(self, *args: str) -> str:
+        result = self.git.attempt(*args, timeout=self.timeout)
+        if result.returncode:
+            raise self._unreachable(complaint(result))
+        return result.stdout.decode(errors="replace")
+
+    def _unreachable(self, reason: str) -> GitError:
+        return GitError(
+            f"Could not use the remote {self.label}: {reason}",
+            "Your records are safe here. Check the connection and `gitmem config sync.remote`.",
+        )
+
+
+def find_remote(repo: Repo) -> Remote | None:
+    """The configured remote, and never another in its place; else the code's remote."""
+    config = repo.config()
+    address = config.get(REMOTE_KEY) or code_remote(config)
+    if not address:
+        return None
+    timeout = config.get(TIMEOUT_KEY)
+    seconds = int(timeout) if timeout.isdecimal() and int(timeout) else DEFAULT_TIMEOUT
+    return Remote(repo.git.using(*FLUSH, *NO_HOOKS), address, address in config.remotes(), seconds)
+
+
+def require_remote(repo: Repo) -> Remote:
+    if remote := find_remote(repo):
+        return remote
+    raise NotFoundError(
+        "There is no remote to sync with.",
+        "Add one named origin, or run `gitmem config sync.remote NAME_OR_URL`.",
+    )
+
+
+def code_remote(config: Config) -> str:
+    names = config.remotes()
+    return "origin" if "origin" in names else names[0] if len(names) == 1 else ""
+
+
+def checked_address(config: Config, address: str) -> str:
+    """A value fit to store as the remote. A path is made absolute, for every worktree's sake."""
+    if not address.startswith("-"):
+        if address in config.remotes() or ":" in address:
+            return address
+        path = Path(address).expanduser()
+        if address and (path.is_absolute() or path.exists()):
+            return str(path.resolve())
+    raise NotFoundError(
+        f"{address!r} is not a remote's name, a URL or a folder.",
+        "See `git remote -v`, or give the URL.",
+    )

@@ -1,0 +1,56 @@
+"""One repository, with each costly part loaded on first use."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError
+from gitmem.git.location import discover
+
+if TYPE_CHECKING:
+    from gitmem.git.config import Config
+    from gitmem.git.objects import Objects
+    from gitmem.git.program import Git
+
+BRANCH = "gitmem/main"
+BRANCH_REF = f"refs/heads/{BRANCH}"
+
+
+class Repo:
+    def __init__(self, path: Path) -> None:
+        self.location = discover(path)
+
+    @cached_property
+    def git(self) -> Git:
+        from gitmem.git.program import Git
+
+        if self.location.worktree:
+            return Git(self.location.worktree)
+        return Git(self.location.git_dir, f"--git-dir={self.location.git_dir}")
+
+    @cached_property
+    def objects(self) -> Objects:
+        from gitmem.git.objects import Objects
+
+        return Objects(self.location.common_dir, self.git, self._fetch_omitted)
+
+    def config(self) -> Config:
+        """Read afresh each time, because a long-lived caller must see changes."""
+        from gitmem.git.config import Config
+
+        return Config(self.git)
+
+    def require_worktree(self) -> Path:
+        if not self.location.worktree:
+            raise GitmemError(
+                "This needs a working tree, and there is none here.",
+                "Run it from a checkout, or make one with `git worktree add`.",
+            )
+        return self.location.worktree
+
+    def _fetch_omitted(self, object_id: str) -> bool:
+        from gitmem.git.partial import fetch_omitted
+
+        return fetch_omitted(self.git, self.config().promisor_remotes(), object_id)
