@@ -1,0 +1,1 @@
+"""Disposable indexes derived from the branch: SQLite for queries, Whoosh for search."""

@@ -1,0 +1,137 @@
+"""The SQLite file: kept level with the ref, and replaced when it is damaged."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from gitmem import system
+from gitmem.errors import GitmemError, NotFoundError
+from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
+from gitmem.index import tables
+
+_BUSY_TIMEOUT = 600  # seconds; another process may be rebuilding a large store
+_UNWRITABLE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_FULL", "SQLITE_IOERR")
+
+
+class Database:
+    def __init__(self, repo: Repo, progress: Callable[[str, int, int], None]) -> None:
+        self.folder = repo.location.state_dir / "index"
+        self.progress = progress
+        self.meta: dict[str, str] = {}
+        self.in_memory = False
+        self._repo = repo
+        self._path = self.folder / "records.db"
+        self._db: sqlite3.Connection | None = None
+        self._inode: int | None = None
+
+    def tip(self) -> str:
+        if commit := self._repo.location.read_ref(BRANCH_REF):
+            return commit
+        if self._path.exists():
+            raise NotFoundError(
+                f"The branch {BRANCH} is gone.",
+                "Run `gitmem doctor --fix` to bring it back, or `gitmem init` to start again.",
+            )
+        raise NotFoundError("This repository has no gitmem store yet.", "Run `gitmem init`.")
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """Run a statement against the branch as it is now."""
+        for last_try in (False, False, True):
+            try:
+                return self._level().execute(sql, parameters).fetchall()
+            except (sqlite3.DatabaseError, OSError) as error:
+                name = getattr(error, "sqlite_errorname", "")
+                if last_try or name.startswith("SQLITE_BUSY"):
+                    raise GitmemError(
+                        f"The index cannot be used: {error}", f"Delete {self.folder} and try again."
+                    ) from None
+                if isinstance(error, OSError) or name.startswith(_UNWRITABLE):
+                    self._move_to_memory()
+                else:
+                    self.discard()
+            except UnicodeEncodeError:  # no stored value holds undecodable bytes
+                return []
+        raise AssertionError("unreachable")
+
+    def discard(self) -> None:
+        """Drop the file. The next query rebuilds it."""
+        opened = self._inode
+        self.close()
+        try:
+            with system.exclusive_lock(self.folder.parent / "index.lock"):
+                if opened in (None, self._inode_on_disk()):  # else another process replaced it
+                    for file in self.folder.glob(f"{self._path.name}*"):
+                        file.unlink(missing_ok=True)
+        except OSError:
+            self._db, self.in_memory = _connect(":memory:"), True
+
+    def last_commit(self) -> str | None:
+        """The commit that the file reflects, read without consulting the ref."""
+        with suppress(sqlite3.DatabaseError), closing(self._open_read_only()) as db:
+            return _read_meta(db).get("commit")
+        return None
+
+    def scratch_copy(self) -> "Database":
+        """An index of the same branch, built from nothing, in memory."""
+        other = Database(self._repo, self.progress)
+        other._db, other.in_memory = _connect(":memory:"), True
+        return other
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db, self._inode, self.in_memory = None, None, False
+
+    def _level(self) -> sqlite3.Connection:
+        tip = self.tip()
+        if self._db and not self.in_memory and self._inode != self._inode_on_disk():
+            self.close()
+        if not self._db:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._db = _connect(str(self._path))
+            self._inode = self._inode_on_disk()
+            self._db.execute("PRAGMA synchronous = NORMAL")
+        db = self._db
+        self.meta = _current_meta(db)
+        if self.meta.get("commit") != tip:
+            from gitmem.index.follow import follow
+
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                meta, tip = _current_meta(db), self.tip()  # both may have moved while we waited
+                if meta.get("commit") != tip:
+                    follow(db, self._repo.objects, meta, tip, self.progress)
+                self.meta = _read_meta(db)
+        return db
+
+    def _move_to_memory(self) -> None:
+        """Where the git folder cannot be written, as in a sandbox, reads still work."""
+        self.close()
+        self._db, self.in_memory = _connect(":memory:"), True
+        with suppress(sqlite3.DatabaseError), closing(self._open_read_only()) as stored:
+            stored.backup(self._db)
+
+    def _open_read_only(self) -> sqlite3.Connection:
+        return sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True)
+
+    def _inode_on_disk(self) -> int | None:
+        try:
+            return self._path.stat().st_ino
+        except FileNotFoundError:
+            return None
+
+
+def _connect(name: str) -> sqlite3.Connection:
+    return sqlite3.connect(name, timeout=_BUSY_TIMEOUT, isolation_level=None)
+
+
+def _read_meta(db: sqlite3.Connection) -> dict[str, str]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'meta'").fetchall():
+        return {}
+    return dict(db.execute("SELECT key, value FROM meta").fetchall())
+
+
+def _current_meta(db: sqlite3.Connection) -> dict[str, str]:
+    meta = _read_meta(db)
+    return meta if meta.get("signature") == tables.SIGNATURE else {}

@@ -1,0 +1,97 @@
+"""Bringing the SQLite tables up to a commit by applying what changed since the last one."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable
+
+from gitmem.errors import GitError, InvalidError
+from gitmem.git.entry import Entry
+from gitmem.git.objects import Objects
+from gitmem.index import tables
+from gitmem.records import codec, event, manifest
+from gitmem.records.kinds import SET_ASIDE, id_at, kind_at
+from gitmem.records.manifest import Manifest
+
+Progress = Callable[[str, int, int], None]
+
+
+def read_manifest(objects: Objects, commit: str) -> Manifest:
+    entry = objects.entry(objects.tree_of(commit), manifest.PATH)
+    try:
+        if not entry:
+            raise InvalidError(f"{manifest.PATH} is missing")
+        return codec.decode_manifest(objects.read(entry.id))
+    except InvalidError as error:
+        raise InvalidError(
+            f"The store's settings cannot be read: {error.cause}",
+            "Mend the file with plain git, or run `gitmem doctor --fix` for its last good version.",
+        ) from None
+
+
+def follow(
+    db: sqlite3.Connection, objects: Objects, meta: dict[str, str], commit: str, progress: Progress
+) -> None:
+    """Apply the change inside the caller's transaction. Without `meta`, start from nothing."""
+    settings = read_manifest(objects, commit)
+    tree = objects.tree_of(commit)
+    try:
+        changes = list(objects.diff(meta["tree"], tree)) if meta else None
+    except GitError:  # the old tree was rewritten away and collected
+        changes = None
+    if fresh := changes is None:
+        _start_over(db)
+    if changes is None:
+        changes = list(objects.diff(None, tree))
+    for done, (path, old, new) in enumerate(changes, 1):
+        name = os.fsencode(path).decode(errors="backslashreplace")
+        if old:
+            _remove(db, name)
+        if new:
+            _add(db, objects, name, new)
+        if not fresh and kind_at(name):
+            db.execute("REPLACE INTO unsearched (id) VALUES (?)", (id_at(name),))
+        progress("Indexing", done, len(changes))
+    state = {"commit": commit, "tree": tree, "manifest": json.dumps(settings.dump())}
+    db.executemany("REPLACE INTO meta VALUES (?, ?)", state.items())
+
+
+def _start_over(db: sqlite3.Connection) -> None:
+    listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    for (name,) in db.execute(listing).fetchall():
+        db.execute(f'DROP TABLE "{name}"')
+    for statement in tables.SCHEMA:
+        db.execute(statement)
+    identity = {"signature": tables.SIGNATURE, "generation": os.urandom(8).hex()}
+    db.executemany("INSERT INTO meta VALUES (?, ?)", identity.items())
+
+
+def _remove(db: sqlite3.Connection, path: str) -> None:
+    for table in ("problems", "events", "set_aside"):
+        db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+    kind = kind_at(path)
+    if kind and kind.path_of(id_at(path)) == path and id_at(path).startswith(f"{kind.prefix}-"):
+        for table in ("records", "members"):
+            db.execute(f"DELETE FROM {table} WHERE id = ?", (id_at(path),))
+
+
+def _add(db: sqlite3.Connection, objects: Objects, path: str, entry: Entry) -> None:
+    kind = kind_at(path)
+    if path.startswith(f"{SET_ASIDE}/") and path.count("/") > 1:
+        db.execute("INSERT INTO set_aside VALUES (?, ?)", (path, entry.id))
+    if not kind and not (path.startswith(f"{event.FOLDER}/") and path.endswith(".yaml")):
+        return
+    try:
+        if not entry.is_file:
+            raise InvalidError(f"{path}: a link or a submodule, not a file")
+        codec.check_size(path, objects.size(entry.id))
+        data = objects.read(entry.id)
+        if kind:
+            tables.insert_record(db, codec.decode_record(kind, path, data))
+        else:
+            found = codec.decode_event(path, data)
+            row = (path, found.record, json.dumps(found.dump()))
+            db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+    except InvalidError as error:
+        problem = (path, id_at(path) if kind else "", entry.id, error.cause)
+        db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", problem)

@@ -1,0 +1,158 @@
+"""Typed reads. Each one sees the branch as it is at that moment."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.index import tables
+from gitmem.index.database import Database
+from gitmem.records.base import Record
+from gitmem.records.event import Event
+from gitmem.records.kinds import KINDS
+from gitmem.records.manifest import Manifest
+
+R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+_NARROW = frozenset(("id", *tables.KEYED, *tables.MEMBERS))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file on the branch that could not be read."""
+
+    path: str
+    id: str
+    etag: str
+    message: str
+
+
+class Index:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def manifest(self) -> Manifest:
+        sql = "SELECT value FROM meta WHERE key = 'manifest'"
+        return self._rows(sql, (), lambda row: Manifest.load(json.loads(row[0])))[0]
+
+    def find(self, kind: type[R], record_id: str) -> R | None:
+        """The record with exactly this id."""
+        return next(iter(self.select(kind, id=record_id)), None) if record_id else None
+
+    def resolve(self, kind: type[R], name: str) -> R:
+        """The record that an id, a unique prefix of one or an external id names."""
+        what = "record" if kind is Record else kind.kind
+        found = self._matches(kind, name)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            listed = "".join(f"\n  {record.id}  {record.headline}" for record in found[:8])
+            raise NotFoundError(f"{name!r} fits several records:{listed}", "Give more of the id.")
+        if problem := self.problem_named(name):
+            raise InvalidError(problem.message, f"Mend it with `gitmem edit {problem.id}`.")
+        if kind is not Record and len(others := self._matches(Record, name)) == 1:
+            raise NotFoundError(
+                f"{others[0].id} is a {others[0].kind}, not a {what}.",
+                f"See it with `gitmem show {others[0].id}`.",
+            )
+        raise NotFoundError(
+            f"No {what} has the id {name!r}.",
+            "Find it with `gitmem search`, or run `gitmem sync` if it was made elsewhere.",
+        )
+
+    def select(
+        self, kind: type[R], *, order: Sequence[str] = (), limit: int = 0, **where: object
+    ) -> list[R]:
+        """Records whose indexed fields have these values, or any of them for a list.
+
+        None means no condition. A `-` before a name in `order` reverses it.
+        """
+        clause, parameters = _conditions(kind, where)
+        keys = [f'"{key[1:]}" DESC' if key[0] == "-" else f'"{key}"' for key in (*order, "id")]
+        sql = f"SELECT kind, etag, data FROM records {clause} ORDER BY {', '.join(keys)} LIMIT ?"
+        rows = self._rows(sql, (*parameters, min(limit, 2**62) or -1), tables.record_from)
+        return cast("list[R]", rows)
+
+    def ids(self, kind: type[Record], **where: object) -> set[str]:
+        clause, parameters = _conditions(kind, where)
+        return {
+            row[0] for row in self.database.query(f"SELECT id FROM records {clause}", parameters)
+        }
+
+    def edges(self, field: str) -> list[tuple[str, str]]:
+        """Each (id, value) of an indexed field, without loading the records."""
+        if field in tables.MEMBERS:
+            return self.database.query("SELECT id, value FROM members WHERE field = ?", (field,))
+        return self.database.query(f'SELECT id, "{field}" FROM records WHERE "{field}" IS NOT NULL')
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        totals: dict[str, dict[str, int]] = {kind: {} for kind in KINDS}
+        sql = "SELECT kind, status, count(*) FROM records GROUP BY 1, 2"
+        for kind, status, number in self.database.query(sql):
+            totals[kind][status] = number
+        return totals
+
+    def events(self, record_id: str) -> list[Event]:
+        """A record's provenance, oldest first."""
+        sql = "SELECT data FROM events WHERE record = ?"
+        found = self._rows(sql, (record_id,), lambda row: Event.load(json.loads(row[0])))
+        return sorted(found, key=lambda event: (event.version, event.at, event.id))
+
+    def problems(self) -> list[Problem]:
+        return [Problem(*row) for row in self.database.query("SELECT * FROM problems ORDER BY 1")]
+
+    def problem_named(self, name: str) -> Problem | None:
+        prefix = name.strip().lower()
+        found = [problem for problem in self.problems() if prefix and problem.id.startswith(prefix)]
+        return found[0] if len(found) == 1 else None
+
+    def set_aside(self) -> list[tuple[str, str]]:
+        """The path and blob of each file that lost a merge."""
+        return self.database.query("SELECT path, etag FROM set_aside ORDER BY 1")
+
+    def contents(self) -> list[list[Any]]:
+        """Everything derived from the branch, to compare with a rebuild."""
+        names = ("records", "members", "events", "problems", "set_aside")
+        return [self.database.query(f"SELECT * FROM {name} ORDER BY 1, 2") for name in names]
+
+    def _matches(self, kind: type[R], name: str) -> list[R]:
+        name = name.strip()
+        start = name.lower()
+        if not start:
+            return []
+        if exact := self.select(kind, id=start) or self.select(kind, external_id=name):
+            return exact
+        starts = [start] if "-" in start else [f"{k.prefix}-{start}" for k in KINDS.values()]
+        sql = "SELECT id FROM records WHERE id >= ? AND id < ? LIMIT 9"
+        ids = [row[0] for each in starts for row in self.database.query(sql, (each, each + "~"))]
+        return self.select(kind, id=ids)
+
+    def _rows(self, sql: str, parameters: Sequence[object], build: Callable[[Any], T]) -> list[T]:
+        try:
+            return [build(row) for row in self.database.query(sql, parameters)]
+        except (ValueError, KeyError, TypeError):  # damage inside a value, which SQLite cannot see
+            self.database.discard()
+            return [build(row) for row in self.database.query(sql, parameters)]
+
+
+def _conditions(kind: type[Record], where: dict[str, object]) -> tuple[str, list[object]]:
+    tests: list[str] = []
+    parameters: list[object] = []
+    # With a narrower condition at hand, `+` keeps SQLite from scanning a whole kind or status.
+    narrow = any(value is not None for name, value in where.items() if name in _NARROW)
+    for name, value in ({"kind": getattr(kind, "kind", None)} | where).items():
+        if value is None:
+            continue
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            test, value = "IN (SELECT value FROM json_each(?))", json.dumps(list(value))
+        else:
+            test = "= ?"
+        if name in tables.MEMBERS:
+            tests.append(f"id IN (SELECT id FROM members WHERE field = '{name}' AND value {test})")
+        elif name in ("id", "kind", *tables.COLUMNS):
+            tests.append(f'{"+" if narrow and name not in _NARROW else ""}"{name}" {test}')
+        else:
+            raise LookupError(f"{name} is not an indexed field")
+        parameters.append(value)
+    return ("WHERE " + " AND ".join(tests) if tests else ""), parameters

@@ -1,0 +1,109 @@
+"""Ranked search, with snippets and a suggestion for a mistyped word."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem.errors import GitmemError
+from gitmem.index import tokens
+from gitmem.index.fulltext import searchable, searcher_for
+from gitmem.index.language import Compiler
+from gitmem.index.queries import Index
+from gitmem.records.base import Record
+from gitmem.records.memory import WITHDRAWN
+from gitmem.records.schema import Data
+
+_SNIPPET_WIDTH = 160
+_LEAD = 40
+
+
+@dataclass(frozen=True)
+class Hit:
+    record: Record
+    score: float
+    snippet: str
+    highlights: tuple[tuple[int, int], ...]  # the matched spans of `snippet`
+
+    def to_json(self) -> Data:
+        found = {"score": self.score, "snippet": self.snippet}
+        return self.record.to_json() | found | {"highlights": [list(s) for s in self.highlights]}
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    total: int
+    suggestion: str | None  # the query with its unknown words corrected
+
+
+def search(index: Index, text: str, limit: int, *, withdrawn: bool) -> Results:
+    try:
+        return _search(index, text, limit, withdrawn, rebuild=False)
+    except GitmemError:
+        raise
+    except Exception:  # damaged Whoosh files raise anything from EOFError to zlib.error
+        return _search(index, text, limit, withdrawn, rebuild=True)
+
+
+def _search(index: Index, text: str, limit: int, withdrawn: bool, *, rebuild: bool) -> Results:
+    with searcher_for(index, rebuild=rebuild) as searcher:
+        compiler = Compiler(searcher)
+        scores = _scores(searcher, compiler.compile(text))
+        suggestion = None if scores else _suggestion(compiler, text)
+    if not withdrawn and "status" not in compiler.fields:
+        hidden = index.ids(Record, status=WITHDRAWN)
+        scores = {
+            record_id: score for record_id, score in scores.items() if record_id not in hidden
+        }
+    ranked = sorted(scores, key=lambda record_id: (-scores[record_id], record_id))[: limit or None]
+    records = {record.id: record for record in index.select(Record, id=ranked)}
+    hits = [
+        Hit(records[record_id], scores[record_id], *_snippet(records[record_id], compiler.terms))
+        for record_id in ranked
+        if record_id in records
+    ]
+    return Results(hits, len(scores), suggestion)
+
+
+def _scores(searcher: Any, query: Any) -> dict[str, float]:
+    # Every match is scored, so that ties are cut by id and not by the order of indexing.
+    return {hit["record"]: round(hit.score, 4) for hit in searcher.search(query, limit=None)}
+
+
+def _suggestion(compiler: Compiler, text: str) -> str | None:
+    corrected = text
+    for word in compiler.unknown[:5]:
+        if better := compiler.correction(word):
+            corrected = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", better, corrected)
+    return corrected if corrected != text else None
+
+
+def _snippet(record: Record, terms: set[str]) -> tuple[str, tuple[tuple[int, int], ...]]:
+    """The stretch of the text, or else of the title, with the most distinct matches."""
+    body = " ".join(searchable(record)["text"])
+    texts = [tokens.composed(" ".join(source.split())) for source in (body, record.headline)]
+    for text in texts:
+        if matches := [word for word in tokens.words(text) if not terms.isdisjoint(word.terms)]:
+            break
+    else:
+        text = texts[0]
+
+    def variety(place: int) -> int:
+        end = matches[place].start + _SNIPPET_WIDTH - _LEAD
+        return len({word.terms[0] for word in matches[place : place + 20] if word.end <= end})
+
+    start = 0
+    if matches and len(text) > _SNIPPET_WIDTH:
+        first = matches[max(range(len(matches)), key=variety)].start
+        if first > _LEAD:
+            start = text.find(" ", first - _LEAD, first) + 1 or first - _LEAD
+    end = start + _SNIPPET_WIDTH
+    if end < len(text) and (space := text.rfind(" ", end - 20, end)) > 0:
+        end = space
+    before, after = "…" * (start > 0), "…" * (end < len(text))
+    spans: list[tuple[int, int]] = []
+    for word in matches:
+        if start <= word.start and word.end <= end:
+            left, right = (edge - start + len(before) for edge in (word.start, word.end))
+            spans.append((spans.pop()[0] if spans and spans[-1][1] == left else left, right))
+    return before + text[start:end] + after, tuple(spans)

@@ -1,0 +1,69 @@
+"""The one tokenizer, for indexing, queries and highlights alike."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+# Scripts written without spaces. Each character is a word, and a query is a phrase of them.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa"
+    "\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9d"
+    "\U00020000-\U0003134f"
+)
+# Combining marks, which `\w` leaves out: accents, and the vowel signs of other scripts.
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
+_WORD = re.compile(
+    f"[{_UNSPACED}][\u3099\u309a\uff9e\uff9f]?"
+    f"|(?:[^\\W{_UNSPACED}]|[{_MARKS}])+(?:(?:\\+\\+|(?<![^\\W\\d]{{2}})#)(?![A-Za-z+#]))?"
+)
+_PART_BREAK = re.compile(
+    r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_MAX_LENGTH = 100
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    terms: tuple[str, ...]  # the whole word first
+
+
+def words(text: str) -> Iterator[Word]:
+    for match in _WORD.finditer(text):
+        if terms := terms_of(match[0]):
+            yield Word(match.start(), match.end(), terms)
+
+
+@lru_cache(maxsize=65536)
+def terms_of(word: str) -> tuple[str, ...]:
+    """`get_user_id` and `getUserId` both give getuserid, get, user, id, getuser and userid."""
+    parts = parts_of(word)
+    terms = ["".join(parts), *parts, *pairs_of(parts)]
+    if word.endswith(("++", "#")) and len(bare := terms[0].rstrip("+#")) > 1:
+        terms.append(bare)  # `count++` is still `count`, but `C++` is not `C`
+    return tuple(dict.fromkeys(term[:_MAX_LENGTH] for term in terms if term))
+
+
+def parts_of(word: str) -> list[str]:
+    return [fold(part) for part in _PART_BREAK.split(word) if part]
+
+
+def pairs_of(parts: list[str]) -> list[str]:
+    return [first + second for first, second in pairwise(parts)]
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents or width variants."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold()
+
+
+def composed(text: str) -> str:
+    """Text in the form that `words` expects: macOS often supplies Hangul and kana decomposed."""
+    return unicodedata.normalize("NFC", text)

@@ -1,0 +1,53 @@
+"""Who is acting. This is attribution, not authentication."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gitmem.errors import InvalidError
+
+# Each agent, the variables that it sets for the commands it runs, and the one with its run's id.
+# Cursor comes first because it also runs hooks that were configured for Claude Code.
+_AGENTS = (
+    ("cursor", ("CURSOR_AGENT",), ""),
+    ("codex", ("CODEX_THREAD_ID", "CODEX_SANDBOX"), "CODEX_THREAD_ID"),
+    ("gemini-cli", ("GEMINI_CLI",), ""),
+    ("opencode", ("OPENCODE",), ""),
+    ("claude-code", ("CLAUDECODE",), "CLAUDE_CODE_SESSION_ID"),
+)
+VARIABLES = tuple(
+    dict.fromkeys(
+        filter(
+            None,
+            ("GITMEM_ACTOR", "GITMEM_SESSION", *(v for _, vs, run in _AGENTS for v in (*vs, run))),
+        )
+    )
+)
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str  # user, verifier or agent:<name>
+    session: str = ""
+
+    @property
+    def is_user(self) -> bool:
+        return self.name == "user"
+
+
+def find_actor(env: Mapping[str, str], name: str | None = None) -> Actor:
+    detected, session = next(
+        (
+            (f"agent:{agent}", env.get(run, ""))
+            for agent, signs, run in _AGENTS
+            if any(env.get(sign) for sign in signs)
+        ),
+        ("user", ""),
+    )
+    name = name or env.get("GITMEM_ACTOR", "").strip() or detected
+    if not re.fullmatch(r"user|verifier|agent:[\w.@/+-]{1,64}", name):
+        raise InvalidError(
+            f"{name!r} is not an actor.", "Set GITMEM_ACTOR to user, verifier or agent:<name>."
+        )
+    session = env.get("GITMEM_SESSION") or (session if name == detected else "")
+    return Actor(name, re.sub(r"[^\w.:@/+-]", "_", session.strip())[:128])

@@ -1,0 +1,56 @@
+"""What the write path does to text before it is stored."""
+
+import re
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from gitmem.errors import InvalidError
+from gitmem.records.document import Document
+from gitmem.records.redact import Redactor
+from gitmem.records.schema import Shape
+
+S = TypeVar("S", bound=Shape)
+
+# A NUL would make git treat the file as binary; a surrogate stands for an undecodable byte.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Scrubber(Redactor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.replaced = 0
+
+    def text(self, text: str) -> str:
+        text, count = _UNSTORABLE.subn("\ufffd", text)
+        self.replaced += count
+        return super().text(text)
+
+    def shape(self, new: S, old: S | None = None) -> S:
+        """Check `new` against its schema and scrub each field in which it differs from `old`."""
+        before, declared = old.dump() if old else {}, new.specs()
+        data: dict[str, Any] = {}
+        for key, value in new.dump().items():
+            if key in before and before[key] == value:
+                data[key] = value
+            else:
+                data |= {key: self.data(value)} if key in declared else self.data({key: value}, "")
+        try:
+            return new.load(data)
+        except ValueError as error:
+            raise InvalidError(
+                str(error), "Correct it and try again. Nothing was written."
+            ) from None
+
+    def comments(self, data: bytes) -> bytes:
+        """Scrub the YAML comments of a file that someone edited."""
+        document = Document.parse(data, has_body=True)
+        header = re.sub(r"(?<!\S)#.*", lambda found: self.text(found[0]), document.header)
+        return replace(document, header=header).to_bytes()
+
+    def notices(self) -> list[str]:
+        told = []
+        if self.found:
+            told.append(f"Redacted before saving: {self.summary()}.")
+        if self.replaced:
+            told.append(f"Replaced {self.replaced} NUL or undecodable characters with U+FFFD.")
+        return told

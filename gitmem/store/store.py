@@ -1,0 +1,114 @@
+"""The branch as a store: its index, its one write path and this clone's own state."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from gitmem import system
+from gitmem.errors import GitError, GitmemError
+from gitmem.git.reflock import RefGuard
+from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
+from gitmem.index.database import Database
+from gitmem.index.queries import Index
+from gitmem.store.actor import Actor, find_actor
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+T = TypeVar("T")
+Progress = Callable[[str, int, int], None]
+
+_PATIENCE = 3.0  # seconds to wait for plain git to release the ref
+
+
+class Store:
+    def __init__(self, path: Path, actor: str | None, notify: Callable[[str], None]) -> None:
+        self.repo = Repo(path)
+        self.folder = self.repo.location.state_dir
+        self.notify = notify
+        self.index = Index(Database(self.repo, lambda label, done, total: None))
+        self._actor = actor
+        self._guard = RefGuard(self.repo.location, "write")
+
+    @property
+    def actor(self) -> Actor:
+        return find_actor(os.environ, self._actor)
+
+    @property
+    def progress(self) -> Progress:
+        return self.index.database.progress
+
+    @property
+    def clone_id(self) -> str:
+        """Empty until this clone first writes."""
+        with suppress(FileNotFoundError):
+            return (self.folder / "clone-id").read_text(errors="replace").strip()
+        return ""
+
+    def tip(self) -> str:
+        return self.index.database.tip()
+
+    def write(self, op: str, change: Callable[[Transaction], T]) -> T:
+        """Run `change` and publish all that it stages as one commit.
+
+        It runs again from the start if plain git moved the branch meanwhile, so it must read
+        what it depends on inside and have no other effects.
+        """
+        from gitmem.store.transaction import Transaction
+
+        self.index.manifest()  # refuses a missing or newer store; any rebuild happens unlocked
+        with self.locked():
+            while True:
+                transaction = Transaction(self, op, self.tip())
+                result = change(transaction)
+                if transaction.commit():
+                    break
+        with suppress(GitmemError):  # the write stands; the next read reports any trouble
+            self.index.manifest()
+        return result
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._guard.held())
+                if not self.clone_id:
+                    system.write_durably(self.folder / "clone-id", os.urandom(6).hex().encode())
+            except OSError as error:
+                raise GitmemError(
+                    f"Cannot write to {self.folder}: {error.strerror}.",
+                    "gitmem writes to the git folder; an agent's sandbox may forbid that.",
+                ) from None
+            yield
+
+    def refuse_if_checked_out(self) -> None:
+        """Moving a checked-out branch would make the next commit there revert the move."""
+        if folder := self.repo.location.checkout_of(BRANCH_REF):
+            raise GitmemError(
+                f"{BRANCH} is checked out in {folder}, so gitmem will not write to it: "
+                "a commit made there would undo the write.",
+                f"Commit any edits there, then run `git switch --detach` in {folder}, "
+                "or remove that worktree. Reading works meanwhile.",
+            )
+
+    def publish(self, old: str | None, new: str, reason: str) -> bool:
+        """Compare-and-swap the branch, under `locked`. False if it has moved from `old`."""
+        self.refuse_if_checked_out()
+        location = self.repo.location
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            with self._guard.intent(BRANCH_REF, new):
+                if self.repo.objects.swap_ref(BRANCH_REF, old, new, f"gitmem: {reason}"):
+                    return True
+            if location.read_ref(BRANCH_REF) != old:
+                return False
+            time.sleep(0.05)
+        raise GitError(
+            f"{location.common_dir / BRANCH_REF}.lock exists, and gitmem did not make it.",
+            "If no git command is running, delete that file. Nothing was written.",
+        )

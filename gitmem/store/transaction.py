@@ -1,0 +1,188 @@
+"""One commit: changed records, their version bumps and their provenance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from gitmem.errors import InvalidError
+from gitmem.git.entry import Changes
+from gitmem.records import codec, manifest, times, values
+from gitmem.records.base import Record, shorten
+from gitmem.records.event import Event
+from gitmem.records.ids import new_id
+from gitmem.records.manifest import Manifest
+from gitmem.store.scrub import Scrubber
+
+if TYPE_CHECKING:
+    from gitmem.git.config import Config
+    from gitmem.store.store import Store
+
+R = TypeVar("R", bound=Record)
+
+BOOKKEEPING = ("version", "updated")
+_MAX_RECORD_TRAILERS = 50
+
+
+class Transaction:
+    def __init__(self, store: Store, op: str, base: str | None) -> None:
+        self.store = store
+        self.op = op
+        self.base = base
+        self.actor = store.actor
+        self.now = times.now()
+        self.summary = ""  # for the commit's subject; by default the first record's title
+        self.merged: str | None = None  # a second parent
+        self.changes: Changes = {}
+        self.scrubber = Scrubber()
+        self.code = store.repo.location.head()[1]
+        self._objects = store.repo.objects
+        self._tree = self._objects.tree_of(base) if base else None
+        self._staged: dict[str, Record] = {}
+
+    @cached_property
+    def _config(self) -> Config:
+        return self.store.repo.config()
+
+    @cached_property
+    def identity(self) -> str:
+        return "{} <{}>".format(*self._config.identity())
+
+    def read(self, path: str) -> bytes | None:
+        """A file as this transaction would leave it."""
+        if path in self.changes:
+            found = self.changes[path]
+        else:
+            found = self._objects.entry(self._tree, path) if self._tree else None
+        return found if found is None or isinstance(found, bytes) else self._objects.read(found.id)
+
+    def get(self, kind: type[R], record_id: str) -> R | None:
+        """A record by its exact id, with what is staged. An unreadable file raises."""
+        path = kind.path_of(record_id)
+        data = self.read(path)
+        return None if data is None else codec.decode_record(kind, path, data)
+
+    def put(
+        self,
+        record: R,
+        op: str | None = "",
+        *,
+        draft: bytes | None = None,
+        always: bool = False,
+        **event: Any,
+    ) -> R:
+        """Stage a record and return it as it will be stored.
+
+        `op` names its provenance event, by default after the transaction; None records no
+        event. Other keywords are the event's fields. `draft` is a hand-edited file that holds
+        the record, to be kept byte for byte where possible. An unchanged record is left alone,
+        unless `always` is set.
+        """
+        try:
+            old = self.get(type(record), record.id)
+        except InvalidError:
+            if draft is None:  # only a person's own repair may replace an unreadable file
+                raise
+            old = None
+        current = self.read(record.path)
+        new = self.scrubber.shape(record, old)
+        changed = differences(old, new)
+        if old and not changed and not always and draft in (None, current):
+            return old
+        if current is None:
+            created = new.created or self.now
+            author = new.created_by or self.actor.name
+            new = replace(new, created=created, updated=new.updated or created, created_by=author)
+        else:
+            new = replace(new, version=(old or new).version + 1, updated=self.now)
+        if draft is not None:
+            data = self.scrubber.comments(codec.amend(draft, record, new))
+        else:
+            data = codec.amend(current, old, new) if current and old else codec.encode(new)
+        if op is None:
+            return self.put_exactly(new, data, [])
+        if not old or old.status != new.status:
+            event |= {"from_status": old.status if old else "", "to_status": new.status}
+        fields = tuple(name for name in changed if name != "status") if old else ()
+        return self.put_exactly(
+            new, data, [self.describe(new, op or self.op, fields=fields, **event)]
+        )
+
+    def put_exactly(self, record: R, data: bytes, events: list[Event]) -> R:
+        """Stage a scrubbed record with the bytes, version and provenance given."""
+        files = {record.path: data}
+        for event in map(self.scrubber.shape, events):
+            files[event.path] = codec.encode(event)
+        for path, content in files.items():
+            codec.check_size(path, len(content))
+        self.changes.update(files)
+        stored = replace(record, etag=codec.blob_id(data))
+        self._staged[record.id] = stored
+        return stored
+
+    def describe(self, record: Record, op: str, **fields: Any) -> Event:
+        """An event by this transaction's actor."""
+        event = Event(
+            id=new_id("e"),
+            record=record.id,
+            op=op,
+            version=record.version,
+            at=self.now,
+            actor=self.actor.name,
+            identity=self.identity,
+            clone=self.store.clone_id,
+            session=self.actor.session,
+            code=self.code,
+        )
+        return replace(event, **fields)
+
+    def put_manifest(self, new: Manifest) -> None:
+        current = self.read(manifest.PATH)
+        old = codec.decode_manifest(current) if current else None
+        new = self.scrubber.shape(new, old)
+        if new != old:
+            data = codec.amend(current, old, new) if current and old else codec.encode(new)
+            self.changes[manifest.PATH] = data
+
+    def commit(self) -> bool:
+        """Flush and publish. False if the branch moved, in which case nothing was published."""
+        if not self.changes and not self.merged:
+            return True
+        self.store.refuse_if_checked_out()
+        commit = self._objects.write_commit(
+            self._objects.write_tree(self._tree, self.changes),
+            [parent for parent in (self.base, self.merged) if parent],
+            self._message(),
+            self._config.identity(),
+            sign=self._config.flag("commit.gpgsign"),
+        )
+        if not self.store.publish(self.base, commit, self.op):
+            return False
+        for notice in self.scrubber.notices():
+            self.store.notify(notice)
+        return True
+
+    def _message(self) -> str:
+        records = list(self._staged.values())
+        summary = self.scrubber.text(self.summary) or (records[0].headline if records else "")
+        # One printable line, so that no title can add a trailer or drive a terminal.
+        summary = "".join(c if c.isprintable() else " " for c in values.line(summary))
+        trailers = [
+            ("Op", self.op),
+            *(("Record", record.id) for record in records[:_MAX_RECORD_TRAILERS]),
+            ("Actor", self.actor.name),
+            ("Session", self.scrubber.text(self.actor.session)),
+            ("Code", self.code),
+            ("Clone", self.store.clone_id),
+        ]
+        subject = shorten(f"{self.op.replace('.', ' ')}: {summary}".rstrip(": "), 72)
+        return f"{subject}\n\n" + "".join(
+            f"Gitmem-{k}: {value}\n" for k, value in trailers if value
+        )
+
+
+def differences(old: Record | None, new: Record) -> list[str]:
+    before, after = old.dump() if old else {}, new.dump()
+    keys = (key for key in after | before if key not in BOOKKEEPING)
+    return [key for key in keys if before.get(key) != after.get(key)]
