@@ -1,0 +1,1 @@
+"""Git hooks that record commits as they happen."""

@@ -1,0 +1,1 @@
+"""Tasks, claims, checkpoints, handoffs and resuming."""

@@ -1,0 +1,156 @@
+"""Taking, finding and restoring checkpoints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitError, GitmemError, NotFoundError
+from gitmem.git import history
+from gitmem.git.worktree import Uncommitted, uncommitted
+from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.ids import new_id
+from gitmem.records.task import Task
+from gitmem.store.store import Store
+from gitmem.work import claims, links
+
+if TYPE_CHECKING:
+    from gitmem.git.restore import Restored
+    from gitmem.git.snapshot import Snapshot, SnapshotStore
+    from gitmem.store.transaction import Transaction
+
+MAX_LISTED = 200  # paths or commits named in one record; the snapshot itself has no such limit
+
+
+class Checkpoints:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._index = store.index
+
+    @cached_property
+    def snapshots(self) -> SnapshotStore:
+        from gitmem.git.snapshot import SnapshotStore
+
+        return SnapshotStore(self._store.repo)
+
+    def create(
+        self, note: str = "", *, task: str | None = None, next_action: str | None = None
+    ) -> Checkpoint:
+        """Record HEAD, with a local snapshot of staged, unstaged and untracked work."""
+        store = self._store
+        store.repo.require_worktree()
+        self._index.manifest()
+        owner = self._index.resolve(Task, task) if task else claims.active_task(store, store.actor)
+        if next_action is not None and not owner:
+            raise GitmemError(
+                "A next action belongs to a task, and none is active here.",
+                "Name one with --task, or run `gitmem task claim ID`.",
+            )
+        return self._take(uncommitted(store.repo.git), "manual", note, owner, next_action)
+
+    def for_commit(self, revision: str) -> list[links.Link]:
+        """The checkpoints behind a commit, which may be an amend, rebase or squash of theirs."""
+        self._index.manifest()
+        known = re.fullmatch(r"[0-9a-f]{40}", revision)  # it may be one that this clone never had
+        commit = revision if known else history.resolve(self._store.repo.git, revision)
+        return links.checkpoints_of(self._store, commit)
+
+    def list(self, *, task: str | None = None, limit: int = 0) -> Sequence[Checkpoint]:
+        """Newest first."""
+        owner = task and self._index.resolve(Task, task).id
+        order = ("-sequence", "-created") if owner else ("-created", "-sequence")
+        return self._index.select(Checkpoint, task=owner, order=order, limit=limit)
+
+    def restore(self, checkpoint_id: str) -> Restored:
+        """Bring back a checkpoint's work. Local changes in the way go into a new checkpoint."""
+        from gitmem.git.restore import Restorer
+        from gitmem.git.snapshot import Snapshot
+
+        checkpoint = self._index.resolve(Checkpoint, checkpoint_id)
+        repo = self._store.repo
+        restorer = Restorer(repo, self.snapshots)
+        if checkpoint.snapshot:
+            self._obtain(checkpoint)
+            snapshot = self.snapshots.load(checkpoint.snapshot)
+        else:
+            snapshot = Snapshot(checkpoint.commit, checkpoint.branch)
+        landed = checkpoint.commit and links.landed_as(
+            self._store, checkpoint.commit, repo.location.head()[1]
+        )
+
+        def save(changes: Uncommitted) -> str:
+            note = f"Local changes, saved before restoring {checkpoint.id}"
+            return self._take(changes, "restore", note, None, None).id
+
+        known_as = [commit for commit in (checkpoint.commit, landed) if commit]
+        return restorer.restore(snapshot, known_as, checkpoint.id, save)
+
+    def _take(
+        self,
+        changes: Uncommitted,
+        trigger: str,
+        note: str,
+        task: Task | None,
+        next_action: str | None,
+    ) -> Checkpoint:
+        self._store.refuse_if_checked_out()
+        checkpoint_id = new_id(Checkpoint.prefix)
+        snapshot = self.snapshots.capture(changes)
+        saved = self.snapshots.save(snapshot, checkpoint_id) if snapshot.files else ""
+
+        def change(tx: Transaction) -> Checkpoint:
+            draft = Checkpoint(id=checkpoint_id, trigger=trigger, snapshot=saved, note=note)
+            checkpoint = tx.put(describe(self._store, draft, snapshot, task))
+            if task and next_action is not None:
+                current = self._index.resolve(Task, task.id)
+                tx.put(replace(current, next_action=next_action))
+            return checkpoint
+
+        return self._store.write("checkpoint.create", change)
+
+    def _obtain(self, checkpoint: Checkpoint) -> None:
+        from gitmem.git.remote import SNAPSHOT_REFS, require_remote
+
+        if self.snapshots.has(checkpoint.snapshot):
+            return None
+        handoffs = self._index.select(Handoff, checkpoint=checkpoint.id)
+        if not handoffs:
+            raise NotFoundError(
+                f"The snapshot of {checkpoint.id} is only in the clone that took it.",
+                "Run `gitmem handoff` and `gitmem sync` there to send the work.",
+            )
+        remote = require_remote(self._store.repo)
+        for source in (remote, remote.push_side()):
+            if source.refs(SNAPSHOT_REFS + handoffs[0].id):
+                return self.snapshots.fetch(source, handoffs[0].id, checkpoint.snapshot)
+        raise GitError(
+            f"The snapshot of {handoffs[0].id} has not reached {remote.label}.",
+            "Run `gitmem sync` where it was handed off; `git push` carries the records alone.",
+        )
+
+
+def describe(store: Store, draft: Checkpoint, snapshot: Snapshot, task: Task | None) -> Checkpoint:
+    """Fill in where the code stands. Call it inside the transaction."""
+    count = len(snapshot.files)
+    summary = f"{count} uncommitted file{'s' * (count != 1)}" if count else "No uncommitted changes"
+    left_out = [
+        f"{links.readable(path)} ({why})" for path, why in sorted(snapshot.left_out.items())
+    ]
+    return replace(
+        draft,
+        title="" if draft.note.strip() else summary,
+        task=task.id if task else "",
+        sequence=next_sequence(store, task.id) if task else 0,
+        commit=snapshot.commit,
+        branch=links.readable(snapshot.branch),
+        files=tuple(map(links.readable, sorted(snapshot.files)[:MAX_LISTED])),
+        left_out=tuple(left_out[:MAX_LISTED]),
+    )
+
+
+def next_sequence(store: Store, task_id: str) -> int:
+    latest = store.index.select(Checkpoint, task=task_id, order=["-sequence"], limit=1)
+    return latest[0].sequence + 1 if latest else 1

@@ -1,0 +1,87 @@
+"""How this checkout differs from where a checkpoint left the code."""
+
+from dataclasses import dataclass, field
+
+from gitmem.errors import GitmemError
+from gitmem.git import history
+from gitmem.git.snapshot import SnapshotStore
+from gitmem.git.worktree import blobs_on_disk, uncommitted
+from gitmem.records import codec
+from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.task import Task
+from gitmem.store.store import Store
+from gitmem.store.transaction import differences
+from gitmem.work import links
+
+_MAX_COMMITS = 20
+
+
+@dataclass
+class Drift:
+    branch: str
+    commit: str
+    # HEAD against the checkpoint's commit: same, ahead, behind, diverged, or missing where that
+    # commit is not in this clone. Empty where there is nothing to compare with.
+    relation: str = ""
+    ahead: int = 0
+    behind: int = 0
+    landed_as: str = ""  # inferred: the commit here that a squash or rebase made of it
+    commits: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    uncommitted: list[str] = field(default_factory=list)
+    unrestored: list[str] = field(default_factory=list)  # snapshot files that differ here
+    task_fields: list[str] = field(default_factory=list)  # changed since the handoff
+
+
+def measure(
+    store: Store, task: Task | None, checkpoint: Checkpoint | None, handoff: Handoff | None
+) -> Drift:
+    repo = store.repo
+    drift = Drift(*repo.location.head())
+    if repo.location.worktree:
+        drift.uncommitted = [links.readable(path) for path in uncommitted(repo.git).paths()]
+    if checkpoint and checkpoint.commit:
+        _compare_commits(store, drift, checkpoint.commit)
+    if checkpoint and checkpoint.snapshot:
+        drift.unrestored = _unrestored(store, checkpoint)
+    if task and handoff and handoff.task_etag not in ("", task.etag):
+        try:
+            frozen = codec.decode_record(Task, task.path, repo.objects.read(handoff.task_etag))
+            drift.task_fields = differences(frozen, task)
+        except GitmemError:  # the frozen version is beyond a shallow clone's history
+            drift.task_fields = ["version"]
+    return drift
+
+
+def _compare_commits(store: Store, drift: Drift, then: str) -> None:
+    git, head = store.repo.git, drift.commit
+    if not history.is_ancestor(git, then, head):
+        drift.landed_as = links.landed_as(store, then, head) or ""
+        then = drift.landed_as or then
+    if not head or not store.repo.objects.has(then):
+        drift.relation = "missing"
+        return
+    drift.ahead, drift.behind = (
+        history.count(git, f"{then}..{head}"),
+        history.count(git, f"{head}..{then}"),
+    )
+    drift.relation = ("same", "ahead", "behind", "diverged")[
+        bool(drift.ahead) + 2 * bool(drift.behind)
+    ]
+    newer = history.log(git, f"--max-count={_MAX_COMMITS}", f"{then}..{head}", "--")
+    drift.commits = [f"{commit.id[:10]} {commit.subject}" for commit in newer]
+    changed = git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", then, head)
+    drift.files = [links.readable(path) for path in changed]
+
+
+def _unrestored(store: Store, checkpoint: Checkpoint) -> list[str]:
+    snapshots = SnapshotStore(store.repo)
+    if not store.repo.location.worktree or not snapshots.has(checkpoint.snapshot):
+        return list(checkpoint.files)
+    files = snapshots.load(checkpoint.snapshot).files
+    here = blobs_on_disk(store.repo.git, list(files))
+    return [
+        links.readable(path)
+        for path, state in sorted(files.items())
+        if here.get(path) != (state.work and state.work.id)
+    ]

@@ -1,0 +1,96 @@
+"""From a code commit to its checkpoints, also across a squash that no hook saw."""
+
+import os
+from dataclasses import dataclass
+
+from gitmem.git import history
+from gitmem.records.checkpoint import Checkpoint
+from gitmem.records.ids import ID_PATTERN
+from gitmem.records.schema import Data
+from gitmem.store.store import Store
+
+TRAILER = "Gitmem-Checkpoint"
+_SEARCH_DEPTH = 30
+
+
+@dataclass(frozen=True)
+class Link:
+    checkpoint: Checkpoint
+    inferred: bool  # matched by content, rather than recorded by a hook or a trailer
+
+    def to_json(self) -> Data:
+        return self.checkpoint.to_json() | {"link": "inferred" if self.inferred else "recorded"}
+
+
+def checkpoints_of(store: Store, commit_id: str) -> list[Link]:
+    index, git = store.index, store.repo.git
+    recorded = [
+        *index.select(Checkpoint, commit=commit_id),
+        *index.select(Checkpoint, rewritten_from=commit_id),
+    ]
+    inferred: list[Checkpoint] = []
+    if store.repo.objects.has(commit_id):
+        commit = history.log(git, "-1", commit_id, "--")[0]
+        recorded += index.select(Checkpoint, id=trailer_ids(commit))
+        inferred = _by_content(store, commit) if len(commit.parents) < 2 else []
+    links = {found.id: Link(found, inferred=True) for found in inferred}
+    links |= {found.id: Link(found, inferred=False) for found in recorded}
+    return sorted(links.values(), key=lambda link: (link.checkpoint.created, link.checkpoint.id))
+
+
+def landed_as(store: Store, commit_id: str, head: str) -> str | None:
+    """The commit in `head`'s history that a squash or rebase elsewhere made of `commit_id`."""
+    own = store.index.select(Checkpoint, commit=commit_id, trigger="commit")
+    paths = sorted({_path(change) for checkpoint in own for change in checkpoint.changes})
+    if not paths or not head:
+        return None
+    git = store.repo.git.using("--literal-pathspecs")
+    options = (f"--max-count={_SEARCH_DEPTH}", "--no-merges", "--ignore-missing")
+    for candidate in git.text("rev-list", *options, head, f"^{commit_id}", "--", *paths).split():
+        if any(link.checkpoint in own for link in checkpoints_of(store, candidate)):
+            return candidate
+    return None
+
+
+def change_keys(blobs: dict[str, str]) -> list[str]:
+    return [f"{blob[:12]} {readable(path)}" for path, blob in blobs.items()]
+
+
+def readable(path: str) -> str:
+    """A path as one line of valid text, for a record."""
+    text = os.fsencode(path).decode(errors="backslashreplace")
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def trailer_ids(commit: history.Commit) -> list[str]:
+    named = commit.trailers(TRAILER)
+    return [name for name in named if name.startswith("c-") and ID_PATTERN.fullmatch(name)]
+
+
+def _by_content(store: Store, commit: history.Commit) -> list[Checkpoint]:
+    """Checkpoints with this commit's patch or one of its files, and the ones that led to them."""
+    index, git = store.index, store.repo.git
+    blobs = history.changed_blobs(git, commit)
+    paths = set(map(readable, blobs))
+    distinctive = {path: blob for path, blob in blobs.items() if history.is_distinctive(blob)}
+    patch = history.patch_id(git, commit.parents[0] if commit.parents else None, commit.id)
+    pending = [
+        *index.select(Checkpoint, patch_ids=patch),
+        *index.select(Checkpoint, changes=change_keys(distinctive)),
+    ]
+    found: dict[str, Checkpoint] = {}
+    while pending:
+        candidate = pending.pop()
+        # Work in the commit's own line of history is not what it squashed.
+        related = (candidate.commit, commit.id), (commit.id, candidate.commit)
+        if candidate.id in found or paths.isdisjoint(map(_path, candidate.changes)):
+            continue
+        if not any(history.is_ancestor(git, old, new) for old, new in related):
+            found[candidate.id] = candidate
+            earlier = index.select(Checkpoint, commit=candidate.parent_commit, trigger="commit")
+            pending += [other for other in earlier if other.branch == candidate.branch]
+    return list(found.values())
+
+
+def _path(change: str) -> str:
+    return change.partition(" ")[2]

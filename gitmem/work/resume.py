@@ -1,0 +1,116 @@
+"""All that a fresh run needs to carry on."""
+
+from dataclasses import asdict, dataclass
+
+from gitmem.errors import NotFoundError
+from gitmem.git.restore import Restored
+from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.memory import BELIEVED, Memory
+from gitmem.records.schema import Data
+from gitmem.records.task import Task
+from gitmem.store.store import Store
+from gitmem.work import claims
+from gitmem.work.checkpoints import Checkpoints
+from gitmem.work.drift import Drift, measure
+from gitmem.work.handoffs import Handoffs
+from gitmem.work.tasks import Tasks
+
+_MAX_MEMORIES = 10
+
+
+@dataclass
+class Resumption:
+    task: Task | None
+    next_action: str
+    handoff: Handoff | None
+    checkpoint: Checkpoint | None  # the one that drift is measured from
+    drift: Drift
+    blockers: list[str]
+    memories: list[Memory]  # learned while on this task
+    other_handoffs: list[Handoff]
+    restored: Restored | None
+
+    def to_json(self) -> Data:
+        return {
+            "task": self.task and self.task.to_json(),
+            "next_action": self.next_action,
+            "handoff": self.handoff and self.handoff.to_json(),
+            "checkpoint": self.checkpoint and self.checkpoint.to_json(),
+            "drift": asdict(self.drift),
+            "blockers": self.blockers,
+            "memories": [memory.to_json() for memory in self.memories],
+            "other_handoffs": [handoff.to_json() for handoff in self.other_handoffs],
+            "restored": self.restored and asdict(self.restored),
+        }
+
+
+def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
+    index, checkpoints = store.index, Checkpoints(store)
+    waiting = Handoffs(store).waiting()
+    task = index.resolve(Task, task_id) if task_id else _likeliest_task(store, waiting)
+    checkpoint = _starting_point(store, checkpoints, task)
+    latest = (
+        index.select(Handoff, task=task.id, order=["-task_version", "-created"]) if task else []
+    )
+    handoff = next(iter(latest), None)
+    restored = None
+    if restore:
+        if not checkpoint:
+            raise NotFoundError(
+                "There is no checkpoint to restore.",
+                "Run `gitmem sync` if the work was handed off elsewhere.",
+            )
+        restored = checkpoints.restore(checkpoint.id)
+    if task and not task.finished and (task_id or restore or (handoff and handoff in waiting)):
+        claims.focus(store, task)
+    memories = (
+        index.select(Memory, task=task.id, status=BELIEVED, order=["-created"]) if task else []
+    )
+    return Resumption(
+        task=task,
+        next_action=(task and task.next_action) or (handoff.note if handoff else ""),
+        handoff=handoff,
+        checkpoint=checkpoint,
+        drift=measure(store, task, checkpoint, handoff),
+        blockers=Tasks(store).blockers(task) if task else [],
+        memories=memories[:_MAX_MEMORIES],
+        other_handoffs=[other for other in waiting if not task or other.task != task.id],
+        restored=restored,
+    )
+
+
+def _likeliest_task(store: Store, waiting: list[Handoff]) -> Task | None:
+    """This worktree's task, else one handed to this actor, to anyone, or last worked on."""
+    index, actor = store.index, store.actor
+    if task := claims.active_task(store, actor):
+        return task
+    names = (actor.name, actor.name.removeprefix("agent:"))
+    if waiting:
+        handoff = next((handoff for handoff in waiting if handoff.to in names), waiting[0])
+        return index.find(Task, handoff.task)
+    started = index.ids(Task, status="active")
+    for checkpoint in index.select(Checkpoint, task=started, order=["-created"], limit=1):
+        return index.find(Task, checkpoint.task)
+    return next(iter(index.select(Task, status="active", order=["-updated"], limit=1)), None)
+
+
+def _starting_point(store: Store, checkpoints: Checkpoints, task: Task | None) -> Checkpoint | None:
+    """The latest checkpoint that someone took on purpose, else the latest commit's.
+
+    A manual one whose snapshot stayed on another machine gives way to an earlier handoff.
+    """
+    order = ("-sequence", "-created") if task else ("-created",)
+    scope = {"task": task.id if task else None}
+    taken = store.index.select(
+        Checkpoint, trigger=("manual", "handoff"), order=order, limit=50, **scope
+    )
+    taken = [found for found in taken if task or not found.task]
+    for found in taken:
+        if (
+            found.trigger == "handoff"
+            or not found.snapshot
+            or checkpoints.snapshots.has(found.snapshot)
+        ):
+            return found
+    commits = store.index.select(Checkpoint, trigger="commit", order=order, limit=1, **scope)
+    return next(iter(taken + commits), None)

@@ -1,0 +1,257 @@
+"""Creating, changing, claiming and finding tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from gitmem.errors import ClaimError, GitmemError
+from gitmem.records import times
+from gitmem.records.checkpoint import Handoff
+from gitmem.records.ids import new_id
+from gitmem.records.task import UNFINISHED, Comment, Task
+from gitmem.store.store import Store
+from gitmem.store.version import check_version
+from gitmem.work import claims, rules
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_ORDER = ("priority", "created")
+
+
+class Tasks:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._index = store.index
+
+    def get(self, task_id: str) -> Task:
+        return self._index.resolve(Task, task_id)
+
+    def create(
+        self,
+        title: str,
+        *,
+        objective: str = "",
+        priority: int = 2,
+        type: str = "",
+        labels: Sequence[str] = (),
+        assignee: str = "",
+        parent: str = "",
+        after: Sequence[str] = (),
+        next_action: str = "",
+    ) -> Task:
+        def change(tx: Transaction) -> Task:
+            task = Task(
+                id=new_id(Task.prefix),
+                title=title,
+                objective=objective,
+                priority=priority,
+                type=type,
+                labels=tuple(labels),
+                assignee=assignee,
+                parent=parent and self.get(parent).id,
+                after=tuple(self.get(other).id for other in after),
+                next_action=next_action,
+            )
+            return tx.put(task)  # nothing points at a new task, so it cannot close a cycle
+
+        return self._store.write("task.create", change)
+
+    def update(
+        self,
+        task_id: str,
+        *,
+        title: str | None = None,
+        objective: str | None = None,
+        priority: int | None = None,
+        status: str | None = None,
+        type: str | None = None,
+        assignee: str | None = None,
+        parent: str | None = None,
+        next_action: str | None = None,
+        add_labels: Sequence[str] = (),
+        remove_labels: Sequence[str] = (),
+        add_after: Sequence[str] = (),
+        remove_after: Sequence[str] = (),
+        comment: str | None = None,
+        reason: str = "",
+        if_version: int | str | None = None,
+        token: str | None = None,
+    ) -> Task:
+        """None leaves a field as it is, and an empty string clears it."""
+        given: dict[str, Any] = {
+            "title": title,
+            "objective": objective,
+            "priority": priority,
+            "status": status and status.lower(),
+            "type": type,
+            "assignee": assignee,
+            "next_action": next_action,
+        }
+
+        def edit(tx: Transaction, task: Task) -> Task:
+            fields = {name: value for name, value in given.items() if value is not None}
+            if parent is not None:
+                fields["parent"] = parent and self.get(parent).id
+            if comment is not None:
+                added = Comment(id=new_id("i"), by=tx.actor.name, at=tx.now, text=comment)
+                fields["comments"] = (*task.comments, added)
+            # A full id is taken as it is: the task that it named may have been deleted.
+            dropped = [name if name in task.after else self.get(name).id for name in remove_after]
+            after = _changed(task.after, [self.get(name).id for name in add_after], dropped)
+            labels = _changed(task.labels, add_labels, remove_labels)
+            return replace(task, labels=labels, after=after, **fields)
+
+        task = self._change("task.update", task_id, edit, reason, if_version, token)
+        if status:
+            claims.focus(self._store, task, on=task.status == "active")
+        return task
+
+    def done(
+        self,
+        task_id: str,
+        *,
+        reason: str = "",
+        if_version: int | str | None = None,
+        token: str | None = None,
+    ) -> Task:
+        def edit(tx: Transaction, task: Task) -> Task:
+            return replace(task, status="done", resolution=reason or task.resolution)
+
+        return self._change("task.done", task_id, edit, reason, if_version, token)
+
+    def claim(
+        self,
+        task_id: str,
+        *,
+        ttl: str | None = None,
+        force: bool = False,
+        if_version: int | str | None = None,
+    ) -> Task:
+        """Take the task, and any handoff of it. Raises ClaimError while a claim is live.
+
+        That holds for the claim's own holder too, so that two copies of one agent cannot both
+        win. `renew` extends a claim.
+        """
+
+        def change(tx: Transaction) -> Task:
+            task = self.get(task_id)
+            check_version(task, if_version)
+            if task.finished:
+                raise GitmemError(
+                    f"{task.id} is {task.status}.",
+                    f"Reopen it with `gitmem task update {task.id} --status open`.",
+                )
+            held = task.live_claim(tx.now)
+            if held and not force:
+                raise claims.taken(task, held)
+            claimed = replace(task, status="active", claim=claims.new_claim(tx, task, ttl))
+            claimed = tx.put(claimed, reason=f"taken from {claims.describe(held)}" if held else "")
+            for handoff in self._index.select(Handoff, task=task.id, status="open"):
+                tx.put(replace(handoff, status="accepted"))
+            return claimed
+
+        task = self._store.write("task.claim", change)
+        claims.focus(self._store, task)
+        if blockers := self.blockers(task):
+            self._store.notify(f"{task.id} still waits for {', '.join(blockers)}.")
+        return task
+
+    def renew(self, task_id: str, *, ttl: str | None = None, token: str | None = None) -> Task:
+        """Extend the caller's claim, even an expired one that nobody else has taken."""
+
+        def change(tx: Transaction) -> Task:
+            task = self.get(task_id)
+            if not claims.is_mine(tx, task, token) or not task.claim or task.finished:
+                raise ClaimError(
+                    f"You hold no claim on {task.id}.",
+                    f"Pass the claim's --token, or run `gitmem task claim {task.id}`.",
+                )
+            return tx.put(replace(task, claim=claims.renewed(task.claim, tx.now, ttl)), None)
+
+        return self._store.write("task.renew", change)
+
+    def release(self, task_id: str, *, reason: str = "", token: str | None = None) -> Task:
+        """Give the task back, so that it is ready for someone else."""
+
+        def edit(tx: Transaction, task: Task) -> Task:
+            return replace(
+                task, claim=None, status="open" if task.status == "active" else task.status
+            )
+
+        task = self._change("task.release", task_id, edit, reason, None, token)
+        claims.focus(self._store, task, on=False)
+        return task
+
+    def active(self) -> Task | None:
+        """The task that commits in this worktree are linked to."""
+        return claims.active_task(self._store, self._store.actor)
+
+    def blockers(self, task: Task) -> list[str]:
+        waiting = self._waiting(task.after)
+        return [other for other in task.after if other in waiting]
+
+    def ready(self, *, label: str | None = None, limit: int = 0) -> list[Task]:
+        """Tasks that wait for nothing and nobody holds: open ones, and ones whose claim ran out."""
+        now, waiting = times.now(), self._waiting(None)
+        found = [
+            task
+            for task in self._index.select(
+                Task, status=("open", "active"), labels=label, order=_ORDER
+            )
+            if (task.status == "open" or task.claim)
+            and not task.live_claim(now)
+            and waiting.isdisjoint(task.after)
+        ]
+        return found[: limit or None]
+
+    def list(
+        self,
+        *,
+        all: bool = False,
+        status: Sequence[str] = (),
+        label: str | None = None,
+        assignee: str | None = None,
+        parent: str | None = None,
+        priority: int | None = None,
+        limit: int = 0,
+    ) -> Sequence[Task]:
+        return self._index.select(
+            Task,
+            status=status or (None if all else UNFINISHED),
+            labels=label,
+            assignee=assignee,
+            parent=parent and self.get(parent).id,
+            priority=priority,
+            order=_ORDER,
+            limit=limit,
+        )
+
+    def _waiting(self, among: Sequence[str] | None) -> set[str]:
+        """Unfinished tasks. An unreadable one counts, and a deleted one does not."""
+        unreadable = {problem.id for problem in self._index.problems()}
+        return self._index.ids(Task, status=UNFINISHED, id=among) | unreadable
+
+    def _change(
+        self,
+        op: str,
+        task_id: str,
+        edit: Callable[[Transaction, Task], Task],
+        reason: str,
+        if_version: int | str | None,
+        token: str | None,
+    ) -> Task:
+        def change(tx: Transaction) -> Task:
+            task = self.get(task_id)
+            check_version(task, if_version)
+            return tx.put(rules.checked(tx, task, edit(tx, task), token), reason=reason)
+
+        return self._store.write(op, change)
+
+
+def _changed(
+    members: tuple[str, ...], add: Sequence[str], remove: Sequence[str]
+) -> tuple[str, ...]:
+    return tuple(member for member in dict.fromkeys((*members, *add)) if member not in remove)

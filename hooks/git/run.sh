@@ -1,0 +1,130 @@
+#!/bin/sh
+# gitmem's git hooks. `gitmem init` copies this file into the git folder and rewrites it there.
+#
+# Usage: run.sh HOOK [the hook's arguments]
+#
+# It never starts Python in the foreground: a commit leaves one small file in the spool, and the
+# next gitmem command turns that into a checkpoint. Trouble goes to hooks.log for `gitmem doctor`.
+# Exit status 97 is the only one that the calling hook acts on.
+
+state=${0%/*}
+hook=$1
+shift
+python=@PYTHON@
+
+exec 3>&2
+if { true >>"$state/hooks.log"; } 2>/dev/null; then exec 2>>"$state/hooks.log"; else exec 2>/dev/null; fi
+
+# Sets git_dir, commit and branch. Fails on gitmem's own branches, whose commits are not code.
+find_head() {
+    { read -r git_dir && read -r commit && read -r branch; } <<EOF || return 1
+$(git rev-parse --absolute-git-dir HEAD --symbolic-full-name HEAD 2>/dev/null)
+EOF
+    case $branch in refs/heads/gitmem/*) return 1 ;; esac
+}
+
+# Commits made during a rebase are settled by its last post-rewrite, and an abort leaves none.
+rebasing() {
+    [ -d "$git_dir/rebase-merge" ] || [ -f "$git_dir/rebase-apply/rebasing" ]
+}
+
+# Writes a spool entry, with standard input as further lines.
+spool() {
+    [ -d "$state/spool" ] || mkdir -p "$state/spool" || return
+    draft=$state/spool/.$commit.$$
+    worktree=
+    [ -f "$git_dir/commondir" ] && worktree=${git_dir##*/}
+    {
+        printf '%s\n' "hook=$hook" "commit=$commit" "branch=$branch" "worktree=$worktree"
+        while IFS= read -r line; do printf '%s\n' "$line"; done
+        printf '%s\n' @VARIABLES@
+    } >"$draft" || return
+    dd if=/dev/null of="$draft" conv=notrunc,fsync 2>/dev/null
+    mv "$draft" "$state/spool/$commit.$$"
+}
+
+enabled() {
+    [ "$(git config --type=bool --get "$1" 2>/dev/null)" = true ]
+}
+
+sync_in_background() {
+    enabled gitmem.autosync || return 0
+    unset GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE
+    if [ -x "$python" ]; then set -- "$python" -P -m gitmem; else set -- gitmem; fi
+    nohup "$@" sync --background </dev/null >/dev/null 3>&- &
+}
+
+rewrites() {
+    for folder in rebase-merge rebase-apply; do
+        for name in onto orig-head head-name; do
+            [ -f "$git_dir/$folder/$name" ] || continue
+            read -r value <"$git_dir/$folder/$name"
+            printf '%s\n' "$name=$value"
+        done
+    done
+    sed 's/^/rewrite=/'
+}
+
+is_gitmem_ref() {
+    case $1 in
+        refs/heads/gitmem/* | refs/gitmem/* | refs/remotes/*/gitmem/* | gitmem/*) return 0 ;;
+    esac
+    return 1
+}
+
+# Succeeds if the push's remote name ($1) or URL ($2) is the private remote, or there is none.
+may_receive() {
+    private=$(git config --get gitmem.remote) || return 0
+    [ -z "$private" ] || [ "$private" = "$1" ] || [ "$private" = "$2" ] ||
+        [ "$(git remote get-url --push -- "$private" 2>/dev/null)" = "$2" ]
+}
+
+add_trailer() {
+    enabled gitmem.trailer || return 0
+    case $(git symbolic-ref -q HEAD) in refs/heads/gitmem/*) return 0 ;; esac
+    # An empty message must stay empty, because that is how a commit is called off.
+    [ -n "$(sed -e '/^. -* >8 -*$/,$d' -e '/^Signed-off-by:/d' "$1" | git stripspace --strip-comments)" ] ||
+        return 0
+    id=$(od -An -N7 -tx1 /dev/urandom | tr -d ' \n')
+    git interpret-trailers --in-place --no-divider --if-exists doNothing \
+        --trailer "Gitmem-Checkpoint: c-$id" "$1"
+}
+
+case $hook in
+    post-commit | post-applypatch)
+        find_head && ! rebasing && spool </dev/null
+        ;;
+    post-merge)
+        if [ "$1" != 1 ] && find_head && ! rebasing; then
+            case $(git log -g -1 --no-show-signature --format=%gs HEAD 2>/dev/null) in
+                "" | *Fast-forward*) ;;
+                *) spool </dev/null ;;
+            esac
+        fi
+        sync_in_background
+        ;;
+    post-rewrite)
+        if find_head && { [ "$1" = rebase ] || ! rebasing; }; then rewrites | spool; fi
+        [ "$1" = rebase ] && sync_in_background
+        ;;
+    commit-msg)
+        add_trailer "$1"
+        ;;
+    pre-push)
+        sending=
+        while read -r local_ref _ remote_ref _; do
+            [ "$local_ref" = "(delete)" ] && continue
+            if is_gitmem_ref "$local_ref" || is_gitmem_ref "$remote_ref"; then sending=$remote_ref; fi
+        done
+        if [ -z "$sending" ]; then
+            sync_in_background
+        elif ! may_receive "$1" "$2"; then
+            echo "gitmem: $sending may only go to the private remote (gitmem config sync.remote)." >&3
+            echo "gitmem: Push your code branches by name, and run 'gitmem sync' for the rest." >&3
+            exit 97
+        elif [ -n "$(ls "$state/spool" 2>/dev/null)" ]; then
+            echo "gitmem: Your latest commits' checkpoints are not in this push; 'gitmem sync' sends them." >&3
+        fi
+        ;;
+esac
+exit 0
