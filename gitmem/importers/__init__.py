@@ -1,0 +1,1 @@
+"""Moving records in from other tools, and out as JSON lines."""

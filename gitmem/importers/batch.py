@@ -1,0 +1,134 @@
+"""Storing imported records in one commit, so that importing again changes nothing."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from gitmem.errors import GitError, InvalidError
+from gitmem.records import codec
+from gitmem.records.base import Record
+from gitmem.records.event import Event
+from gitmem.records.ids import digest
+from gitmem.records.schema import Data
+from gitmem.store.filemerge import merge_file
+from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction, differences
+
+
+@dataclass(frozen=True)
+class Item:
+    line: int
+    record: Record
+    events: list[Event] | None = None  # an export brings its own provenance
+
+
+@dataclass(frozen=True)
+class Skipped:
+    line: int
+    reason: str
+    routine: bool = False  # left out by design, as a deleted row is, rather than faulty
+
+
+@dataclass
+class ImportReport:
+    imported: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def to_json(self) -> Data:
+        return {
+            "imported": self.imported,
+            "updated": self.updated,
+            "unchanged": self.unchanged,
+            "skipped": len(self.skipped),
+            "skipped_reasons": dict(Counter(row.reason for row in self.skipped)),
+            "skipped_lines": [{"line": row.line, "reason": row.reason} for row in self.skipped],
+            "notes": dict(self.notes),
+        }
+
+
+@dataclass
+class Batch:
+    """What a format's reader makes of a file."""
+
+    source: str
+    items: list[Item] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+
+
+def store_batch(store: Store, batch: Batch, *, dry_run: bool) -> ImportReport:
+    def change(tx: Transaction) -> ImportReport:
+        outcomes: Counter[str] = Counter()
+        skipped = list(batch.skipped)
+        for done, item in enumerate(batch.items, 1):
+            try:
+                outcomes[_stage(tx, batch.source, item)] += 1
+            except InvalidError as error:
+                skipped.append(
+                    Skipped(item.line, error.cause.removeprefix(f"{item.record.path}: "))
+                )
+            store.progress("Importing", done, len(batch.items))
+        tx.summary = (
+            f"{outcomes['imported']} new, {outcomes['updated']} updated from {batch.source}"
+        )
+        if dry_run:
+            tx.changes.clear()
+        skipped.sort(key=lambda row: row.line)
+        return ImportReport(**outcomes, skipped=skipped, notes=batch.notes)
+
+    return store.write("import", change)
+
+
+def _stage(tx: Transaction, source: str, item: Item) -> str:
+    told = tx.scrubber.found.copy()
+    record = tx.scrubber.shape(item.record)
+    current = tx.get(type(record), record.id)
+    if item.events is not None:
+        if not current:
+            tx.put_exactly(record, codec.encode(record), item.events)
+            return "imported"
+        if differences(current, record):
+            raise InvalidError("differs from the record here, which was kept")
+        return "unchanged"
+
+    fingerprint = digest(record.dump())[:16]
+    earlier = [event for event in tx.store.index.events(record.id) if event.digest]
+    if any(event.digest == fingerprint for event in earlier):  # also if it was deleted since
+        tx.scrubber.found = told
+        return "unchanged"
+    created = record.created or (current.created if current else "") or tx.now
+    record = replace(
+        record,
+        created=created,
+        updated=record.updated or created,
+        created_by=record.created_by or (current.created_by if current else "") or tx.actor.name,
+        version=current.version + 1 if current else 1,
+    )
+    data = codec.encode(record)
+    original = codec.blob_id(data)
+    base = next((event.original for event in reversed(earlier) if event.original), "")
+    if current and current.etag != base:  # changed both here and at the source
+        data, original = _merged(tx, record, base, data), ""
+        record = codec.decode_record(type(record), record.path, data)
+    event = tx.describe(record, "import", source=source, digest=fingerprint, original=original)
+    if not current or current.status != record.status:
+        event = replace(
+            event, from_status=current.status if current else "", to_status=record.status
+        )
+    tx.put_exactly(record, data, [event])
+    return "updated" if current else "imported"
+
+
+def _merged(tx: Transaction, record: Record, base_id: str, incoming: bytes) -> bytes:
+    repo = tx.store.repo
+    try:
+        base = repo.objects.read(base_id) if base_id else None
+    except GitError:  # beyond a shallow clone's history: differences become conflicts
+        base = None
+    sides = (tx.read(record.path) or b"", incoming)
+    merged, lost = merge_file(repo.git, record.path, (base, base), sides)
+    if lost is not None:
+        raise InvalidError("over 1 MiB once merged with the record here")
+    return merged

@@ -1,0 +1,103 @@
+"""gitmem's own JSON lines: what `export` writes, and minimal lines from anywhere else."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from gitmem.importers.batch import Batch, Item, Skipped
+from gitmem.importers.rows import Row, tidy_keys
+from gitmem.index.queries import Index
+from gitmem.records import values
+from gitmem.records.base import TITLE_WIDTH, Record, shorten
+from gitmem.records.event import Event
+from gitmem.records.ids import derived_id, digest
+from gitmem.records.kinds import KINDS
+from gitmem.records.memory import Memory
+from gitmem.records.redact import Redactor
+from gitmem.records.schema import Data, from_json, is_empty
+from gitmem.records.task import Task
+
+_KNOWN = frozenset(("kind", *Task.specs(), *Memory.specs()))
+_COMPUTED = ("kind", "etag", "path", "events")
+
+
+def export_rows(index: Index) -> Iterator[Data]:
+    for kind in KINDS.values():
+        for record in index.select(kind, order=["created"]):
+            yield record.to_json() | {"events": [event.dump() for event in index.events(record.id)]}
+
+
+def read_jsonl(rows: Iterable[Row], namespace: str) -> Batch:
+    batch = Batch("jsonl")
+    seen: Counter[str] = Counter()
+    positions: Counter[str] = Counter()
+    for row in rows:
+        data = tidy_keys(row.data, _KNOWN)
+        try:
+            if row.error:
+                raise ValueError(row.error)
+            if is_empty(data.get("kind")):
+                hint = "; this looks like `gitmem import beads`" * ("issue_type" in data)
+                raise ValueError(f"has no kind{hint}")
+            exported = "etag" in data and "id" in data
+            kinds = KINDS if exported else ("memory", "task")
+            kind = KINDS[_field("kind", values.choice(*kinds), data["kind"])]
+            if exported:
+                item = _exported(row.line, kind, data)
+                seen[item.record.id] += 1
+                if seen[item.record.id] > 1:
+                    raise ValueError("an earlier row has the same id")
+            else:
+                item = Item(row.line, _minimal(kind, data, namespace, seen, positions))
+            batch.items.append(item)
+        except ValueError as error:
+            batch.skipped.append(Skipped(row.line, str(error)))
+    return batch
+
+
+def _exported(line: int, kind: type[Record], data: Data) -> Item:
+    fields = from_json({key: value for key, value in data.items() if key not in _COMPUTED})
+    record = kind.load(fields)
+    if not record.id.startswith(f"{kind.prefix}-"):
+        raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
+    if not kind.specs()["title"].required:
+        untitled = kind.load(fields | {"title": None})
+        record = untitled if untitled.headline == record.title else record
+    if not isinstance(events := data.get("events") or [], list):
+        raise ValueError("events: expected a list")
+    provenance = [Event.load(event) for event in events]
+    if any(event.record != record.id for event in provenance):
+        raise ValueError("events: one belongs to another record")
+    return Item(line, record, provenance or None)
+
+
+def _minimal(
+    kind: type[Record], data: Data, namespace: str, seen: Counter[str], positions: Counter[str]
+) -> Record:
+    fields = {key: value for key, value in data.items() if key != "kind" and not is_empty(value)}
+    if "id" in fields:  # another tool's id, never ours
+        fields["source_id" if "external_id" in fields else "external_id"] = fields.pop("id")
+    if kind is Task:
+        text = _field("text", values.prose, fields.pop("text", None) or fields.get("objective", ""))
+        if "title" not in fields:
+            # Redacted before it is cut, or half of a secret could get through.
+            fields["title"] = shorten(
+                Redactor().text(text).lstrip().partition("\n")[0], TITLE_WIDTH
+            )
+            text = "" if text == fields["title"] else text
+        fields |= {"objective": text} | ({"labels": fields.pop("tags")} if "tags" in fields else {})
+    draft = kind.load(fields | {"id": derived_id(kind.prefix)})
+    content = (draft.title, draft.body, draft.created, draft.session)
+    identity = digest([kind.kind, draft.external_id or [Redactor().text(part) for part in content]])
+    seen[identity] += 1  # equal lines stay separate records
+    fields["id"] = derived_id(kind.prefix, "jsonl", namespace, identity, seen[identity])
+    if draft.session and draft.position is None:
+        positions[draft.session] += 1
+        fields["position"] = positions[draft.session]
+    return kind.load(fields)
+
+
+def _field(name: str, read: Callable[[object], str], raw: object) -> str:
+    try:
+        return read(raw)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None

@@ -1,0 +1,1 @@
+"""Exchanging the branch with a remote, and the conflicts that merging leaves."""

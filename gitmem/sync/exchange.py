@@ -1,0 +1,212 @@
+"""Fetch, merge, push, and try again when another clone pushed first. Never by force."""
+
+import random
+import time
+from dataclasses import dataclass, field, replace
+
+from gitmem.errors import GitError, GitmemError, InvalidError, UnsupportedError
+from gitmem.git import history
+from gitmem.git.reflock import RefGuard
+from gitmem.git.remote import SNAPSHOT_REFS, Remote, require_remote
+from gitmem.git.repo import BRANCH, BRANCH_REF
+from gitmem.git.snapshot import SnapshotStore
+from gitmem.index.follow import read_manifest
+from gitmem.records.checkpoint import Handoff
+from gitmem.records.task import UNFINISHED, Task
+from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction
+from gitmem.sync.trees import TreeMerge
+
+_ATTEMPTS = 40
+_RACES = (
+    "fetch first",
+    "non-fast-forward",
+    "cannot lock ref",
+    "failed to update ref",
+    "failed to lock",
+)
+
+
+@dataclass
+class SyncReport:
+    remote: str
+    received: int = 0  # commits
+    sent: int = 0
+    merged: bool = False
+    snapshots_received: list[str] = field(default_factory=list)  # by the handoff's id
+    snapshots_sent: list[str] = field(default_factory=list)
+    conflicts: int = 0  # unresolved in the whole store, afterwards
+    commit: str = ""
+
+
+class Exchange:
+    def __init__(self, store: Store, remote: Remote | None = None) -> None:
+        self._store, self._repo = store, store.repo
+        self._remote = remote or require_remote(store.repo)
+        self._guard = RefGuard(store.repo.location, "sync")
+        self._snapshots = SnapshotStore(store.repo)
+        self._report = SyncReport(self._remote.label)
+
+    def fetch(self) -> str | None:
+        """The remote's commit, without merging it."""
+        with self._guard.held():
+            return self._fetch(self._remote).get(BRANCH_REF)
+
+    def sync(self, *, push: bool, allow_first_branch: bool) -> SyncReport:
+        store, remote = self._store, self._remote
+        store.index.manifest()
+        target = remote.push_side() if push else remote
+        announced = self._repo.location.read_ref(target.tracking_ref) is not None
+        with self._guard.held():
+            refused_at: list[str | None] = []
+            while True:
+                for source in dict.fromkeys((remote, target)):
+                    refs = self._fetch(source)
+                    if theirs := refs.get(BRANCH_REF):
+                        self._integrate(theirs)
+                    self._receive_snapshots(source, refs)
+                if not push:
+                    break
+                if not theirs and not allow_first_branch:
+                    self._refuse_empty(target)
+                tip = store.tip()
+                if tip != theirs and not announced:
+                    announced = True
+                    store.notify(self._what_is_shared())
+                self._send_snapshots(refs)
+                refusal = self._push(tip, theirs) if tip != theirs else None
+                if refusal is None:
+                    break
+                refused_at.append(theirs)
+                self._wait_or_give_up(refusal, refused_at)
+        return replace(self._report, commit=store.tip())
+
+    def _fetch(self, source: Remote) -> dict[str, str]:
+        location = self._repo.location
+        refs = source.refs(BRANCH_REF, f"{SNAPSHOT_REFS}*")
+        if BRANCH_REF in refs:
+            deepen = self._is_cut_short(source)
+            if deepen or refs[BRANCH_REF] != location.read_ref(source.tracking_ref):
+                with self._guard.intent(source.tracking_ref):
+                    source.fetch_branch(deepen=deepen)
+            refs[BRANCH_REF] = location.read_ref(source.tracking_ref) or refs[BRANCH_REF]
+        return refs
+
+    def _is_cut_short(self, source: Remote) -> bool:
+        """A shallow clone may hold only the branch's tip, and merging needs its history."""
+        shallow = self._repo.location.common_dir / "shallow"
+        if not shallow.exists():
+            return False
+        tips = ("--ignore-missing", BRANCH_REF, source.tracking_ref)
+        roots = self._repo.git.text("rev-list", "--max-parents=0", *tips, "--").split()
+        return not set(shallow.read_text().split()).isdisjoint(roots)
+
+    def _integrate(self, theirs: str) -> None:
+        store, git = self._store, self._repo.git
+        with store.locked():
+            while not history.is_ancestor(git, theirs, ours := store.tip()):
+                self._check_compatible(theirs)
+                arriving = history.count(git, f"{ours}..{theirs}")
+                if history.is_ancestor(git, ours, theirs):
+                    moved = store.publish(ours, theirs, "sync")
+                else:
+                    tx = Transaction(store, "sync.merge", ours)
+                    tx.summary = f"{arriving} commit{'s' * (arriving != 1)} from the remote"
+                    tx.merged, tx.changes = theirs, TreeMerge(self._repo).changes(ours, theirs)
+                    moved = self._report.merged = tx.commit()
+                self._report.received += arriving if moved else 0
+
+    def _check_compatible(self, theirs: str) -> None:
+        try:
+            epoch = read_manifest(self._repo.objects, theirs).purge_epoch
+        except InvalidError as error:
+            raise InvalidError(
+                f"On {self._remote.label}: {error.cause}",
+                f"Mend gitmem.yaml on the remote's {BRANCH}. Nothing here was changed.",
+            ) from None
+        if epoch != self._store.index.manifest().purge_epoch:
+            raise UnsupportedError(
+                f"This store and the one on {self._remote.label} are on different purge epochs; "
+                "merging them would bring purged content back.",
+                "Sync with the version of gitmem that made the purge. Nothing was changed.",
+            )
+
+    def _push(self, tip: str, theirs: str | None) -> str | None:
+        remote = self._remote
+        with self._guard.intent(remote.tracking_ref, tip):
+            refusal = remote.push(tip, BRANCH_REF)
+            if refusal is None:  # git updates no tracking ref for a URL or a single-branch clone
+                for ref in {remote.tracking_ref, remote.push_side().tracking_ref}:
+                    self._repo.objects.swap_ref(ref, self._repo.location.read_ref(ref), tip, "push")
+                self._report.sent = history.count(
+                    self._repo.git, tip, *([f"^{theirs}"] if theirs else [])
+                )
+        return refusal
+
+    def _wait_or_give_up(self, refusal: str, refused_at: list[str | None]) -> None:
+        """A refusal was a race if the remote has moved since, or says that it was busy."""
+        repeats = refused_at.count(refused_at[-1])
+        if repeats > (5 if any(race in refusal for race in _RACES) else 1):
+            raise GitError(
+                f"{self._remote.label} refused {BRANCH}: {refusal}",
+                "Your records are safe here. Let the branch be pushed there, or choose another "
+                "remote with `gitmem config sync.remote`.",
+            )
+        if len(refused_at) >= _ATTEMPTS:
+            raise GitError(
+                f"Other clones pushed first {_ATTEMPTS} times in a row.", "Run `gitmem sync` again."
+            )
+        time.sleep(random.uniform(0, min(2.0, 0.05 * 2 ** len(refused_at))))
+
+    def _refuse_empty(self, target: Remote) -> None:
+        branches = target.refs("refs/heads/*")
+        if (
+            all(name.startswith("refs/heads/gitmem/") for name in branches)
+            and BRANCH_REF not in branches
+        ):
+            raise GitmemError(
+                f"{target.label} has no branches, so a forge would make {BRANCH} its default one.",
+                "Push your code first. If it is for gitmem alone, pass --allow-first-branch.",
+            )
+
+    def _what_is_shared(self) -> str:
+        counts = self._store.index.counts()
+        totals = ", ".join(f"{kind}: {sum(counts[kind].values())}" for kind in counts)
+        return (
+            f"Sharing {BRANCH} with {self._remote.label} ({totals}). Anyone who can read that "
+            "remote sees the records, their history, and who wrote them. Checkpoints name commits "
+            "and paths; file contents travel only in handoffs."
+        )
+
+    def _live_handoffs(self, statuses: tuple[str, ...]) -> list[Handoff]:
+        index = self._store.index
+        found = [handoff for handoff in index.select(Handoff, status=statuses) if handoff.snapshot]
+        live = index.ids(Task, id=[handoff.task for handoff in found], status=UNFINISHED)
+        return [handoff for handoff in found if handoff.task in live]
+
+    def _send_snapshots(self, refs: dict[str, str]) -> None:
+        """Before the branch, so that no clone sees a handoff whose work it cannot fetch."""
+        unsent = [
+            h for h in self._live_handoffs(("open", "accepted")) if SNAPSHOT_REFS + h.id not in refs
+        ]
+        shared = self._snapshots.shared() if unsent else {}
+        for handoff in unsent:
+            if shared.get(handoff.id) != handoff.snapshot:  # a record alone cannot send a snapshot
+                continue
+            if refusal := self._snapshots.push(self._remote, handoff.id, handoff.snapshot):
+                self._store.notify(f"The remote refused the snapshot of {handoff.id}: {refusal}")
+            else:
+                self._report.snapshots_sent.append(handoff.id)
+
+    def _receive_snapshots(self, source: Remote, refs: dict[str, str]) -> None:
+        """Now rather than on restore, so that resuming works offline."""
+        for handoff in self._live_handoffs(("open",)):
+            offered = refs.get(SNAPSHOT_REFS + handoff.id) == handoff.snapshot
+            if offered and not self._snapshots.has(handoff.snapshot):
+                try:
+                    self._snapshots.fetch(source, handoff.id, handoff.snapshot)
+                    self._report.snapshots_received.append(handoff.id)
+                except GitError as error:
+                    self._store.notify(
+                        f"The snapshot of {handoff.id} was not fetched: {error.cause}"
+                    )
