@@ -1,0 +1,1 @@
+"""Jobs that span features: set-up, settings, editing, status and repair."""

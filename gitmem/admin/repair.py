@@ -1,0 +1,60 @@
+"""Mending the branch itself. Each repair adds to history or points at it; none drops a commit."""
+
+from gitmem.errors import GitError, InvalidError
+from gitmem.git import history
+from gitmem.git.remote import find_remote
+from gitmem.git.repo import BRANCH_REF
+from gitmem.index.follow import read_manifest
+from gitmem.records import manifest
+from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction
+
+
+def last_known_commit(store: Store) -> str | None:
+    """The furthest commit that the branch is known to have reached."""
+    repo = store.repo
+    remote = find_remote(repo)
+    seen = [
+        *repo.location.reflog(BRANCH_REF)[:1],
+        store.index.database.last_commit(),
+        remote and repo.location.read_ref(remote.tracking_ref),
+    ]
+    best = None
+    for commit in seen:
+        if (
+            commit
+            and repo.objects.has(commit)
+            and (not best or history.is_ancestor(repo.git, best, commit))
+        ):
+            best = commit
+    return best
+
+
+def restore_ref(store: Store, commit: str) -> None:
+    location = store.repo.location
+    with store.locked():
+        try:
+            location.read_ref(BRANCH_REF)
+        except GitError:  # it names no commit, so nothing goes with it
+            (location.common_dir / BRANCH_REF).unlink()
+        store.publish(location.read_ref(BRANCH_REF) and commit, commit, "doctor")
+
+
+def restore_manifest(store: Store) -> None:
+    """Commit the last readable gitmem.yaml on top."""
+    objects = store.repo.objects
+    with store.locked():
+        tx = Transaction(store, "doctor", store.tip())
+        tx.summary = f"restore {manifest.PATH}"
+        for commit in history.log(store.repo.git, store.tip(), "--", manifest.PATH):
+            try:
+                read_manifest(objects, commit.id)
+            except InvalidError:
+                continue
+            tx.changes[manifest.PATH] = objects.entry(objects.tree_of(commit.id), manifest.PATH)
+            tx.commit()
+            return
+    raise InvalidError(
+        f"No commit on the branch has a readable {manifest.PATH}.",
+        "If it is not gitmem's, rename it with `git branch -m` and run `gitmem init`.",
+    )

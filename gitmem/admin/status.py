@@ -1,0 +1,74 @@
+"""The store at a glance. It never touches the network."""
+
+from dataclasses import dataclass
+
+from gitmem.admin.editing import checked
+from gitmem.capture.githooks import GitHooks
+from gitmem.errors import GitmemError
+from gitmem.git import history
+from gitmem.git.remote import find_remote
+from gitmem.git.repo import BRANCH
+from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.schema import Data
+from gitmem.records.task import Task
+from gitmem.store.store import Store
+from gitmem.sync.conflicts import Conflicts
+from gitmem.work.handoffs import Handoffs
+from gitmem.work.tasks import Tasks
+
+
+@dataclass
+class Status:
+    branch: str
+    commit: str
+    store_id: str
+    format: int
+    actor: str
+    counts: dict[str, dict[str, int]]  # by kind, then by status
+    ready: int
+    active_task: Task | None
+    last_checkpoint: Checkpoint | None
+    handoffs: list[Handoff]
+    conflicts: int
+    remote: str | None
+    ahead: int | None  # commits, as of the last sync; None before the first
+    behind: int | None
+    warnings: list[str]
+
+    def to_json(self) -> Data:
+        return vars(self) | {
+            "active_task": self.active_task and self.active_task.to_json(),
+            "last_checkpoint": self.last_checkpoint and self.last_checkpoint.to_json(),
+            "handoffs": [handoff.to_json() for handoff in self.handoffs],
+        }
+
+
+def status(store: Store) -> Status:
+    index, repo, tasks = store.index, store.repo, Tasks(store)
+    manifest, tip = index.manifest(), store.tip()
+    remote = find_remote(repo)
+    theirs = remote and repo.location.read_ref(remote.tracking_ref)
+    warnings = [f"Unreadable: {problem.message}" for problem in index.problems()]
+    try:
+        store.refuse_if_checked_out()
+    except GitmemError as error:
+        warnings.append(f"{error.cause} {error.hint}")
+    if missing := GitHooks(repo).missing():
+        warnings.append(f"Git hooks are missing ({', '.join(missing)}); `gitmem init` adds them.")
+    return Status(
+        branch=BRANCH,
+        commit=tip,
+        store_id=manifest.store_id,
+        format=manifest.format,
+        actor=store.actor.name,
+        counts=index.counts(),
+        ready=len(tasks.ready()),
+        active_task=tasks.active(),
+        last_checkpoint=next(iter(index.select(Checkpoint, order=["-created"], limit=1)), None),
+        handoffs=Handoffs(store).waiting(),
+        conflicts=len(Conflicts(store, checked).list()),
+        remote=remote.label if remote else None,
+        ahead=history.count(repo.git, f"{theirs}..{tip}") if theirs else None,
+        behind=history.count(repo.git, f"{tip}..{theirs}") if theirs else None,
+        warnings=warnings,
+    )

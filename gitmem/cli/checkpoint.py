@@ -1,0 +1,95 @@
+"""The checkpoint commands."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli import render
+from gitmem.cli.common import json_option, limit_option, open_store, show_record, show_records
+from gitmem.cli.output import count, few, section, show, table, warn
+
+if TYPE_CHECKING:
+    from gitmem.git.restore import Restored
+
+
+@click.group(invoke_without_command=True)
+@click.option("--message", "-m", "note", default="", metavar="TEXT", help="Where things stand.")
+@click.option("--task", metavar="ID", help="Default: the active task.")
+@click.option("--next", "next_action", metavar="TEXT", help="Set the task's next action.")
+@json_option
+@click.pass_context
+def checkpoint(
+    ctx: click.Context, note: str, task: str | None, next_action: str | None, as_json: bool
+) -> None:
+    """Snapshot staged, unstaged and untracked work, locally."""
+    if ctx.invoked_subcommand:
+        if note or task or next_action or as_json:
+            raise click.UsageError(f"Put options after `{ctx.invoked_subcommand}`.")
+        return
+    taken = open_store().checkpoints.create(note, task=task, next_action=next_action)
+    show_record(taken, as_json, *section("Snapshot of", few(taken.files))[1:])
+    for path in taken.left_out:
+        warn(f"Left out of the snapshot: {path}.")
+
+
+@checkpoint.command("list")
+@click.option("--task", metavar="ID", help="Only this task's.")
+@click.option("--commit", metavar="REV", help="Those behind this commit, through rewrites.")
+@limit_option()
+@json_option
+def list_checkpoints(
+    task: str | None, commit: str | None, limit: int | None, as_json: bool
+) -> None:
+    """List checkpoints, newest first."""
+    store = open_store()
+    if commit is None:
+        empty = "No checkpoints yet. Each `git commit` gives one, and so does `gitmem checkpoint`."
+        show_records(
+            store, lambda n: store.checkpoints.list(task=task, limit=n), limit, as_json, empty
+        )
+        return
+    owner = task and store.tasks.get(task).id
+    links = [
+        link
+        for link in store.checkpoints.for_commit(commit)
+        if owner in (None, link.checkpoint.task)
+    ]
+    links = links[::-1][: limit or None]
+    rows = [
+        ["inferred" if link.inferred else "recorded", *render.row(link.checkpoint)]
+        for link in links
+    ]
+    show(links, as_json, table(rows))
+    if not links and not as_json:
+        warn(f"No checkpoint is linked to {commit}.")
+
+
+@checkpoint.command()
+@click.argument("checkpoint_id", metavar="ID")
+@json_option
+def restore(checkpoint_id: str, as_json: bool) -> None:
+    """Bring back a checkpoint's work, saving local changes that are in the way."""
+    restored = open_store().checkpoints.restore(checkpoint_id)
+    show(restored, as_json, restored_lines(restored))
+
+
+def restored_lines(restored: Restored) -> list[str]:
+    lines = []
+    if restored.saved:
+        lines.append(
+            f"Saved your local changes: `gitmem checkpoint restore {restored.saved}` returns them."
+        )
+    if restored.moved:
+        lines.append(
+            f"Switched to {restored.branch or 'a detached HEAD'} at {restored.commit[:10]}."
+        )
+    if restored.note:
+        lines.append(restored.note)
+    if restored.files:
+        lines += section(f"Restored {count(len(restored.files), 'file')}:", few(restored.files))[1:]
+    else:
+        lines.append("The checkpoint has no uncommitted work to restore.")
+    clashes = "These also changed in commits here; check them for conflict markers:"
+    return lines + section(clashes, restored.conflicts)[1:]

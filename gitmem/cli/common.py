@@ -1,0 +1,107 @@
+"""What the commands share: options, the open store, lists and progress."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+import gitmem
+from gitmem.api import Gitmem
+from gitmem.cli import render
+from gitmem.cli.output import show, table, warn
+from gitmem.records.base import Record
+from gitmem.records.encoding import decode
+
+R = TypeVar("R", bound=Record)
+
+_SCREENFUL = 50
+# For a command whose argument is free text, which may start with a dash.
+FREE_TEXT = {"ignore_unknown_options": True}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+version_option = click.option(
+    "--if-version", metavar="N|ETAG", help="Exit 3 unless the record is still at this version."
+)
+token_option = click.option(
+    "--token", metavar="TOKEN", help="The claim's token. Exit 3 if the claim was lost."
+)
+reason_option = click.option(
+    "--reason", "-m", default="", metavar="TEXT", help="Why, for the record's history."
+)
+
+
+def limit_option(default: int | None = None) -> Callable[[Any], Any]:
+    usual = f"{_SCREENFUL}, or all with --json" if default is None else default or "all"
+    return click.option(
+        "--limit",
+        type=click.IntRange(0),
+        metavar="N",
+        default=default,
+        help=f"At most this many; 0 means all. Default: {usual}.",
+    )
+
+
+def open_store() -> Gitmem:
+    """The store for this command, closed when the command ends."""
+    ctx = click.get_current_context()
+    store = ctx.with_resource(gitmem.open(ctx.obj, on_notice=warn))
+    if sys.stderr.isatty():
+        store.on_progress(_ProgressBar(ctx))
+    return store
+
+
+def text_or_stdin(text: str) -> str:
+    return decode(sys.stdin.buffer.read()).removeprefix("\ufeff") if text == "-" else text
+
+
+def show_record(record: Record, as_json: bool, *more: str) -> None:
+    show(record, as_json, [*table([render.row(record)]), *more])
+
+
+def show_records(
+    store: Gitmem, fetch: Callable[[int], Sequence[R]], limit: int | None, as_json: bool, empty: str
+) -> None:
+    """`fetch` takes a limit. Files that cannot be read are named, as they may belong here."""
+    screenful = limit is None and not as_json
+    records = fetch(_SCREENFUL + 1 if screenful else limit or 0)
+    shown = records[:_SCREENFUL] if screenful else records
+    show(list(shown), as_json, () if as_json else table([render.row(record) for record in shown]))
+    if len(shown) < len(records):
+        warn(f"Showing the first {_SCREENFUL}; `--limit 0` shows all.")
+    if not records and not as_json:
+        warn(empty)
+    warn_of_problems(store)
+
+
+def warn_of_problems(store: Gitmem) -> None:
+    problems = store.problems()
+    for problem in problems[:3]:
+        warn(f"warning: skipped {problem.message}")
+    if problems:
+        warn("`gitmem doctor` lists the unreadable files, and how to mend them.")
+
+
+class _ProgressBar:
+    """One bar for each long stretch of work that the API reports."""
+
+    def __init__(self, ctx: click.Context) -> None:
+        self._bar: Any = None
+        ctx.call_on_close(self._finish)
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        if done == 1:
+            self._finish()
+            if total >= 200:
+                self._bar = click.progressbar(
+                    length=total, label=label, file=sys.stderr, show_pos=True
+                )
+        if self._bar is not None and (done % 25 == 0 or done == total):
+            self._bar.update(done - self._bar.pos)
+        if done == total:
+            self._finish()
+
+    def _finish(self) -> None:
+        if self._bar is not None:
+            self._bar.render_finish()
+            self._bar = None

@@ -1,0 +1,31 @@
+"""doctor and reindex."""
+
+import click
+
+from gitmem.cli.common import json_option, open_store
+from gitmem.cli.output import count, show, table
+from gitmem.errors import GitmemError
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="Mend what is safe to mend. No commit is ever dropped.")
+@json_option
+def doctor(fix: bool, as_json: bool) -> None:
+    """Check the store, the index and the hooks. Exit 1 on an error."""
+    findings = open_store().doctor(fix=fix)
+    rows = []
+    for finding in findings:
+        rows.append([finding.level, finding.check, finding.message])
+        rows += [["", "", finding.hint]] if finding.hint else []
+    show(findings, as_json, table(rows))
+    if errors := [finding for finding in findings if finding.level == "error"]:
+        first = errors[0]
+        raise GitmemError(f"Found {count(len(errors), 'error')}. {first.message}", first.hint)
+
+
+@click.command()
+@json_option
+def reindex(as_json: bool) -> None:
+    """Rebuild the indexes from the branch."""
+    records = open_store().reindex()
+    show({"records": records}, as_json, [f"Indexed {count(records, 'record')}."])

@@ -1,0 +1,86 @@
+"""Records as text for people."""
+
+from typing import Any
+
+from gitmem.cli.output import few, moment, section, table
+from gitmem.records import times
+from gitmem.records.base import Record, shorten
+from gitmem.records.checkpoint import Checkpoint
+from gitmem.records.event import Event
+from gitmem.records.memory import Memory
+from gitmem.records.task import Claim, Task
+
+_SHOWN_APART = ("id", "title", "status", "comments", "conflicts", "claim", "changes", "patch_ids")
+
+
+def row(record: Record) -> list[str]:
+    """Five cells, the same for every kind so that a mixed list lines up."""
+    state, detail, notes = record.status, "", []
+    if isinstance(record, Task):
+        detail = f"P{record.priority}"
+        notes = [f"[{', '.join(record.labels)}]"] if record.labels else []
+        if record.claim and not record.finished:
+            notes.append(
+                f"({record.claim.actor}{'' if record.live_claim(times.now()) else ', expired'})"
+            )
+    elif isinstance(record, Memory):
+        detail = record.type
+        notes = [f"[{', '.join(record.tags)}]"] if record.tags else []
+    elif isinstance(record, Checkpoint):
+        state, detail = record.trigger, record.commit[:10]
+        notes = [f"({record.task})"] if record.task else []
+    flag = "conflict" if record.conflicts else ""
+    return [record.id, state, detail, flag, " ".join([record.headline, *notes])]
+
+
+def page(record: Record, events: list[Event], related: dict[str, list[Record]]) -> list[str]:
+    fields = record.dump()
+    for name in (*_SHOWN_APART, record.body_field()):
+        fields.pop(name, None)
+    rows = [["status", record.status]]
+    if isinstance(record, Task) and record.claim and not record.finished:
+        rows.append(["claim", claim_line(record.claim)])
+    for name, value in (fields | {"etag": record.etag, "path": record.path}).items():
+        first, *rest = plain_text(value).split("\n")
+        rows += [[name, first], *(["", more] for more in rest)]
+    lines = [f"{record.id}  {record.headline}", *table(rows, "  ")]
+    if record.body:
+        lines += ["", record.body]
+    for heading, others in related.items():
+        lines += section(heading, few(table([row(other) for other in others]), 30))
+    if isinstance(record, Task):
+        lines += section("Comments", comment_lines(record))
+    lost = [f"{c.id}  {c.field} was also set to: {brief(c.value)}" for c in record.conflicts]
+    lines += section("Conflicts (settle them with `gitmem conflicts resolve`)", lost)
+    return lines + section("History", table([_event_row(event) for event in events]))
+
+
+def comment_lines(task: Task, most: int = 0) -> list[str]:
+    return [
+        f"{comment.by} {moment(comment.at)}".strip() + ": " + comment.text.replace("\n", "\n  ")
+        for comment in task.comments[-most:]
+    ]
+
+
+def claim_line(claim: Claim) -> str:
+    ending = "until" if claim.expires > times.now() else "expired"
+    return f"{claim.actor}, {ending} {moment(claim.expires)}"
+
+
+def plain_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {plain_text(member)}" for key, member in value.items())
+    if isinstance(value, list):
+        members = [plain_text(member) for member in value]
+        return (", " if sum(map(len, members)) < 60 else "\n").join(members)
+    return "" if value is None else str(value)
+
+
+def brief(value: Any, width: int = 200) -> str:
+    return shorten(" ".join(plain_text(value).split()), width) or "(empty)"
+
+
+def _event_row(event: Event) -> list[str]:
+    moved = f"{event.from_status} -> {event.to_status}" if event.from_status else ""
+    parts = (moved, ", ".join(event.fields), event.reason and f"({brief(event.reason)})")
+    return [moment(event.at), event.actor, event.op, " ".join(filter(None, parts))]

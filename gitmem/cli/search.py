@@ -1,0 +1,52 @@
+"""The search command."""
+
+import os
+import sys
+
+import click
+
+from gitmem.cli import render
+from gitmem.cli.common import FREE_TEXT, json_option, limit_option, open_store, warn_of_problems
+from gitmem.cli.output import harmless, say, show, table, warn
+from gitmem.index.search import Hit
+
+
+@click.command(context_settings=FREE_TEXT)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--all", is_flag=True, help="Include superseded and retracted records.")
+@limit_option(20)
+@json_option
+def search(query: tuple[str, ...], all: bool, limit: int, as_json: bool) -> None:
+    """Search every record.
+
+    Takes words, "a phrase", AND, OR, NOT, (groups), wild*, fuzzy~, and fields such as kind:task,
+    status:open and tag:db.
+    """
+    store = open_store()
+    results = store.search(" ".join(query), limit=limit, all=all)
+    if as_json:
+        show(results.hits, as_json, ())
+    else:
+        rows = table([render.row(hit.record) for hit in results.hits])
+        for row, hit in zip(rows, results.hits, strict=True):
+            say(row)
+            if hit.snippet:
+                click.echo(f"    {_highlighted(hit)}")
+        if len(results.hits) < results.total:
+            warn(f"Showing {len(results.hits)} of {results.total:,}; `--limit 0` shows all.")
+        elif not results.hits:
+            warn("Nothing matches.")
+    if results.suggestion:
+        warn(f"Did you mean: {results.suggestion}")
+    warn_of_problems(store)
+
+
+def _highlighted(hit: Hit) -> str:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    parts, at = [], 0
+    for start, end in hit.highlights:
+        word = harmless(hit.snippet[start:end])
+        parts.append(harmless(hit.snippet[at:start]))
+        parts.append(click.style(word, fg="yellow", bold=True) if coloured else f"**{word}**")
+        at = end
+    return "".join(parts) + harmless(hit.snippet[at:])

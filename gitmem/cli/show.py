@@ -1,0 +1,47 @@
+"""show and log."""
+
+import sys
+
+import click
+
+from gitmem.cli import output, render
+from gitmem.cli.common import json_option, limit_option, open_store
+from gitmem.records.base import Record
+from gitmem.records.encoding import decode
+from gitmem.records.task import Task
+
+
+@click.command()
+@click.argument("record_id", metavar="ID")
+@click.option("--raw", is_flag=True, help="Print the file as it is on the branch.")
+@json_option
+def show(record_id: str, raw: bool, as_json: bool) -> None:
+    """Show any record with its history."""
+    store = open_store()
+    if raw and not as_json:
+        data = store.source(record_id).data
+        click.echo(output.harmless(decode(data)) if sys.stdout.isatty() else data, nl=False)
+        return
+    record = store.get(record_id)
+    events = store.events(record.id)
+    related: dict[str, list[Record]] = {}
+    if isinstance(record, Task) and not as_json:
+        tasks, unreadable = store.tasks, {problem.id for problem in store.problems()}
+        related["Waits for"] = [tasks.get(t) for t in tasks.blockers(record) if t not in unreadable]
+        related["Subtasks"] = list(tasks.list(all=True, parent=record.id))
+    value = record.to_json() | {"events": events}
+    output.show(value, as_json, () if as_json else render.page(record, events, related))
+
+
+@click.command()
+@click.argument("record_id", metavar="[ID]", required=False)
+@limit_option(20)
+@json_option
+def log(record_id: str | None, limit: int, as_json: bool) -> None:
+    """List the changes to the store, or to one record, newest first."""
+    entries = open_store().log(record_id, limit=limit)
+    rows = [
+        [entry.commit[:10], output.moment(entry.at), entry.actor, entry.subject]
+        for entry in entries
+    ]
+    output.show(entries, as_json, output.table(rows))

@@ -1,0 +1,40 @@
+"""The status command."""
+
+import click
+
+from gitmem.cli.common import json_option, open_store
+from gitmem.cli.output import count, moment, section, show, table
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show the store, the active task and what needs attention."""
+    found = open_store().status()
+    task, last = found.active_task, found.last_checkpoint
+
+    def tally(kind: str) -> str:
+        return ", ".join(f"{n:,} {status}" for status, n in found.counts[kind].items()) or "none"
+
+    if not found.remote:
+        sync = "no remote"
+    elif found.ahead is None:
+        sync = f"never synced with {found.remote}"
+    else:
+        sync = f"{found.remote}: {count(found.ahead, 'commit')} to send, {found.behind} to merge"
+    rows = [
+        ["Store", f"{found.branch} at {found.commit[:10]}, format {found.format}"],
+        ["Actor", found.actor],
+        ["Active task", f"{task.id}  {task.title}" if task else "none"],
+        ["Tasks", f"{tally('task')} ({found.ready:,} ready)"],
+        ["Memories", tally("memory")],
+        ["Checkpoint", f"{last.id}  {moment(last.created)}  {last.headline}" if last else "none"],
+        ["Sync", sync],
+    ]
+    conflicts = [f"{count(found.conflicts, 'conflict')}; see `gitmem conflicts`."] * bool(
+        found.conflicts
+    )
+    lines = table(rows) + section(
+        "Waiting handoffs", [f"{h.task}  {h.title}" for h in found.handoffs]
+    )
+    show(found, as_json, lines + section("Needs attention", conflicts + found.warnings))

@@ -1,0 +1,75 @@
+"""sync and conflicts."""
+
+import click
+
+from gitmem.cli import render
+from gitmem.cli.common import json_option, limit_option, open_store, show_record
+from gitmem.cli.output import count, show, warn
+from gitmem.records.base import Record
+
+
+@click.command()
+@click.option("--no-push", is_flag=True, help="Fetch and merge only.")
+@click.option("--allow-first-branch", is_flag=True, help="Push even to a remote with no branches.")
+@click.option("--background", is_flag=True, hidden=True)
+@json_option
+def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: bool) -> None:
+    """Fetch, merge by field and push. Never forces."""
+    store = open_store()
+    if background:
+        store.sync_unattended()
+        return
+    report = store.sync(push=not no_push, allow_first_branch=allow_first_branch)
+    moved = [
+        f"{verb} {count(number, noun)}"
+        for verb, number, noun in (
+            ("received", report.received, "commit"),
+            ("received", len(report.snapshots_received), "snapshot"),
+            ("sent", report.sent, "commit"),
+            ("sent", len(report.snapshots_sent), "snapshot"),
+        )
+        if number
+    ]
+    lines = [f"Synced with {report.remote}: {', '.join(moved) or 'nothing new'}."]
+    if report.conflicts:
+        lines.append(f"{count(report.conflicts, 'conflict')} to settle; see `gitmem conflicts`.")
+    show(report, as_json, lines)
+
+
+@click.group(invoke_without_command=True)
+@limit_option(0)
+@json_option
+@click.pass_context
+def conflicts(ctx: click.Context, limit: int, as_json: bool) -> None:
+    """List what merges could not decide. No value was dropped."""
+    if ctx.invoked_subcommand:
+        return
+    found = list(open_store().conflicts.list())[: limit or None]
+    lines = []
+    for conflict in found:
+        lines.append("  ".join(filter(None, (conflict.id, conflict.record, conflict.title))))
+        if conflict.type == "field":
+            lines.append(f"  {conflict.field}, current: {render.brief(conflict.current)}")
+            lines.append(f"  {conflict.field}, other:   {render.brief(conflict.other)}")
+        else:
+            lines.append(f"  {conflict.type}: {conflict.detail}")
+    show(found, as_json, lines)
+    if not as_json:
+        how = "Settle each with `gitmem conflicts resolve ID --take current|other`."
+        warn(how if found else "No conflicts.")
+
+
+@conflicts.command()
+@click.argument("conflict_id", metavar="ID")
+@click.option("--take", type=click.Choice(["current", "other"]), help="The value to keep.")
+@click.option("--value", metavar="TEXT", help="A new value instead.")
+@json_option
+def resolve(conflict_id: str, take: str | None, value: str | None, as_json: bool) -> None:
+    """Settle one conflict. For a cycle, `--take other` cuts its first link."""
+    if (take is None) == (value is None):
+        raise click.UsageError("Give one of --take and --value.")
+    result = open_store().conflicts.resolve(conflict_id, take=take, value=value)
+    if isinstance(result, Record):
+        show_record(result, as_json)
+    else:
+        show(result, as_json, [f"Settled {result.id} in {result.path}."])

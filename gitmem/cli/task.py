@@ -1,0 +1,172 @@
+"""The task commands."""
+
+from typing import Any
+
+import click
+
+from gitmem.cli.common import (
+    FREE_TEXT,
+    json_option,
+    limit_option,
+    open_store,
+    reason_option,
+    show_record,
+    show_records,
+    text_or_stdin,
+    token_option,
+    version_option,
+)
+from gitmem.cli.output import moment
+from gitmem.records.task import FINISHED, UNFINISHED, Task
+
+_STATUS = click.Choice([*UNFINISHED, *FINISHED], case_sensitive=False)
+_id = click.argument("task_id", metavar="ID")
+_priority = click.option(
+    "--priority", type=click.IntRange(0, 4), metavar="0-4", help="0 is highest."
+)
+_ttl = click.option("--ttl", metavar="DURATION", help="How long it lasts, such as 30m or 4h.")
+_FIELDS = (
+    click.option("--objective", metavar="TEXT", help="What done looks like; - reads stdin."),
+    _priority,
+    click.option("--type", metavar="TEXT", help="A word of your own, such as bug or epic."),
+    click.option("--assignee", metavar="NAME", help="Who it is meant for."),
+    click.option("--parent", metavar="ID", help="The task that this is part of."),
+    click.option("--next", "next_action", metavar="TEXT", help="The next action."),
+    click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label."),
+    click.option("--after", multiple=True, metavar="ID", help="Wait for this task."),
+)
+
+
+def _field_options(command: Any) -> Any:
+    for option in reversed(_FIELDS):
+        command = option(command)
+    return command
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields["objective"]:
+        fields["objective"] = text_or_stdin(fields["objective"])
+    return {name: value for name, value in fields.items() if value not in (None, ())}
+
+
+@click.group()
+def task() -> None:
+    """Create, find, claim and finish tasks."""
+
+
+@task.command(context_settings=FREE_TEXT)
+@click.argument("title")
+@_field_options
+@json_option
+def create(title: str, as_json: bool, **fields: Any) -> None:
+    """Create a task. Its priority is 2 unless given."""
+    show_record(open_store().tasks.create(title, **_given(fields)), as_json)
+
+
+@task.command()
+@_id
+@click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--status", type=_STATUS, help="A new status.")
+@_field_options
+@click.option(
+    "--remove-label", "remove_labels", multiple=True, metavar="LABEL", help="Drop a label."
+)
+@click.option("--remove-after", multiple=True, metavar="ID", help="Stop waiting for this task.")
+@click.option("--comment", metavar="TEXT", help="Add a comment.")
+@reason_option
+@version_option
+@token_option
+@json_option
+def update(task_id: str, as_json: bool, **fields: Any) -> None:
+    """Change a task. An empty value clears a field."""
+    fields |= {"add_labels": fields.pop("labels"), "add_after": fields.pop("after")}
+    given = _given(fields)
+    if not given.keys() - {"reason", "if_version", "token"}:
+        raise click.UsageError("Nothing to change. Give an option such as --title or --status.")
+    show_record(open_store().tasks.update(task_id, **given), as_json)
+
+
+@task.command(context_settings=FREE_TEXT)
+@_id
+@click.argument("text")
+@json_option
+def comment(task_id: str, text: str, as_json: bool) -> None:
+    """Add a comment. A TEXT of - reads stdin."""
+    show_record(open_store().tasks.update(task_id, comment=text_or_stdin(text)), as_json)
+
+
+@task.command("list")
+@click.option("--all", is_flag=True, help="Include done and cancelled tasks.")
+@click.option("--status", type=_STATUS, multiple=True, help="Only this status.")
+@click.option("--label", metavar="LABEL", help="Only this label.")
+@click.option("--assignee", metavar="NAME", help="Only this assignee.")
+@click.option("--parent", metavar="ID", help="Only this task's subtasks.")
+@_priority
+@limit_option()
+@json_option
+def list_tasks(limit: int | None, as_json: bool, **filters: Any) -> None:
+    """List unfinished tasks, by priority and then age."""
+    store = open_store()
+    empty = 'No tasks match. Add one with `gitmem task create "TITLE"`.'
+    show_records(store, lambda most: store.tasks.list(limit=most, **filters), limit, as_json, empty)
+
+
+@task.command()
+@click.option("--label", metavar="LABEL", help="Only this label.")
+@limit_option()
+@json_option
+def ready(label: str | None, limit: int | None, as_json: bool) -> None:
+    """List the tasks that wait for nothing and that nobody holds."""
+    store = open_store()
+    empty = "No task is ready. `gitmem task list` shows the rest."
+    show_records(
+        store, lambda most: store.tasks.ready(label=label, limit=most), limit, as_json, empty
+    )
+
+
+@task.command()
+@_id
+@_ttl
+@click.option("--force", is_flag=True, help="Take it from its holder.")
+@version_option
+@json_option
+def claim(task_id: str, as_json: bool, **options: Any) -> None:
+    """Take a task and make it this worktree's active one. Exit 3 if it is held."""
+    _show_claim(open_store().tasks.claim(task_id, **options), as_json)
+
+
+@task.command()
+@_id
+@_ttl
+@token_option
+@json_option
+def renew(task_id: str, as_json: bool, **options: Any) -> None:
+    """Extend your claim. Exit 3 if it was lost."""
+    _show_claim(open_store().tasks.renew(task_id, **options), as_json)
+
+
+@task.command()
+@_id
+@reason_option
+@token_option
+@json_option
+def release(task_id: str, as_json: bool, **options: Any) -> None:
+    """Give a task back, so that it is ready again."""
+    show_record(open_store().tasks.release(task_id, **options), as_json)
+
+
+@task.command()
+@_id
+@reason_option
+@version_option
+@token_option
+@json_option
+def done(task_id: str, as_json: bool, **options: Any) -> None:
+    """Finish a task."""
+    show_record(open_store().tasks.done(task_id, **options), as_json)
+
+
+def _show_claim(claimed: Task, as_json: bool) -> None:
+    held = claimed.claim
+    terms = [f"Yours until {moment(held.expires)}, with the token {held.token}."] if held else []
+    show_record(claimed, as_json, *terms)
