@@ -15,6 +15,7 @@ from gitmem.records.yaml_write import write_mapping
 Pieces = dict[tuple[str, str], str]
 
 _LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029]|$)")
+_ONE_LINER = re.compile(r"([^:\n]+: +)(\S.{0,500}?)( +#.*)?\n")
 
 
 def edit_header(header: str, changes: Data, order: Sequence[str]) -> str:
@@ -104,6 +105,9 @@ def _edit_entry(entry: str, key: str, value: object) -> str:
     if not entry or _is_ours(entry):
         return plain
     styled = _round_trip(entry, {key: value})
+    old, new = _ONE_LINER.fullmatch(entry), _ONE_LINER.fullmatch(styled)
+    if old and new and (old[3] or "").strip() == (new[3] or "").strip():
+        styled = f"{old[1]}{new[2]}{old[3] or ''}\n"  # ruamel respaces around the value
     return styled if _reads_as(styled, {key: value}) else plain
 
 

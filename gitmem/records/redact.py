@@ -113,9 +113,9 @@ _RULES = (
         "private-key",
         ("private key",),
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:(?:\\[nr]|\s)*+(?:[A-Za-z-]{4,12}: [\w,. -]*+|[A-Za-z0-9+/=]{16,}+"
-        r"|[A-Za-z0-9+/=]++(?=\\[nr]|\r?\n|\s*+-----END)))++"
-        r"(?:(?:\\[nr]|\s)*+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?",
+        r"(?:(?:\\{1,8}[nr]|\s)*+(?:[A-Za-z-]{4,12}: [\w,. -]*+|[A-Za-z0-9+/=]{16,}+"
+        r"|[A-Za-z0-9+/=]++(?=\\{1,8}[nr]|\r?\n|\s*+-----END)))++"
+        r"(?:(?:\\{1,8}[nr]|\s)*+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?",
     ),
     ("", (), f"(?=[ghAxswrGynpSe]){_START}(?:{_ANY_TOKEN})"),
     ("url-password", ("://",), r"://[^\s/:@]{0,128}+:(?P<value>[^\s/\"']{1,256})(?=@)"),
