@@ -1,0 +1,55 @@
+import os
+
+import pytest
+
+from gitmem.store.actor import VARIABLES
+from tests.support import Clone, World
+
+GIT_CONFIG = """\
+[user]
+    name = Test
+    email = test@example.com
+[init]
+    defaultBranch = main
+[advice]
+    detachedHead = false
+[protocol "file"]
+    allow = always
+[gc]
+    auto = 0
+[maintenance]
+    auto = false
+"""
+
+
+@pytest.fixture(autouse=True)
+def world(tmp_path, monkeypatch):
+    """A scratch folder and HOME, with nothing of the user's git config or agent."""
+    for name in list(os.environ):
+        ours = name.startswith(("GIT_", "GITMEM_", "XDG_", "SSH_", "HUSKY", "PRE_COMMIT"))
+        if ours or name in (*VARIABLES, "EDITOR", "VISUAL", "EMAIL", "GNUPGHOME"):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GITMEM_DEBUG", "1")
+    monkeypatch.chdir(tmp_path)
+    made = World(tmp_path.resolve())
+    yield made
+    for clone in Clone.opened:
+        clone.api.close()
+    Clone.opened.clear()
+
+
+@pytest.fixture
+def repo(world):
+    """One commit of code, and a store."""
+    return world.repo("repo")
+
+
+@pytest.fixture
+def pair(world):
+    """Two clones of `world.origin` that share a store."""
+    return world.clones("a", "b")

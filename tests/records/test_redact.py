@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from gitmem.records.redact import Redactor
+from tests.support import TOKEN
+
+BODY = "q7Zr2LmX9vB4nT6yH1cW8dK3sF5gJ0pA"
+KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY * 2}\n{BODY}\nab==\n-----END RSA PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("use {} to push", TOKEN),
+        ("{}", "AKIA" + "Q7ZR2LMX9VB4NT6Y"),
+        ("key ({})", "sk-ant-" + f"api03-{BODY}"),
+        ("{}.", "sk-" + BODY),
+        ("{}", "xoxb-" + f"1234567890-{BODY}"),
+        ("{}", "glpat-" + BODY),
+        ("{}", "sk_live_" + BODY),
+        ("{}", "AIza" + BODY + "abc"),
+        ("cookie {};", "eyJ" + f"hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{BODY}"),
+        ("before\n{}\nafter", KEY),
+        ("postgres://app:{}@db.internal/shop", "s3cr3t-pw"),
+        ("redis://:{}@cache", "p@ss-word"),
+        ("export DB_PASSWORD={} && run", "correcthorse"),
+        ("AWS_SECRET_ACCESS_KEY={}", "wJalrXUtn/K7MDENG/bPxRfiCYzz9"),
+        ('{{"api_key": "{}"}}', BODY),
+        ("password: {}", "hunter2x"),
+        ("Authorization: Bearer {}", BODY),
+        ("a <private>{}</private> b", "my home address"),
+    ],
+)
+@pytest.mark.parametrize("escapes", [0, 1, 2])
+def test_secrets_go_also_inside_escaped_json(template, secret, escapes):
+    text = "first line\n" + template.format(secret)
+    for _ in range(escapes):
+        text = json.dumps(text)
+    redactor = Redactor()
+    cleaned = redactor.text(text)
+    assert "[REDACTED:" in cleaned and "first line" in cleaned and redactor.found.total() == 1
+    assert secret not in cleaned and BODY not in cleaned
+    again = Redactor()
+    assert again.text(cleaned) == cleaned and not again.found
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "id 123e4567-e89b-12d3-a456-426614174000",
+        "token = next_token(stream2)",
+        "self.password = settings.db1_password",
+        "password: required, at least 8 characters",
+        "API_KEY=$API_KEY GITHUB_TOKEN=${{ secrets.TOKEN }} TOKEN=<your token>",
+        "max_tokens=4096000, if token == other_token1",
+        "https://example.com:8080/a@b and git@example.com:team/repo.git",
+        "the task-runner-configuration-file and sk-learn",
+        "a key starts with -----BEGIN PRIVATE KEY----- and goes on",
+        "support <private> tags in the parser",
+    ],
+)
+def test_ordinary_text_stays_readable(text):
+    assert Redactor().text(text) == text
+
+
+def test_a_sensitive_key_hides_its_value_at_any_depth():
+    data = {"a": [{"db_password": "plain words"}], "note": "plain words"}
+    assert Redactor().data(data, "") == data | {"a": [{"db_password": "[REDACTED:secret]"}]}

@@ -1,0 +1,38 @@
+"""The built wheel, away from the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+from tests.support import ROOT
+
+
+def test_the_wheel_runs_the_demo_with_its_own_hooks_and_templates(world):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", world.root, ROOT]
+    subprocess.run(build, check=True, capture_output=True)  # the wheel is built from the sdist
+    site = world.root / "site"
+    with zipfile.ZipFile(next(world.root.glob("gitmem_store-*.whl"))) as wheel:
+        wheel.extractall(site)
+    shipped = {
+        path.relative_to(site / "gitmem/bundled") for path in site.glob("gitmem/bundled/**/*.*")
+    }
+    assert shipped == {
+        p.relative_to(ROOT) for f in ("hooks", "templates") for p in (ROOT / f).rglob("*.*")
+    }
+
+    def python(*args):
+        env = os.environ | {"PYTHONPATH": str(site), "CLAUDECODE": "1"}
+        return subprocess.check_output([sys.executable, *args], env=env, text=True)
+
+    assert python("-c", "import gitmem; print(gitmem.__file__)").startswith(str(site))
+    steps = {
+        step["command"]: step["output"]
+        for step in json.loads(python("-m", "gitmem", "demo", "--json"))["steps"]
+    }
+    assert "Add discount()" in steps["gitmem checkpoint list"]
+    assert "Round half up" in steps["gitmem resume --restore"]
+    assert steps["git status --short --branch"].endswith(
+        "[ahead 1]\n M prices.py\n?? test_prices.py"
+    )
