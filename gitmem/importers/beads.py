@@ -76,6 +76,9 @@ def _task(batch: Batch, task_id: str, data: Data, namespace: str, known: set[str
     status = _status(data)
     if status not in ("open", "in_progress", "closed"):
         kept["status"] = status
+        batch.notes[
+            f"with the status {status[:30]!r} became {_STATUSES.get(status, 'paused')}"
+        ] += 1
     after, links, dangling, parent = [], [], [], ""
     for dependency in _objects(data, "dependencies"):
         relation = values.line(dependency.get("type") or "blocks").lower()

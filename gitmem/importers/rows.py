@@ -10,9 +10,14 @@ from gitmem.records.encoding import decode
 from gitmem.records.schema import Data
 from gitmem.records.yaml_read import MAX_DEPTH
 
-_DECODER = json.JSONDecoder(strict=False)
-# Between rows: space, marks left by joining files, an array's punctuation, and comment lines.
-_FILLER = re.compile(r"(?:[\s\ufeff\x1a\x1e\0,\[\]]++|(?:#|//)[^\n]*+)*+")
+# Data frames write a missing value as NaN, and the whole number 7 as 7.0.
+_DECODER = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda name: None if name == "NaN" else name,
+    parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else text,
+)
+# Between rows: space, marks left by joining files, an array's punctuation, comments and fences.
+_FILLER = re.compile(r"(?:[\s\ufeff\x1a\x1e\0,\[\]]++|(?:#|//|```)[^\n]*+)*+")
 _NEXT_ROW = re.compile(r"\n(?=[ \t\ufeff]*\{)|\n(?=[^\s}\]])")
 _WINDOW = 4096
 

@@ -60,6 +60,8 @@ SAVED = {
     "spellings": CLEAN.replace('"text"', '"Text"')
     .replace("external_id", "externalId")
     .replace("memory", "Memory"),
+    "fenced": f"```json\n{CLEAN}```\n",
+    "data frame": CLEAN.replace('{"kind"', '{"version": 1.0, "title": NaN, "kind"'),
     "nulls": CLEAN.replace('{"kind"', '{"title": null, "kind"'),
 }
 
