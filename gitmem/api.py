@@ -188,8 +188,10 @@ class Gitmem:
 
     def sync_unattended(self) -> None:
         """Sync for a hook: a failure goes to the log that `doctor` shows."""
-        try:
-            self.sync()
+        from gitmem.sync.exchange import Exchange
+
+        try:  # turning automatic sync on has already said what it shares
+            Exchange(self._current()).sync(push=True, allow_first_branch=False, announce=False)
         except (GitmemError, OSError) as error:
             spool.log_trouble(self._store.folder, f"background sync: {error}")
 

@@ -10,6 +10,7 @@ from gitmem.git import remote
 from gitmem.records import values
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+from gitmem.sync.exchange import what_is_shared
 from gitmem.work.claims import DEFAULT_TTL
 
 
@@ -76,6 +77,8 @@ class Settings:
     def set(self, key: str, value: str | None) -> Setting:
         """None restores the default."""
         declared, repo = _declared(key), self._store.repo
+        if key == "sync.auto":
+            self._store.tip()  # without a store there are no hooks to run it
         try:
             value = None if value is None else str(declared.read(value))
         except ValueError as error:
@@ -93,6 +96,9 @@ class Settings:
             if key == "sync.remote" and value is not None:
                 value = remote.checked_address(config, value)
             config.set(declared.stored_as, value)
+        if key == "sync.auto" and value == "true":
+            target = remote.find_remote(repo)
+            self._store.notify(what_is_shared(self._store, target.label if target else "origin"))
         if key == "checkpoint.trailer" and (hooks := GitHooks(repo)).set_up:
             hooks.install()
         return self.get(key)

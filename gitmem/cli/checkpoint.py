@@ -87,9 +87,15 @@ def restored_lines(restored: Restored) -> list[str]:
         )
     if restored.note:
         lines.append(restored.note)
-    if restored.files:
-        lines += section(f"Restored {count(len(restored.files), 'file')}:", few(restored.files))[1:]
-    else:
+    if not restored.files and not restored.overtaken:
         lines.append("The checkpoint has no uncommitted work to restore.")
-    clashes = "These also changed in commits here; check them for conflict markers:"
-    return lines + section(clashes, restored.conflicts)[1:]
+    for heading, paths in (
+        (f"Restored {count(len(restored.files), 'file')}:", few(restored.files)),
+        ("Left as the task's later commits have them:", few(restored.overtaken)),
+        (
+            "These also changed in commits here; check them for conflict markers:",
+            restored.conflicts,
+        ),
+    ):
+        lines += section(heading, paths)[1:]
+    return lines

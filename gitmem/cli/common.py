@@ -42,6 +42,15 @@ def limit_option(default: int | None = None) -> Callable[[Any], Any]:
     )
 
 
+def words_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
+    """A repeatable option that also takes `a,b`."""
+
+    def split(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> Sequence[str]:
+        return tuple(word.strip() for value in given for word in value.split(","))
+
+    return click.option(flag, name, multiple=True, metavar="A[,B]", callback=split, help=help)
+
+
 def open_store() -> Gitmem:
     """The store for this command, closed when the command ends."""
     ctx = click.get_current_context()

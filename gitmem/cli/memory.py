@@ -14,6 +14,7 @@ from gitmem.cli.common import (
     show_records,
     text_or_stdin,
     version_option,
+    words_option,
 )
 from gitmem.records.memory import BELIEVED, TYPES, WITHDRAWN
 
@@ -26,7 +27,7 @@ _id = click.argument("memory_id", metavar="ID")
 @click.option("--type", type=_TYPE, default="fact", help="What sort of memory. Default: fact.")
 @click.option("--key", default="", metavar="KEY", help="The subject, such as db.engine.")
 @click.option("--title", default="", metavar="TEXT", help="A title. Default: the first line.")
-@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add a tag.")
+@words_option("--tag", "tags", "Add a tag.")
 @click.option("--cite", multiple=True, metavar="PATH[:A-B]", help="The code that it is about.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="The memory that this replaces.")
 @json_option

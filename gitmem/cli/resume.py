@@ -7,7 +7,7 @@ import click
 from gitmem.cli import render
 from gitmem.cli.checkpoint import restored_lines
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import count, few, moment, section, show
+from gitmem.cli.output import count, few, moment, section, show, table
 from gitmem.work.drift import Drift
 from gitmem.work.resume import Resumption
 
@@ -29,13 +29,10 @@ def _lines(found: Resumption) -> Iterator[str]:
     if not task:
         yield "No task is in progress. `gitmem task ready` lists what can be started."
     else:
-        held = (
-            f", claimed by {render.claim_line(task.claim)}"
-            if task.claim and not task.finished
-            else ""
-        )
         yield f"{task.id}  {task.title}"
-        yield f"  {task.status}, priority {task.priority}{held}"
+        yield f"  {task.status}, priority {task.priority}"
+        if task.claim and not task.finished:
+            yield f"  claimed by {render.claim_line(task.claim)}"
         yield from section("Objective", [task.objective])
         yield from section("Next action", [found.next_action or "(none recorded)"])
         yield from section("Waits for", found.blockers)
@@ -55,14 +52,15 @@ def _lines(found: Resumption) -> Iterator[str]:
             f"Checkpoint {checkpoint.id}",
             [f"{place}, {moment(checkpoint.created)}", checkpoint.note],
         )
+        later = [render.row(later) for later in found.later_checkpoints]
+        yield from section("Later commits for this task", table(later))
         yield from section("Drift", list(_drift(found.drift, checkpoint.branch)) or ["None."])
     yield from section("Uncommitted here", few(found.drift.uncommitted))
     yield from section(
         "Also waiting", few([f"{h.task}  {h.title}" for h in found.other_handoffs], 5)
     )
     advice = []
-    away = found.drift.unrestored or found.drift.relation in ("behind", "missing")
-    if away and not found.restored:
+    if found.drift.restorable and not found.restored:
         command = f"gitmem resume {task.id} --restore" if task else "gitmem resume --restore"
         advice.append(f"`{command}` brings back the checkpoint's work.")
     if task and not task.finished and not task.claim:

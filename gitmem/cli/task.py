@@ -15,6 +15,7 @@ from gitmem.cli.common import (
     text_or_stdin,
     token_option,
     version_option,
+    words_option,
 )
 from gitmem.cli.output import moment
 from gitmem.records.task import FINISHED, UNFINISHED, Task
@@ -32,7 +33,7 @@ _FIELDS = (
     click.option("--assignee", metavar="NAME", help="Who it is meant for."),
     click.option("--parent", metavar="ID", help="The task that this is part of."),
     click.option("--next", "next_action", metavar="TEXT", help="The next action."),
-    click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label."),
+    words_option("--label", "labels", "Add a label."),
     click.option("--after", multiple=True, metavar="ID", help="Wait for this task."),
 )
 
@@ -68,9 +69,7 @@ def create(title: str, as_json: bool, **fields: Any) -> None:
 @click.option("--title", metavar="TEXT", help="A new title.")
 @click.option("--status", type=_STATUS, help="A new status.")
 @_field_options
-@click.option(
-    "--remove-label", "remove_labels", multiple=True, metavar="LABEL", help="Drop a label."
-)
+@words_option("--remove-label", "remove_labels", "Drop a label.")
 @click.option("--remove-after", multiple=True, metavar="ID", help="Stop waiting for this task.")
 @click.option("--comment", metavar="TEXT", help="Add a comment.")
 @reason_option

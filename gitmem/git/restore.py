@@ -1,6 +1,6 @@
 """Putting a snapshot's work into the working tree and the index."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +29,7 @@ class Restored:
     moved: bool  # HEAD changed
     files: list[str]
     conflicts: list[str] = field(default_factory=list)
+    overtaken: list[str] = field(default_factory=list)  # left as later commits have them
     saved: str = ""  # the checkpoint that holds the local changes that were replaced
     note: str = ""
 
@@ -42,9 +43,19 @@ class Restorer:
         self._conflicts: set[str] = set()
 
     def restore(
-        self, snapshot: Snapshot, known_as: list[str], name: str, save: Callable[[Uncommitted], str]
+        self,
+        snapshot: Snapshot,
+        name: str,
+        *,
+        known_as: list[str],
+        carried_on: Collection[str],
+        save: Callable[[Uncommitted], str],
     ) -> Restored:
-        """`save` is called before anything changes, if local changes are in the way."""
+        """`save` is called before anything changes, if local changes are in the way.
+
+        `carried_on` holds the paths on which this same work was later committed. Where the
+        snapshot clashes with one of those, the commit stands.
+        """
         location = self._repo.location
         if busy := location.operation_in_progress():
             raise GitmemError(f"A {busy} is in progress.", "Finish or abort it, then restore.")
@@ -60,6 +71,8 @@ class Restorer:
             path: self._rebased(path, state, self._entry(goal_tree, path))
             for path, state in snapshot.files.items()
         }
+        overtaken = self._conflicts.intersection(carried_on)
+        wanted = {path: state for path, state in wanted.items() if path not in overtaken}
         moving = {
             path
             for path, old, new in self._repo.objects.diff(head_tree, goal_tree)
@@ -68,9 +81,14 @@ class Restorer:
         local = uncommitted(self._git)
         in_the_way = self._in_the_way(local, head_tree, wanted, moving)
         result = Restored(
-            goal.branch, goal.commit, (here, head) != (goal.branch, goal.commit), sorted(wanted)
+            branch=goal.branch,
+            commit=goal.commit,
+            moved=(here, head) != (goal.branch, goal.commit),
+            files=sorted(wanted),
+            conflicts=sorted(self._conflicts - overtaken),
+            overtaken=sorted(overtaken),
+            note=goal.note,
         )
-        result.conflicts, result.note = sorted(self._conflicts), goal.note
         if in_the_way:
             result.saved = save(local)
         try:
@@ -80,12 +98,10 @@ class Restorer:
                 self._switch(goal)
             self._apply(wanted)
         except (GitError, OSError) as error:
-            kept = f"Your changes are in `gitmem checkpoint restore {result.saved}`. " * bool(
-                result.saved
-            )
-            raise GitError(
-                f"The restore stopped part-way: {error}", f"{kept}Mend that and retry."
-            ) from None
+            hint = "Mend that and try again."
+            if result.saved:
+                hint += f" `gitmem checkpoint restore {result.saved}` returns your changes."
+            raise GitError(f"The restore stopped part-way: {error}", hint) from None
         return result
 
     def _in_the_way(

@@ -120,7 +120,7 @@ def from_json(data: Data) -> Data:
 
 
 def is_empty(value: object) -> bool:
-    return value is None or (isinstance(value, str | tuple | list | dict) and not value)
+    return not value and value != 0
 
 
 def _flatten(raw: object) -> object:

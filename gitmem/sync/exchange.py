@@ -12,6 +12,7 @@ from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
 from gitmem.records.checkpoint import Handoff
+from gitmem.records.ids import digest
 from gitmem.records.task import UNFINISHED, Task
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
@@ -52,11 +53,13 @@ class Exchange:
         with self._guard.held():
             return self._fetch(self._remote).get(BRANCH_REF)
 
-    def sync(self, *, push: bool, allow_first_branch: bool) -> SyncReport:
+    def sync(self, *, push: bool, allow_first_branch: bool, announce: bool = True) -> SyncReport:
         store, remote = self._store, self._remote
         store.index.manifest()
         target = remote.push_side() if push else remote
-        announced = self._repo.location.read_ref(target.tracking_ref) is not None
+        # A fetched branch says nothing of what this clone's user has been told.
+        told = store.folder / f"announced-{digest(target.address)[:12]}"
+        stranded: list[str] = []
         with self._guard.held():
             refused_at: list[str | None] = []
             while True:
@@ -70,15 +73,20 @@ class Exchange:
                 if not theirs and not allow_first_branch:
                     self._refuse_empty(target)
                 tip = store.tip()
-                if tip != theirs and not announced:
-                    announced = True
-                    store.notify(self._what_is_shared())
-                self._send_snapshots(refs)
+                if tip != theirs and announce and not told.exists():
+                    store.notify(what_is_shared(store, remote.label))
+                    told.touch()
+                stranded = self._send_snapshots(refs)
                 refusal = self._push(tip, theirs) if tip != theirs else None
                 if refusal is None:
                     break
                 refused_at.append(theirs)
                 self._wait_or_give_up(refusal, refused_at)
+        if stranded:
+            raise GitError(
+                f"The records are synced, but {remote.label} refused {stranded[0]}",
+                "Allow refs/gitmem/snapshots/* there, or commit the work and push it yourself.",
+            )
         return replace(self._report, commit=store.tip())
 
     def _fetch(self, source: Remote) -> dict[str, str]:
@@ -169,23 +177,15 @@ class Exchange:
                 "Push your code first. If it is for gitmem alone, pass --allow-first-branch.",
             )
 
-    def _what_is_shared(self) -> str:
-        counts = self._store.index.counts()
-        totals = ", ".join(f"{kind}: {sum(counts[kind].values())}" for kind in counts)
-        return (
-            f"Sharing {BRANCH} with {self._remote.label} ({totals}). Anyone who can read that "
-            "remote sees the records, their history, and who wrote them. Checkpoints name commits "
-            "and paths; file contents travel only in handoffs."
-        )
-
     def _live_handoffs(self, statuses: tuple[str, ...]) -> list[Handoff]:
         index = self._store.index
         found = [handoff for handoff in index.select(Handoff, status=statuses) if handoff.snapshot]
         live = index.ids(Task, id=[handoff.task for handoff in found], status=UNFINISHED)
         return [handoff for handoff in found if handoff.task in live]
 
-    def _send_snapshots(self, refs: dict[str, str]) -> None:
-        """Before the branch, so that no clone sees a handoff whose work it cannot fetch."""
+    def _send_snapshots(self, refs: dict[str, str]) -> list[str]:
+        """Sent before the branch, so that a handoff never arrives first. Returns the refusals."""
+        refusals = []
         unsent = [
             h for h in self._live_handoffs(("open", "accepted")) if SNAPSHOT_REFS + h.id not in refs
         ]
@@ -194,9 +194,10 @@ class Exchange:
             if shared.get(handoff.id) != handoff.snapshot:  # a record alone cannot send a snapshot
                 continue
             if refusal := self._snapshots.push(self._remote, handoff.id, handoff.snapshot):
-                self._store.notify(f"The remote refused the snapshot of {handoff.id}: {refusal}")
+                refusals.append(f"the snapshot of {handoff.id}: {refusal}")
             else:
                 self._report.snapshots_sent.append(handoff.id)
+        return refusals
 
     def _receive_snapshots(self, source: Remote, refs: dict[str, str]) -> None:
         """Now rather than on restore, so that resuming works offline."""
@@ -210,3 +211,13 @@ class Exchange:
                     self._store.notify(
                         f"The snapshot of {handoff.id} was not fetched: {error.cause}"
                     )
+
+
+def what_is_shared(store: Store, remote: str) -> str:
+    counts = store.index.counts()
+    totals = ", ".join(f"{kind}: {sum(counts[kind].values())}" for kind in counts)
+    return (
+        f"Sharing {BRANCH} with {remote} ({totals}).\n"
+        "Anyone who can read that remote sees the records, their history and who wrote them.\n"
+        "Checkpoints name commits and paths; file contents travel only in handoffs."
+    )

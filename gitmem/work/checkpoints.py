@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -64,8 +64,11 @@ class Checkpoints:
         order = ("-sequence", "-created") if owner else ("-created", "-sequence")
         return self._index.select(Checkpoint, task=owner, order=order, limit=limit)
 
-    def restore(self, checkpoint_id: str) -> Restored:
-        """Bring back a checkpoint's work. Local changes in the way go into a new checkpoint."""
+    def restore(self, checkpoint_id: str, *, carried_on: Collection[str] = ()) -> Restored:
+        """Bring back a checkpoint's work. Local changes in the way go into a new checkpoint.
+
+        A path in `carried_on` is left as it is committed, rather than given conflict markers.
+        """
         from gitmem.git.restore import Restorer
         from gitmem.git.snapshot import Snapshot
 
@@ -77,16 +80,17 @@ class Checkpoints:
             snapshot = self.snapshots.load(checkpoint.snapshot)
         else:
             snapshot = Snapshot(checkpoint.commit, checkpoint.branch)
-        landed = checkpoint.commit and links.landed_as(
-            self._store, checkpoint.commit, repo.location.head()[1]
-        )
+        _, head = repo.location.head()
+        landed = links.landed_as(self._store, checkpoint.commit, head)
 
         def save(changes: Uncommitted) -> str:
             note = f"Local changes, saved before restoring {checkpoint.id}"
             return self._take(changes, "restore", note, None, None).id
 
         known_as = [commit for commit in (checkpoint.commit, landed) if commit]
-        return restorer.restore(snapshot, known_as, checkpoint.id, save)
+        return restorer.restore(
+            snapshot, checkpoint.id, known_as=known_as, carried_on=carried_on, save=save
+        )
 
     def _take(
         self,

@@ -45,7 +45,8 @@ class _Recorder:
 
     def record(self) -> None:
         # An amend fires post-commit for the new commit before post-rewrite explains it.
-        rewritten = {new for entry in self._entries for _, new in entry.rewrites}
+        amends = (entry for entry in self._entries if not entry.get("onto"))
+        rewritten = {new for entry in amends for _, new in entry.rewrites}
         for entry in self._entries:
             commit = entry.get("commit")
             if not all(map(_is_commit_id, (commit, *(c for pair in entry.rewrites for c in pair)))):
@@ -60,11 +61,10 @@ class _Recorder:
                 self._add(entry, commit)
 
     def _follow(self, entry: SpoolEntry) -> None:
-        sources = Counter(new for _, new in entry.rewrites)
+        made, rewrites = self._outcome(entry)
+        sources = Counter(new for _, new in rewrites)
         # Looked up first: in a reordering, one pair's new commit can be another's old one.
-        moves = [
-            (found, old, new) for old, new in entry.rewrites for found in self._describing(old)
-        ]
+        moves = [(found, old, new) for old, new in rewrites for found in self._describing(old)]
         for checkpoint, old, new in moves:
             earlier = tuple(c for c in (*checkpoint.rewritten_from, old) if c != new)
             moved = replace(checkpoint, commit=new, rewritten_from=earlier)
@@ -75,13 +75,25 @@ class _Recorder:
                     del facts["title"]
                 moved = replace(moved, **facts)
             self._put(moved, "checkpoint.rewrite")
-        # A commit that the rebase dropped as already upstream maps to one that is not ours.
-        made = list(sources)
-        if _is_commit_id(entry.get("onto")) and _is_commit_id(entry.get("orig-head")):
-            span = (entry.get("commit"), "--not", entry.get("onto"), entry.get("orig-head"))
-            made = (self._git.maybe("rev-list", "--reverse", "--first-parent", *span) or "").split()
         for new in made:
-            self._add(entry, new, tuple(old for old, to in entry.rewrites if to == new))
+            self._add(entry, new, tuple(old for old, to in rewrites if to == new))
+
+    def _outcome(self, entry: SpoolEntry) -> tuple[list[str], list[tuple[str, str]]]:
+        """The commits that an amend or a rebase made, and what each old commit became."""
+        targets = [new for _, new in entry.rewrites]
+        if not (_is_commit_id(entry.get("onto")) and _is_commit_id(entry.get("orig-head"))):
+            return list(dict.fromkeys(targets)), entry.rewrites
+        span = (entry.get("commit"), "--not", entry.get("onto"), entry.get("orig-head"))
+        made = (self._git.maybe("rev-list", "--reverse", "--first-parent", *span) or "").split()
+        # Where a rebase stopped and the user added commits, git maps the old one to the last.
+        unmapped = filter(None, (self._commit(new) for new in made if new not in targets))
+        by_subject = {commit.subject: commit.id for commit in unmapped}
+        rewrites = []
+        for old, new in entry.rewrites:
+            if not history.is_ancestor(self._git, old, new):
+                original = self._commit(old) if by_subject else None
+                rewrites.append((old, by_subject.get(original.subject, new) if original else new))
+        return made, rewrites
 
     def _add(self, entry: SpoolEntry, commit_id: str, earlier: tuple[str, ...] = ()) -> None:
         commit = self._commit(commit_id)

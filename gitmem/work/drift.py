@@ -31,11 +31,17 @@ class Drift:
     uncommitted: list[str] = field(default_factory=list)
     unrestored: list[str] = field(default_factory=list)  # snapshot files that differ here
     task_fields: list[str] = field(default_factory=list)  # changed since the handoff
+    restorable: bool = False  # the checkpoint has work that is not here, in this or a later form
 
 
 def measure(
-    store: Store, task: Task | None, checkpoint: Checkpoint | None, handoff: Handoff | None
+    store: Store,
+    task: Task | None,
+    checkpoint: Checkpoint | None,
+    handoff: Handoff | None,
+    carried_on: set[str],
 ) -> Drift:
+    """`carried_on` holds the paths that the task's later commits changed."""
     repo = store.repo
     drift = Drift(*repo.location.head())
     if repo.location.worktree:
@@ -44,6 +50,8 @@ def measure(
         _compare_commits(store, drift, checkpoint.commit)
     if checkpoint and checkpoint.snapshot:
         drift.unrestored = _unrestored(store, checkpoint)
+    absent = set(drift.unrestored) - carried_on - set(drift.uncommitted)
+    drift.restorable = bool(absent) or drift.relation in ("behind", "diverged", "missing")
     if task and handoff and handoff.task_etag not in ("", task.etag):
         try:
             frozen = codec.decode_record(Task, task.path, repo.objects.read(handoff.task_etag))
@@ -61,13 +69,12 @@ def _compare_commits(store: Store, drift: Drift, then: str) -> None:
     if not head or not store.repo.objects.has(then):
         drift.relation = "missing"
         return
-    drift.ahead, drift.behind = (
-        history.count(git, f"{then}..{head}"),
-        history.count(git, f"{head}..{then}"),
-    )
-    drift.relation = ("same", "ahead", "behind", "diverged")[
-        bool(drift.ahead) + 2 * bool(drift.behind)
-    ]
+    drift.ahead = history.count(git, f"{then}..{head}")
+    drift.behind = history.count(git, f"{head}..{then}")
+    if drift.behind:
+        drift.relation = "diverged" if drift.ahead else "behind"
+    else:
+        drift.relation = "ahead" if drift.ahead else "same"
     newer = history.log(git, f"--max-count={_MAX_COMMITS}", f"{then}..{head}", "--")
     drift.commits = [f"{commit.id[:10]} {commit.subject}" for commit in newer]
     changed = git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", then, head)

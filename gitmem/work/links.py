@@ -1,6 +1,7 @@
 """From a code commit to its checkpoints, also across a squash that no hook saw."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitmem.git import history
@@ -41,7 +42,7 @@ def checkpoints_of(store: Store, commit_id: str) -> list[Link]:
 def landed_as(store: Store, commit_id: str, head: str) -> str | None:
     """The commit in `head`'s history that a squash or rebase elsewhere made of `commit_id`."""
     own = store.index.select(Checkpoint, commit=commit_id, trigger="commit")
-    paths = sorted({_path(change) for checkpoint in own for change in checkpoint.changes})
+    paths = sorted(paths_of(own))
     if not paths or not head:
         return None
     git = store.repo.git.using("--literal-pathspecs")
@@ -54,6 +55,11 @@ def landed_as(store: Store, commit_id: str, head: str) -> str | None:
 
 def change_keys(blobs: dict[str, str]) -> list[str]:
     return [f"{blob[:12]} {readable(path)}" for path, blob in blobs.items()]
+
+
+def paths_of(checkpoints: Iterable[Checkpoint]) -> set[str]:
+    """The paths that these checkpoints' commits changed."""
+    return {change.partition(" ")[2] for found in checkpoints for change in found.changes}
 
 
 def readable(path: str) -> str:
@@ -83,14 +89,10 @@ def _by_content(store: Store, commit: history.Commit) -> list[Checkpoint]:
         candidate = pending.pop()
         # Work in the commit's own line of history is not what it squashed.
         related = (candidate.commit, commit.id), (commit.id, candidate.commit)
-        if candidate.id in found or paths.isdisjoint(map(_path, candidate.changes)):
+        if candidate.id in found or paths.isdisjoint(paths_of([candidate])):
             continue
         if not any(history.is_ancestor(git, old, new) for old, new in related):
             found[candidate.id] = candidate
             earlier = index.select(Checkpoint, commit=candidate.parent_commit, trigger="commit")
             pending += [other for other in earlier if other.branch == candidate.branch]
     return list(found.values())
-
-
-def _path(change: str) -> str:
-    return change.partition(" ")[2]

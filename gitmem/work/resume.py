@@ -9,13 +9,13 @@ from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
 from gitmem.store.store import Store
-from gitmem.work import claims
+from gitmem.work import claims, links
 from gitmem.work.checkpoints import Checkpoints
 from gitmem.work.drift import Drift, measure
 from gitmem.work.handoffs import Handoffs
 from gitmem.work.tasks import Tasks
 
-_MAX_MEMORIES = 10
+_MOST = 10  # memories, and later checkpoints
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Resumption:
     next_action: str
     handoff: Handoff | None
     checkpoint: Checkpoint | None  # the one that drift is measured from
+    later_checkpoints: list[Checkpoint]  # the task's commits since then, newest first
     drift: Drift
     blockers: list[str]
     memories: list[Memory]  # learned while on this task
@@ -36,6 +37,7 @@ class Resumption:
             "next_action": self.next_action,
             "handoff": self.handoff and self.handoff.to_json(),
             "checkpoint": self.checkpoint and self.checkpoint.to_json(),
+            "later_checkpoints": [later.to_json() for later in self.later_checkpoints],
             "drift": asdict(self.drift),
             "blockers": self.blockers,
             "memories": [memory.to_json() for memory in self.memories],
@@ -49,10 +51,12 @@ def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
     waiting = Handoffs(store).waiting()
     task = index.resolve(Task, task_id) if task_id else _likeliest_task(store, waiting)
     checkpoint = _starting_point(store, checkpoints, task)
-    latest = (
-        index.select(Handoff, task=task.id, order=["-task_version", "-created"]) if task else []
-    )
-    handoff = next(iter(latest), None)
+    task_ids = [task.id] if task else []
+    handoffs = index.select(Handoff, task=task_ids, order=["-task_version", "-created"])
+    handoff = next(iter(handoffs), None)
+    commits = index.select(Checkpoint, task=task_ids, trigger="commit", order=["-sequence"])
+    later = [found for found in commits if checkpoint and found.sequence > checkpoint.sequence]
+    carried_on = links.paths_of(later)
     restored = None
     if restore:
         if not checkpoint:
@@ -60,20 +64,19 @@ def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
                 "There is no checkpoint to restore.",
                 "Run `gitmem sync` if the work was handed off elsewhere.",
             )
-        restored = checkpoints.restore(checkpoint.id)
+        restored = checkpoints.restore(checkpoint.id, carried_on=carried_on)
     if task and not task.finished and (task_id or restore or (handoff and handoff in waiting)):
         claims.focus(store, task)
-    memories = (
-        index.select(Memory, task=task.id, status=BELIEVED, order=["-created"]) if task else []
-    )
+    memories = index.select(Memory, task=task_ids, status=BELIEVED, order=["-created"], limit=_MOST)
     return Resumption(
         task=task,
         next_action=(task and task.next_action) or (handoff.note if handoff else ""),
         handoff=handoff,
         checkpoint=checkpoint,
-        drift=measure(store, task, checkpoint, handoff),
+        later_checkpoints=later[:_MOST],
+        drift=measure(store, task, checkpoint, handoff, carried_on),
         blockers=Tasks(store).blockers(task) if task else [],
-        memories=memories[:_MAX_MEMORIES],
+        memories=memories,
         other_handoffs=[other for other in waiting if not task or other.task != task.id],
         restored=restored,
     )

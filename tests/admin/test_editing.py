@@ -45,7 +45,7 @@ def test_a_refused_draft_is_kept_and_resumed(repo, world):
 
 def test_a_change_made_while_the_editor_was_open_is_not_overwritten(repo, world):
     task = repo.task("Old")
-    rival = f"'{sys.executable}' -m gitmem -C '{repo.path}' task update {task} --title Theirs >/dev/null"
+    rival = f"'{sys.executable}' -m gitmem -C '{repo.path}' task update {task} --title Theirs"
     assert "draft is kept" in repo.refused(
         "edit", task, env=editor(world, f'{rival}; echo mine >>"$2"'), code=3
     )

@@ -9,12 +9,17 @@ import pytest
 from tests.support import BRANCH, script
 
 HUSKY = Path(sys.prefix, "node_modules/husky/bin.js")
-SHELL = 'printf "%s|" "$(basename "$0")" "$(cat "$(dirname "$0")/helper")" "$@" "$(cat)" >>"$SEEN"; exit "$CODE"'
-PYTHON = (
-    "import os, sys; here, name = os.path.split(sys.argv[0]); helper = open(here + '/helper').read()\n"
-    "parts = [name, helper, *sys.argv[1:], sys.stdin.read().rstrip()]\n"
-    "open(os.environ['SEEN'], 'a').write(''.join(p + '|' for p in parts)); sys.exit(int(os.environ['CODE']))"
-)
+SHELL = """\
+printf "%s|" "$(basename "$0")" "$(cat "$(dirname "$0")/helper")" "$@" "$(cat)" >>"$SEEN"
+exit "$CODE"
+"""
+PYTHON = """\
+import os, sys
+here, name = os.path.split(sys.argv[0])
+parts = [name, open(here + "/helper").read(), *sys.argv[1:], sys.stdin.read().rstrip()]
+open(os.environ["SEEN"], "a").write("|".join(parts) + "|")
+sys.exit(int(os.environ["CODE"]))
+"""
 
 
 def contents(folder):
@@ -68,7 +73,8 @@ def test_an_existing_hook_keeps_its_arguments_input_status_and_bytes(world, styl
     assert repo.attempt("push", "origin", "main", env=env | {"CODE": "1"}).returncode == 1
     assert seen.read_text() == (
         f"post-commit|helped||post-commit|helped||post-rewrite|helped|amend|{old} {new}|"
-        f"pre-push|helped|origin|{world.origin.path.as_uri()}|refs/heads/main {new} refs/heads/main {pushed}|"
+        f"pre-push|helped|origin|{world.origin.path.as_uri()}|"
+        f"refs/heads/main {new} refs/heads/main {pushed}|"
     )
     assert [c["commit"] for c in repo.json("checkpoint", "list")] == [new]
     repo.git("push", "-q", "origin", "main", env=env)
@@ -167,7 +173,7 @@ def test_real_pre_commit_keeps_working_in_either_order(world, first):
     repo.run("config", "sync.remote", world.root / "private.git")
     assert repo.attempt("push", "origin", BRANCH).returncode == 1
     repo.git("push", "-q", "origin", "main")
-    assert world.here.read("seen") == "ran\nran\n"
+    assert world.here.read("seen") == "ran\n" * 3  # the commit and both pushes
     repo.run("uninstall")
     assert not any(b"gitmem/run.sh" in p.read_bytes() for p in (repo.path / ".git/hooks").iterdir())
 

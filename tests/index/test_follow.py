@@ -149,7 +149,8 @@ def test_ids_resolve_by_unique_prefix(repo):
 def test_a_read_from_a_current_index_loads_no_heavy_library(repo):
     repo.task()
     probe = (
-        "import sys; from gitmem.cli.main import cli; cli(['task', 'ready'], standalone_mode=False);"
+        "import sys; from gitmem.cli.main import cli;"
+        "cli(['task', 'ready'], standalone_mode=False);"
         "print([name for name in ('pygit2', 'yaml', 'ruamel', 'whoosh') if name in sys.modules])"
     )
     output = subprocess.check_output([sys.executable, "-c", probe], cwd=repo.path, text=True)

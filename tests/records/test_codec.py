@@ -13,7 +13,8 @@ from gitmem.records.yaml_write import write_mapping
 
 ID = "t-3f9k2x7q4m"
 PATH = Task.path_of(ID)
-CLEAN = f"---\nid: {ID}\ntitle: Café rota\npriority: 1\nlabels:\n  - a\n  - b\n---\n\n    code\n\n---\nend\n"
+BODY = "\n    code\n\n---\nend\n"
+CLEAN = f"---\nid: {ID}\ntitle: Café rota\npriority: 1\nlabels:\n  - a\n  - b\n---\n{BODY}"
 BY_HAND = f"""\
 ---
 # Why this exists.
@@ -97,7 +98,7 @@ SAVED = {
     "no-id": CLEAN.replace(f"id: {ID}\n", "").encode(),
     "comma-list": CLEAN.replace("\n  - a\n  - b", " a, b").encode(),
     "p1": CLEAN.replace("priority: 1", "priority: P1\nstatus: Open\nassignee: null").encode(),
-    "flow": "---\n{title: Café rota, priority: 1, labels: [a, b]}\n---\n    code\n\n---\nend".encode(),
+    "flow": ("---\n{title: Café rota, priority: 1, labels: [a, b]}\n---" + BODY).encode(),
 }
 
 

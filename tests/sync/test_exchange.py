@@ -206,7 +206,8 @@ def test_insteadof_and_sshcommand_are_honoured(pair, world):
 def stall(clone, world):
     """Make fetches hang until the returned file exists."""
     release = world.root / "release"
-    wait = f"touch {world.root}/stalled; n=0; while [ ! -e {release} ] && [ $((n += 1)) -lt 900 ]; do sleep 0.1; done; exit 1"
+    wait = f"""touch {world.root}/stalled; n=0
+    while [ ! -e {release} ] && [ $((n += 1)) -lt 900 ]; do sleep 0.1; done; exit 1"""
     clone.git("config", "remote.origin.uploadpack", script(world.root / "stall", wait))
     return release
 
@@ -222,7 +223,7 @@ def test_a_stalled_remote_times_out(pair, world):
 def test_automatic_sync_runs_on_push_and_pull(pair, world):
     a, b = pair
     for clone in pair:
-        clone.run("config", "sync.auto", "on")
+        assert "Sharing gitmem/main" in clone.run("config", "sync.auto", "on").stderr
     a.task("automatic")
     a.commit()
     a.git("push", "-q")

@@ -91,15 +91,19 @@ def test_an_interactive_squash_keeps_every_link(repo):
     ]
 
 
-def test_a_commit_added_during_a_rebase_counts_and_an_abort_leaves_none(repo):
+@pytest.mark.parametrize("amend", [False, True])
+def test_a_commit_added_during_a_rebase_counts_and_an_abort_leaves_none(repo, amend):
     repo.commit("One", {"one": "1"})
     rebase(repo, "HEAD~", "1s/pick/edit/")
     repo.commit("Abandoned")
     repo.git("rebase", "--abort")
     rebase(repo, "HEAD~", "1s/pick/edit/")
-    repo.commit("Inserted", {"new": "1"})
+    if amend:
+        repo.write("one", "2")
+        repo.git("commit", "-qa", "--amend", "--no-edit")
+    inserted = repo.commit("Inserted", {"new": "1"})
     repo.git("rebase", "--continue")
-    assert sorted(title for title, _ in listed(repo)) == ["Inserted", "One"]
+    assert listed(repo) == [("One", repo.git("rev-parse", "HEAD~")), ("Inserted", inserted)]
 
 
 def test_merges_picks_and_patches_count_but_a_fast_forward_does_not(pair):

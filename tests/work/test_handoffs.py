@@ -193,11 +193,8 @@ def test_a_checkpoint_stays_local_even_under_push_mirror(pair, world):
     a, b = pair
     a.write("notes", "not for the remote")
     taken = a.json("checkpoint")
-    a.by_hand(
-        {
-            "handoffs/aa/h-aaaa.md": f"---\nto: x\ntask: {a.task()}\nsnapshot: {taken['snapshot']}\n---\n"
-        }
-    )
+    forged = f"---\nto: x\ntask: {a.task()}\nsnapshot: {taken['snapshot']}\n---\n"
+    a.by_hand({"handoffs/aa/h-aaaa.md": forged})
     settle(a, b)
     a.git("push", "-q", "--mirror")
     assert b"not for the remote" not in world.origin.every_object() + a.every_object()
@@ -332,3 +329,33 @@ def test_a_snapshot_with_a_path_outside_the_working_tree_is_refused(repo, path):
         taken["id"], taken["snapshot"], private.write_commit(tree, [], "x", ("a", "b"))
     )
     assert "names the path" in repo.refused("checkpoint", "restore", taken["id"])
+
+
+def test_resume_does_not_offer_or_restore_work_that_has_moved_on(repo):
+    task = repo.task()
+    repo.run("task", "claim", task)
+    repo.write("app.py", "first try\n")
+    taken = repo.json("checkpoint")["id"]
+    repo.git("checkout", "app.py")
+    assert repo.json("resume")["drift"]["restorable"]
+    repo.write("app.py", "second try\n")
+    assert "--restore" not in repo.run("resume").stdout
+    repo.commit("Finished")
+    told = repo.run("resume").stdout
+    assert "--restore" not in told and "Later commits for this task" in told
+    assert repo.json("resume", "--restore")["restored"]["overtaken"] == ["app.py"]
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.json("checkpoint", "restore", taken)["conflicts"] == ["app.py"]
+
+
+def test_a_refused_snapshot_fails_the_sync_but_not_the_records(pair, world):
+    a, b = pair
+    hook = script(world.origin.path / "hooks/update", "case $1 in refs/gitmem/*) exit 1; esac")
+    a.write("wip", "x")
+    a.run("handoff", a.task(), "--to", "b")
+    assert "refused the snapshot" in a.refused("sync")
+    assert world.origin.tip() == a.tip()
+    hook.unlink()
+    settle(a, b)
+    b.run("resume", "--restore")
+    assert b.read("wip") == "x"

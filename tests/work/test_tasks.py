@@ -15,13 +15,20 @@ def clock(monkeypatch):
 
 def test_a_task_keeps_the_command_contract(repo):
     made = repo.json(
-        "task", "create", "-v is broken", "--objective", "-", "--label", "x", stdin="From\nstdin\n"
+        "task",
+        "create",
+        "-v is broken",
+        "--objective",
+        "-",
+        "--label",
+        "x, y",
+        stdin="From\nstdin\n",
     )
     assert (
         made.items()
         >= {"kind": "task", "title": "-v is broken", "status": "open", "version": 1}.items()
     )
-    assert (made["priority"], made["objective"], made["labels"]) == (2, "From\nstdin", ["x"])
+    assert (made["priority"], made["objective"], made["labels"]) == (2, "From\nstdin", ["x", "y"])
     assert repo.file(made["path"]).endswith(b"---\n\nFrom\nstdin\n")
     assert repo.json("task", "list") == [made]
 
