@@ -37,7 +37,7 @@ def restore_ref(store: Store, commit: str) -> None:
             location.read_ref(BRANCH_REF)
         except GitError:  # it names no commit, so nothing goes with it
             (location.common_dir / BRANCH_REF).unlink()
-        store.publish(location.read_ref(BRANCH_REF) and commit, commit, "doctor")
+        store.publish(None, commit, "doctor")  # only creates; a branch that is there stays
 
 
 def restore_manifest(store: Store) -> None:

@@ -47,6 +47,11 @@ def init(store: Store, *, remote: str | None, hooks: bool) -> InitReport:
                 "Make that folder writable and run `gitmem init` again, or pass --no-hooks.",
             ) from None
         report.hooks_folder = "" if installer.disabled else str(installer.folder)
+        if report.hooks_changed and installer.in_working_tree:
+            store.notify(
+                "The hooks are in your working tree. They are safe to commit: gitmem's lines "
+                "name no path, and do nothing for anyone who has not run `gitmem init`."
+            )
         if installer.disabled:
             store.notify("core.hooksPath turns git's hooks off, so commits give no checkpoints.")
     return report

@@ -35,12 +35,18 @@ class GitHooks:
         self._runner = repo.location.state_dir / "run.sh"
         folder = repo.git.text("rev-parse", "--git-path", "hooks")
         self.folder = (repo.git.folder / folder).resolve()
-        self._wanted = (*_ALWAYS, *[_OPT_IN] * repo.config().flag(TRAILER_KEY))
+        self._wanted = (*_ALWAYS, _OPT_IN) if repo.config().flag(TRAILER_KEY) else _ALWAYS
 
     @property
     def disabled(self) -> bool:
         """`core.hooksPath` can name /dev/null to turn every hook off."""
         return self.folder.exists() and not self.folder.is_dir()
+
+    @property
+    def in_working_tree(self) -> bool:
+        return not self._is_shared() and not self.folder.is_relative_to(
+            self._repo.location.common_dir
+        )
 
     @property
     def set_up(self) -> bool:
@@ -65,7 +71,8 @@ class GitHooks:
         folders = {self.folder, self._repo.location.common_dir / "hooks"}
         if self._is_shared() and not self.disabled:
             self._set_users(others := self._other_users())
-            folders -= {self.folder} if others else set()
+            if others:
+                folders.remove(self.folder)
         return [path for f in folders for name in (*_ALWAYS, _OPT_IN) for path in _remove(f, name)]
 
     def missing(self) -> list[str]:
@@ -93,7 +100,7 @@ class GitHooks:
         target = _target(self.folder, name)
         content, by_husky = _content(target), target.parent != self.folder
         shebang = _SHELL.match(content)
-        if not target.exists() and not target.is_symlink():
+        if not os.path.lexists(target):
             system.write_durably(target, _STUB + _block(name), 0o755)
         elif not target.is_symlink() and (by_husky or (shebang and os.access(target, os.X_OK))):
             split = shebang.end() if shebang else 0
@@ -132,29 +139,27 @@ def _target(folder: Path, name: str) -> Path:
 
 
 def _remove(folder: Path, name: str) -> list[Path]:
-    changed = []
-    for path in (
-        folder / name,
-        folder / f"{name}.legacy",
-        *[folder.parent / name] * (folder.name == "_"),
-    ):
-        rest, blocks = _BLOCK.subn(b"", _content(path))
-        if not blocks:
-            continue
-        original = (
-            _aside(folder) / name
-            if _chain(folder / name) in rest
-            else _aside(path.parent) / path.name
-        )
-        if rest == _STUB + _chain(original) and (original.exists() or original.is_symlink()):
+    places = [folder / name, folder / f"{name}.legacy"]
+    if folder.name == "_":
+        places.append(folder.parent / name)
+    return [path for path in places if _remove_block(path, name)]
+
+
+def _remove_block(path: Path, name: str) -> bool:
+    rest, blocks = _BLOCK.subn(b"", _content(path))
+    if not blocks:
+        return False
+    # pre-commit may have renamed our file to NAME.legacy since we moved the original aside.
+    for original in (_aside(path.parent) / name, _aside(path.parent) / path.name):
+        if rest == _STUB + _chain(original) and os.path.lexists(original):
             original.replace(path)
             _tidy(original.parent)
-        elif rest == _STUB:
-            path.unlink()
-        else:
-            _rewrite(path, rest)
-        changed.append(path)
-    return changed
+            return True
+    if rest == _STUB:
+        path.unlink()
+    else:
+        _rewrite(path, rest)
+    return True
 
 
 def _move_aside(hook: Path) -> None:
@@ -162,7 +167,7 @@ def _move_aside(hook: Path) -> None:
     aside = _aside(hook.parent)
     aside.mkdir(exist_ok=True)
     moved = aside / hook.name
-    if (moved.exists() or moved.is_symlink()) and not _is_mirror(moved):
+    if os.path.lexists(moved) and not _is_mirror(moved):
         moved.rename(aside / f"{hook.name}.{os.urandom(3).hex()}")  # superseded, but the user's
     hook.replace(moved)
     for sibling in hook.parent.iterdir():

@@ -1,5 +1,7 @@
 """init, config and uninstall."""
 
+from pathlib import Path
+
 import click
 
 from gitmem.cli.common import json_option, open_store
@@ -22,8 +24,8 @@ def init(remote: str | None, no_hooks: bool, as_json: bool) -> None:
         }[report.outcome]
     ]
     if report.hooks_changed:
-        folder, _, _ = report.hooks_changed[0].rpartition("/")
-        names = ", ".join(path.rpartition("/")[2] for path in report.hooks_changed)
+        files = [Path(path) for path in report.hooks_changed]
+        folder, names = files[0].parent, ", ".join(file.name for file in files)
         lines.append(f"Added gitmem to the git hooks in {folder}: {names}.")
     follow_up = "`gitmem resume`" if report.records else '`gitmem task create "TITLE"`'
     show(report, as_json, [*lines, f"Next: {follow_up}."])

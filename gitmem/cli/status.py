@@ -31,10 +31,10 @@ def status(as_json: bool) -> None:
         ["Checkpoint", f"{last.id}  {moment(last.created)}  {last.headline}" if last else "none"],
         ["Sync", sync],
     ]
-    conflicts = [f"{count(found.conflicts, 'conflict')}; see `gitmem conflicts`."] * bool(
-        found.conflicts
-    )
+    attention = list(found.warnings)
+    if found.conflicts:
+        attention.append(f"{count(found.conflicts, 'conflict')}; see `gitmem conflicts`.")
     lines = table(rows) + section(
         "Waiting handoffs", [f"{h.task}  {h.title}" for h in found.handoffs]
     )
-    show(found, as_json, lines + section("Needs attention", conflicts + found.warnings))
+    show(found, as_json, lines + section("Needs attention", attention))

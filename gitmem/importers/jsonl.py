@@ -36,7 +36,7 @@ def read_jsonl(rows: Iterable[Row], namespace: str) -> Batch:
             if row.error:
                 raise ValueError(row.error)
             if is_empty(data.get("kind")):
-                hint = "; this looks like `gitmem import beads`" * ("issue_type" in data)
+                hint = "; try `gitmem import beads`" if "issue_type" in data else ""
                 raise ValueError(f"has no kind{hint}")
             exported = "etag" in data and "id" in data
             kinds = KINDS if exported else ("memory", "task")

@@ -39,9 +39,9 @@ def follow(
         changes = list(objects.diff(meta["tree"], tree)) if meta else None
     except GitError:  # the old tree was rewritten away and collected
         changes = None
-    if fresh := changes is None:
-        _start_over(db)
+    fresh = changes is None
     if changes is None:
+        _start_over(db)
         changes = list(objects.diff(None, tree))
     for done, (path, old, new) in enumerate(changes, 1):
         name = os.fsencode(path).decode(errors="backslashreplace")
