@@ -142,11 +142,11 @@ class Gitmem:
         """The files on the branch that cannot be read, and so are in no list."""
         return self._store.index.problems()
 
-    def source(self, record_id: str) -> Source:
+    def source(self, record_id: str, *, if_version: int | str | None = None) -> Source:
         """A record's file, even one that does not parse."""
         from gitmem.admin.editing import source_of
 
-        return source_of(self._current(), record_id)
+        return source_of(self._current(), record_id, if_version)
 
     def draft_path(self, source: Source) -> Path:
         """Where to keep an unfinished edit of `source`."""

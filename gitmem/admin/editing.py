@@ -26,16 +26,18 @@ class Source:
     data: bytes
 
 
-def source_of(store: Store, name: str) -> Source:
+def source_of(store: Store, name: str, if_version: int | str | None = None) -> Source:
     index = store.index
     try:
         found = index.resolve(Record, name)
-        record_id, path, etag = found.id, found.path, found.etag
     except InvalidError:
         if not (broken := index.problem_named(name)):
             raise
-        record_id, path, etag = broken.id, broken.path, broken.etag
-    return Source(record_id, path, etag, store.repo.objects.read(etag))
+        if if_version is not None and not broken.etag.startswith(str(if_version)):
+            raise StaleError(f"{broken.id} has changed.", "Read it again, then retry.") from None
+        return Source(broken.id, broken.path, broken.etag, store.repo.objects.read(broken.etag))
+    check_version(found, if_version)
+    return Source(found.id, found.path, found.etag, store.repo.objects.read(found.etag))
 
 
 def draft_path(store: Store, source: Source) -> Path:
@@ -45,13 +47,13 @@ def draft_path(store: Store, source: Source) -> Path:
 
 def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> Record:
     def change(tx: Transaction) -> Record:
-        source = source_of(store, name)
+        source = source_of(store, name, if_version)
         kind = kind_at(source.path) or Record
         old = store.index.find(kind, source.id)
-        if old:
-            check_version(old, if_version)
-        elif if_version is not None and not source.etag.startswith(str(if_version)):
-            raise StaleError(f"{source.id} has changed.", "Read it again, then retry.")
+        if old and old.path != source.path:
+            raise InvalidError(
+                f"{source.path} has the id of {old.path}.", "Rename or remove it with plain git."
+            )
         path = kind.path_of(source.id)
         edited = codec.decode_record(kind, path, data)
         allowed = checked(tx, old, edited)

@@ -25,9 +25,7 @@ def edit(record_id: str, file: BinaryIO | None, if_version: str | None, as_json:
         show_record(store.edit(record_id, file.read(), if_version=if_version), as_json)
         return
     editor = _editor()
-    source = store.source(record_id)
-    if if_version is not None:  # saving the file unchanged checks the version and writes nothing
-        store.edit(source.id, source.data, if_version=if_version)
+    source = store.source(record_id, if_version=if_version)
     draft = store.draft_path(source)
     if draft.exists():
         warn(f"Continuing your draft {draft}.")

@@ -56,7 +56,7 @@ class Git:
                 start_new_session=detached,
             )
         except FileNotFoundError:
-            raise GitError("The git program was not found.", "Install git 2.31 or later.") from None
+            raise GitError("The git program was not found.", "Install git 2.36 or later.") from None
         with process:
             try:
                 output, errors = process.communicate(stdin, timeout)

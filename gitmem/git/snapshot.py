@@ -47,8 +47,8 @@ class SnapshotStore:
     @cached_property
     def _git(self) -> Git:
         state = self._folder.parent
-        with system.exclusive_lock(state / "private.lock"):
-            if not (self._folder / "objects").is_dir():
+        if not (self._folder / "objects").is_dir():  # the last thing that `git init` makes
+            with system.exclusive_lock(state / "private.lock"):
                 Git(state).using(GIT_DEFAULT_REF_FORMAT="files").output(
                     "init", "-q", "--bare", "--template=", "--object-format=sha1", "private.git"
                 )

@@ -23,6 +23,8 @@ def edit_header(header: str, changes: Data, order: Sequence[str]) -> str:
 
     A new key goes where `order` puts it among those already there.
     """
+    if not changes:
+        return header
     old = read_mapping(header)
     new = {key: value for key, value in (old | changes).items() if changes.get(key, 0) is not None}
     newline = "\r\n" if "\r\n" in header else "\n"

@@ -74,3 +74,10 @@ def test_edit_mends_an_unreadable_or_misplaced_file(repo, world):
     repo.run("edit", "t-bbbb", env=editor(world, "true"))
     assert [task["title"] for task in repo.json("task", "list")] == ["a: b", "c"]
     assert repo.api.problems() == []
+
+
+def test_opening_an_oddly_saved_file_and_changing_nothing_writes_nothing(repo, world):
+    repo.by_hand({"tasks/aa/t-aaaa.md": "---\n{title: Café}\n---\n".encode("cp1252")})
+    before = repo.tip()
+    repo.run("edit", "t-aaaa", "--if-version", "1", env=editor(world, "true"))
+    assert repo.tip() == before

@@ -1,8 +1,10 @@
+import os
+import shutil
 import subprocess
 
 import pytest
 
-from tests.support import BRANCH, Clone, settle
+from tests.support import BRANCH, GITMEM, Clone, settle
 
 
 def test_worktrees_and_subfolders_share_one_store(repo, world):
@@ -151,3 +153,29 @@ def test_outside_a_repository_and_beside_a_branch_named_gitmem(world):
     repo.git("branch", "gitmem")
     assert "git branch -m" in repo.refused("init")
     assert repo.attempt("rev-parse", BRANCH).returncode
+
+
+def test_reads_work_where_the_git_folder_is_read_only(repo):
+    # root ignores file modes unless it gives that right up.
+    drop = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if drop and (not shutil.which("setpriv") or subprocess.call([*drop, "true"])):
+        pytest.skip("root cannot give up its rights here")
+    task = repo.task("Old title")
+    repo.write("wip", "x")
+    repo.run("handoff", task, "--to", "x")
+    repo.amend_by_hand(task, "Old title", "New title")
+    subprocess.run(["chmod", "-R", "a-w", repo.path / ".git"], check=True)
+
+    def run(*args):
+        return subprocess.run(
+            [*drop, *GITMEM, *args], cwd=repo.path, capture_output=True, text=True
+        )
+
+    try:
+        for command in (["task", "list"], ["search", "new"], ["resume"]):
+            result = run(*command)
+            assert result.returncode == 0 and "New title" in result.stdout, result.stderr
+        refused = run("remember", "x")
+        assert refused.returncode == 1 and "sandbox" in refused.stderr
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", repo.path / ".git"], check=True)
