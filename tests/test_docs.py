@@ -1,0 +1,41 @@
+import re
+import subprocess
+import sys
+
+from gitmem.cli.main import COMMANDS
+from gitmem.records.event import Event
+from gitmem.records.kinds import KINDS
+from tests import reference
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_command_reference_is_current():
+    assert reference.PAGE.read_text() == reference.page(), "run `python -m tests.reference`"
+
+
+def test_every_command_takes_json():
+    for words, command in reference.commands(name for group in COMMANDS.values() for name in group):
+        assert any("--json" in parameter.opts for parameter in command.params), words
+
+
+def test_every_field_and_setting_is_documented(repo):
+    storage = (ROOT / "docs/storage.md").read_text()
+    fields = {name for shape in (*KINDS.values(), Event) for name in shape.specs()}
+    names = fields | {setting["key"] for setting in repo.json("config")}
+    assert {name for name in names if f"`{name}`" not in storage} == set()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            text = (page.parent / (file or page.name)).read_text()
+            headings = [h.lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)]
+            assert anchor in ("", *headings), (page.name, file, anchor)
+
+
+def test_the_api_example_runs(repo):
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text())
+    output = subprocess.check_output([sys.executable, "-c", example], cwd=repo.path, text=True)
+    assert output.splitlines() == ["Prices are integer cents", "Add discounts: Round half up"]
