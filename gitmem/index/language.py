@@ -1,6 +1,7 @@
 """Turning what the user typed into a Whoosh query. Any text is a legal query."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import Any
 
 from gitmem.index import tokens
@@ -113,9 +114,7 @@ class Compiler:
         return query.Or([query.Phrase(n, terms, slop, w) for n, w in _prose_fields(field)])
 
     def _wildcard(self, field: str, pattern: str, wanted: bool) -> Any:
-        if not re.search(r"[*?]", pattern) or len(list(tokens.words(pattern.strip("*")))) > 1 + sum(
-            map(pattern.strip("*").count, "*?")
-        ):
+        if not re.search(r"[*?]", pattern) or tokens.has_unspaced(pattern):
             return self._words(field, pattern, wanted)  # unspaced text matches mid-word anyway
         folded = tokens.fold(pattern.replace("_", ""))
         return self._any_of(field, self._matching(list(PROSE), folded), wanted)
@@ -137,15 +136,9 @@ class Compiler:
         ]
 
     def _matching(self, names: list[str], pattern: str) -> set[str]:
-        from fnmatch import fnmatchcase
-
         start, *rest = re.split(r"[*?]", pattern)
-        pattern = pattern.replace("[", "[[]")
-        return (
-            {term for term in self._lexicon(names, start) if fnmatchcase(term, pattern)}
-            if rest
-            else set()
-        )
+        candidates = self._lexicon(names, start) if rest else ()
+        return {term for term in candidates if fnmatchcase(term, pattern.replace("[", "[[]"))}
 
     def _forms(self, term: str) -> set[str]:
         """Words with the same stem. Expanding the query keeps stems out of the index."""

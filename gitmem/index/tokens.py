@@ -48,6 +48,10 @@ def terms_of(word: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term[:_MAX_LENGTH] for term in terms if term))
 
 
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and bool(re.search(f"[{_UNSPACED}]", text))
+
+
 def parts_of(word: str) -> list[str]:
     return [fold(part) for part in _PART_BREAK.split(word) if part]
 

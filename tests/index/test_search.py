@@ -172,3 +172,53 @@ def test_searches_race_without_failing(repo, found):
     for search in searches:
         output, errors = search.communicate()
         assert (len(json.loads(output)), errors) == (1, "")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_queries_agree_with_reading_every_record(repo, seed, monkeypatch):
+    chance, api = random.Random(seed), repo.api
+    words = ["red", "rum", "blue", "bolt", "green", "gold", "pink", "teal"]
+
+    def prose(most):
+        return " ".join(chance.choices(words, k=chance.randint(1, most)))
+
+    for _ in range(4):  # each round adds a segment, and leaves deleted documents in the others
+        rows = [
+            {
+                "kind": "task",
+                "external_id": n,
+                "title": prose(2),
+                "text": prose(5),
+                "priority": n % 3,
+            }
+            for n in chance.sample(range(1, 60), 25)
+        ]
+        api.import_records("jsonl", json.dumps(rows).encode())
+        api.search("red")
+    monkeypatch.delattr("gitmem.index.fulltext._build")
+    tasks = api.tasks.list()
+
+    def holding(text):
+        return {t.id for t in tasks if f" {text}" in f" {t.title} | {t.objective} "}
+
+    def query(depth):
+        one, two = chance.sample(words, 2)
+        form = chance.choice(
+            ["AND", "OR", "NOT", "only NOT"] if depth else ["word", "phrase", "wild", "field"]
+        )
+        if form == "word":
+            return one, holding(f"{one} ")
+        if form == "phrase":
+            return f'"{one} {two}"', holding(f"{one} {two} ")
+        if form == "wild":
+            return f"{one[0]}*", holding(one[0])
+        if form == "field":
+            return "priority:1", {task.id for task in tasks if task.priority == 1}
+        (left, a), (right, b) = (query(chance.randrange(depth)) for _ in range(2))
+        if form == "only NOT":
+            return f"(NOT {left})", {task.id for task in tasks} - a
+        return f"({left} {form} {right})", {"AND": a & b, "OR": a | b, "NOT": a - b}[form]
+
+    for _ in range(150):
+        text, expected = query(chance.randrange(4))
+        assert {hit.record.id for hit in api.search(text, limit=0).hits} == expected, text
