@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitError, NotFoundError, UnsupportedError
+from gitmem.git.entry import is_object_id
 
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}")
 _UNSUPPORTED = (
     (
         r"objectformat\s*=\s*\"?sha256",
@@ -47,7 +47,7 @@ class Location:
             packed = _read(self.common_dir / "packed-refs") + "\n"
             end = packed.find(f" {name}\n")
             return packed[end - 40 : end] if end >= 40 else None
-        if not _OBJECT_ID.fullmatch(target):
+        if not is_object_id(target):
             raise GitError(f"The ref {name} is damaged.", "Run `gitmem doctor --fix`.")
         return target
 
@@ -55,7 +55,7 @@ class Location:
         """The checked-out branch and commit. Either is empty where there is none."""
         content = _read(self.git_dir / "HEAD")
         if not content.startswith("ref: "):
-            return "", content if _OBJECT_ID.fullmatch(content) else ""
+            return "", content if is_object_id(content) else ""
         ref = content.removeprefix("ref: ")
         try:
             commit = self.read_ref(ref) or ""
@@ -66,7 +66,7 @@ class Location:
     def reflog(self, name: str) -> list[str]:
         """What the ref has pointed at, newest first."""
         rows = _read(self.common_dir / "logs" / name).split("\n")
-        return [row[41:81] for row in reversed(rows) if _OBJECT_ID.fullmatch(row[41:81])]
+        return [row[41:81] for row in reversed(rows) if is_object_id(row[41:81])]
 
     def operation_in_progress(self) -> str:
         markers = {

@@ -1,8 +1,7 @@
 """Partial clones: libgit2 cannot fetch an omitted object, so git fetches them in bulk."""
 
 from gitmem.git.program import Git, line_joined
-
-_TIMEOUT = 300
+from gitmem.git.remote import DEFAULT_TIMEOUT
 
 
 def fetch_omitted(git: Git, promisors: list[str], object_id: str) -> bool:
@@ -20,6 +19,6 @@ def fetch_omitted(git: Git, promisors: list[str], object_id: str) -> bool:
             *("fetch", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"),
             *("--no-auto-gc", "--filter=blob:none", "--stdin", promisors[0]),
             stdin=line_joined(sorted(wanted)),
-            timeout=_TIMEOUT,
+            timeout=DEFAULT_TIMEOUT,
         )
         asked |= wanted

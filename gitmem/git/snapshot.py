@@ -7,7 +7,6 @@ no rebase or gc can break it, and its cost follows the change rather than the re
 
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from pathlib import Path
 
 from gitmem import system
 from gitmem.errors import GitError, InvalidError
-from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry
+from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry, is_object_id
 from gitmem.git.objects import Objects
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined, nul_joined
 from gitmem.git.remote import SNAPSHOT_REFS, Remote
@@ -209,7 +208,7 @@ def _quoted(path: Path) -> str:
 
 
 def _checked_id(text: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{40}", text):
+    if not is_object_id(text):
         raise ValueError(f"it names the object {text!r}")
     return text
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.records import codec
-from gitmem.records.base import Record
+from gitmem.records.base import Record, differences
 from gitmem.records.event import Event
 from gitmem.records.ids import digest
 from gitmem.records.schema import Data
 from gitmem.store.filemerge import merge_file
 from gitmem.store.store import Store
-from gitmem.store.transaction import Transaction, differences
+from gitmem.store.transaction import Transaction
 
 
 @dataclass(frozen=True)

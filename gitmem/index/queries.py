@@ -9,9 +9,11 @@ from gitmem.errors import InvalidError, NotFoundError
 from gitmem.index import tables
 from gitmem.index.database import Database
 from gitmem.records.base import Record
+from gitmem.records.checkpoint import Handoff
 from gitmem.records.event import Event
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import Manifest
+from gitmem.records.task import UNFINISHED, Task
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -79,6 +81,12 @@ class Index:
         return {
             row[0] for row in self.database.query(f"SELECT id FROM records {clause}", parameters)
         }
+
+    def live_handoffs(self, *statuses: str) -> list[Handoff]:
+        """Handoffs in these statuses whose task is unfinished, newest first."""
+        found = self.select(Handoff, status=statuses, order=["-created"])
+        live = self.ids(Task, id=[handoff.task for handoff in found], status=UNFINISHED)
+        return [handoff for handoff in found if handoff.task in live]
 
     def edges(self, field: str) -> list[tuple[str, str]]:
         """Each (id, value) of an indexed field, without loading the records."""

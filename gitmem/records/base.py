@@ -86,5 +86,12 @@ def status_field(*statuses: str, merge: Merge = Merge.VALUE) -> Any:
     )
 
 
+def differences(old: Record | None, new: Record) -> list[str]:
+    """The keys that differ, apart from the two that every write changes."""
+    before, after = old.dump() if old else {}, new.dump()
+    keys = (key for key in after | before if key not in ("version", "updated"))
+    return [key for key in keys if before.get(key) != after.get(key)]
+
+
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"

@@ -70,9 +70,10 @@ def encode(value: Shape) -> bytes:
 
 def amend(data: bytes, old: Shape, new: Shape) -> bytes:
     """The file `data`, which holds `old`, changed no more than it takes to hold `new`."""
-    if old.dump() == new.dump():
+    before = old.dump()
+    if before == new.dump():
         return data
-    return amend_document(Document.parse(data, has_body=isinstance(new, Record)), old.dump(), new)
+    return amend_document(Document.parse(data, has_body=isinstance(new, Record)), before, new)
 
 
 def amend_document(document: Document, before: Data, new: Shape) -> bytes:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from gitmem.errors import InvalidError
 from gitmem.git.entry import Changes
 from gitmem.records import codec, manifest, times, values
-from gitmem.records.base import Record, shorten
+from gitmem.records.base import Record, differences, shorten
 from gitmem.records.event import Event
 from gitmem.records.ids import new_id
 from gitmem.records.manifest import Manifest
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound=Record)
 
-BOOKKEEPING = ("version", "updated")
 _MAX_RECORD_TRAILERS = 50
 
 
@@ -79,13 +78,15 @@ class Transaction:
         the record, to be kept byte for byte where possible. An unchanged record is left alone,
         unless `always` is set.
         """
+        current = self.read(record.path)
         try:
-            old = self.get(type(record), record.id)
+            old = (
+                None if current is None else codec.decode_record(type(record), record.path, current)
+            )
         except InvalidError:
             if draft is None:  # only a person's own repair may replace an unreadable file
                 raise
             old = None
-        current = self.read(record.path)
         new = self.scrubber.shape(record, old)
         changed = differences(old, new)
         if old and not changed and not always and draft in (None, current):
@@ -180,9 +181,3 @@ class Transaction:
         return f"{subject}\n\n" + "".join(
             f"Gitmem-{k}: {value}\n" for k, value in trailers if value
         )
-
-
-def differences(old: Record | None, new: Record) -> list[str]:
-    before, after = old.dump() if old else {}, new.dump()
-    keys = (key for key in after | before if key not in BOOKKEEPING)
-    return [key for key in keys if before.get(key) != after.get(key)]

@@ -11,9 +11,7 @@ from gitmem.git.remote import SNAPSHOT_REFS, Remote, require_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
-from gitmem.records.checkpoint import Handoff
 from gitmem.records.ids import digest
-from gitmem.records.task import UNFINISHED, Task
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync.trees import TreeMerge
@@ -77,7 +75,7 @@ class Exchange:
                     store.notify(what_is_shared(store, remote.label))
                     told.touch()
                 stranded = self._send_snapshots(refs)
-                refusal = self._push(tip, theirs) if tip != theirs else None
+                refusal = self._push(target, tip, theirs) if tip != theirs else None
                 if refusal is None:
                     break
                 refused_at.append(theirs)
@@ -139,12 +137,12 @@ class Exchange:
                 "Sync with the version of gitmem that made the purge. Nothing was changed.",
             )
 
-    def _push(self, tip: str, theirs: str | None) -> str | None:
+    def _push(self, target: Remote, tip: str, theirs: str | None) -> str | None:
         remote = self._remote
         with self._guard.intent(remote.tracking_ref, tip):
             refusal = remote.push(tip, BRANCH_REF)
             if refusal is None:  # git updates no tracking ref for a URL or a single-branch clone
-                for ref in {remote.tracking_ref, remote.push_side().tracking_ref}:
+                for ref in {remote.tracking_ref, target.tracking_ref}:
                     self._repo.objects.swap_ref(ref, self._repo.location.read_ref(ref), tip, "push")
                 self._report.sent = history.count(
                     self._repo.git, tip, *([f"^{theirs}"] if theirs else [])
@@ -177,18 +175,11 @@ class Exchange:
                 "Push your code first. If it is for gitmem alone, pass --allow-first-branch.",
             )
 
-    def _live_handoffs(self, statuses: tuple[str, ...]) -> list[Handoff]:
-        index = self._store.index
-        found = [handoff for handoff in index.select(Handoff, status=statuses) if handoff.snapshot]
-        live = index.ids(Task, id=[handoff.task for handoff in found], status=UNFINISHED)
-        return [handoff for handoff in found if handoff.task in live]
-
     def _send_snapshots(self, refs: dict[str, str]) -> list[str]:
         """Sent before the branch, so that a handoff never arrives first. Returns the refusals."""
         refusals = []
-        unsent = [
-            h for h in self._live_handoffs(("open", "accepted")) if SNAPSHOT_REFS + h.id not in refs
-        ]
+        live = self._store.index.live_handoffs("open", "accepted")
+        unsent = [h for h in live if h.snapshot and SNAPSHOT_REFS + h.id not in refs]
         shared = self._snapshots.shared() if unsent else {}
         for handoff in unsent:
             if shared.get(handoff.id) != handoff.snapshot:  # a record alone cannot send a snapshot
@@ -201,7 +192,7 @@ class Exchange:
 
     def _receive_snapshots(self, source: Remote, refs: dict[str, str]) -> None:
         """Now rather than on restore, so that resuming works offline."""
-        for handoff in self._live_handoffs(("open",)):
+        for handoff in self._store.index.live_handoffs("open"):
             offered = refs.get(SNAPSHOT_REFS + handoff.id) == handoff.snapshot
             if offered and not self._snapshots.has(handoff.snapshot):
                 try:

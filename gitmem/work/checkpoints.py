@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import GitError, GitmemError, NotFoundError
 from gitmem.git import history
+from gitmem.git.entry import is_object_id
 from gitmem.git.worktree import Uncommitted, uncommitted
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
@@ -54,7 +54,7 @@ class Checkpoints:
     def for_commit(self, revision: str) -> list[links.Link]:
         """The checkpoints behind a commit, which may be an amend, rebase or squash of theirs."""
         self._index.manifest()
-        known = re.fullmatch(r"[0-9a-f]{40}", revision)  # it may be one that this clone never had
+        known = is_object_id(revision)  # it may be one that this clone never had
         commit = revision if known else history.resolve(self._store.repo.git, revision)
         return links.checkpoints_of(self._store, commit)
 

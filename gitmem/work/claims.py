@@ -59,7 +59,7 @@ def is_mine(tx: Transaction, task: Task, token: str | None) -> bool:
 
 
 def check_may_move(tx: Transaction, task: Task, token: str | None) -> None:
-    """An agent may not end work that someone else holds. A user may, and the event says so."""
+    """An agent may not end work that someone else holds. A user may."""
     mine, claim = is_mine(tx, task, token), task.live_claim(tx.now)
     if claim and not mine and not tx.actor.is_user:
         raise taken(task, claim)

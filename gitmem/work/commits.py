@@ -1,6 +1,5 @@
 """Turning the git hooks' spool into checkpoints, and following commits through rewrites."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.git import history
+from gitmem.git.entry import is_object_id
 from gitmem.records import manifest, times
 from gitmem.records.base import shorten
 from gitmem.records.checkpoint import Checkpoint
@@ -20,7 +20,7 @@ from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.work import claims
 from gitmem.work.checkpoints import MAX_LISTED, next_sequence
-from gitmem.work.links import change_keys, trailer_ids
+from gitmem.work.links import change_keys, read_commit, trailer_ids
 
 
 def drain(store: Store) -> None:
@@ -49,7 +49,7 @@ class _Recorder:
         rewritten = {new for entry in amends for _, new in entry.rewrites}
         for entry in self._entries:
             commit = entry.get("commit")
-            if not all(map(_is_commit_id, (commit, *(c for pair in entry.rewrites for c in pair)))):
+            if not all(map(is_object_id, (commit, *(c for pair in entry.rewrites for c in pair)))):
                 spool.log_trouble(
                     self._store.folder, f"dropped the damaged entry {entry.file.name}"
                 )
@@ -68,7 +68,7 @@ class _Recorder:
         for checkpoint, old, new in moves:
             earlier = tuple(c for c in (*checkpoint.rewritten_from, old) if c != new)
             moved = replace(checkpoint, commit=new, rewritten_from=earlier)
-            if checkpoint.trigger == "commit" and (commit := self._commit(new)):
+            if checkpoint.trigger == "commit" and (commit := read_commit(self._store, new)):
                 facts = self._facts(commit)
                 facts["patch_ids"] = (*checkpoint.patch_ids, *facts["patch_ids"])
                 if sources[new] > 1:  # each part of a squash keeps its own subject
@@ -81,26 +81,28 @@ class _Recorder:
     def _outcome(self, entry: SpoolEntry) -> tuple[list[str], list[tuple[str, str]]]:
         """The commits that an amend or a rebase made, and what each old commit became."""
         targets = [new for _, new in entry.rewrites]
-        if not (_is_commit_id(entry.get("onto")) and _is_commit_id(entry.get("orig-head"))):
+        if not (is_object_id(entry.get("onto")) and is_object_id(entry.get("orig-head"))):
             return list(dict.fromkeys(targets)), entry.rewrites
         span = (entry.get("commit"), "--not", entry.get("onto"), entry.get("orig-head"))
         made = (self._git.maybe("rev-list", "--reverse", "--first-parent", *span) or "").split()
         # Where a rebase stopped and the user added commits, git maps the old one to the last.
-        unmapped = filter(None, (self._commit(new) for new in made if new not in targets))
+        unmapped = filter(
+            None, (read_commit(self._store, new) for new in made if new not in targets)
+        )
         by_subject = {commit.subject: commit.id for commit in unmapped}
         rewrites = []
         for old, new in entry.rewrites:
             if not history.is_ancestor(self._git, old, new):
-                original = self._commit(old) if by_subject else None
+                original = read_commit(self._store, old) if by_subject else None
                 rewrites.append((old, by_subject.get(original.subject, new) if original else new))
         return made, rewrites
 
     def _add(self, entry: SpoolEntry, commit_id: str, earlier: tuple[str, ...] = ()) -> None:
-        commit = self._commit(commit_id)
         checkpoint_id = derived_id(Checkpoint.prefix, commit_id)
         seen = self._store.index.ids(Checkpoint, trigger="commit", rewritten_from=commit_id)
         if seen or any(found.trigger == "commit" for found in self._describing(commit_id)):
             return
+        commit = read_commit(self._store, commit_id)
         if self._exists(checkpoint_id) or (commit and self._is_record_edit(commit)):
             return
         named = trailer_ids(commit) if commit else []
@@ -155,11 +157,6 @@ class _Recorder:
     def _trunk(self) -> str | None:
         return history.trunk(self._git)
 
-    def _commit(self, commit_id: str) -> history.Commit | None:
-        """None if it was rewritten and collected before its entry was drained."""
-        present = self._store.repo.objects.has(commit_id)
-        return history.log(self._git, "-1", commit_id, "--")[0] if present else None
-
     def _is_record_edit(self, commit: history.Commit) -> bool:
         """A hand edit on a detached copy of the branch is not code."""
         objects = self._store.repo.objects
@@ -187,7 +184,3 @@ def _actor_of(entry: SpoolEntry) -> Actor:
         return find_actor(entry.values)
     except InvalidError:
         return Actor("agent:unknown")
-
-
-def _is_commit_id(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9a-f]{40}", text))

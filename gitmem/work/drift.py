@@ -7,10 +7,10 @@ from gitmem.git import history
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.git.worktree import blobs_on_disk, uncommitted
 from gitmem.records import codec
+from gitmem.records.base import differences
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.task import Task
 from gitmem.store.store import Store
-from gitmem.store.transaction import differences
 from gitmem.work import links
 
 _MAX_COMMITS = 20

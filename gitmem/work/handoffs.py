@@ -10,7 +10,7 @@ from gitmem.errors import GitmemError, InvalidError
 from gitmem.records.base import shorten
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
-from gitmem.records.task import UNFINISHED, Task
+from gitmem.records.task import Task
 from gitmem.store.store import Store
 from gitmem.store.version import check_version
 from gitmem.work import claims, links
@@ -116,9 +116,7 @@ class Handoffs:
 
     def waiting(self) -> list[Handoff]:
         """Handoffs that nobody has taken up, newest first."""
-        found = self._index.select(Handoff, status="open", order=["-created"])
-        live = self._index.ids(Task, id=[handoff.task for handoff in found], status=UNFINISHED)
-        return [handoff for handoff in found if handoff.task in live]
+        return self._index.live_handoffs("open")
 
     def _unfinished(self, task_id: str) -> Task:
         task = self._index.resolve(Task, task_id)

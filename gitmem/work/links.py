@@ -24,14 +24,13 @@ class Link:
 
 
 def checkpoints_of(store: Store, commit_id: str) -> list[Link]:
-    index, git = store.index, store.repo.git
+    index = store.index
     recorded = [
         *index.select(Checkpoint, commit=commit_id),
         *index.select(Checkpoint, rewritten_from=commit_id),
     ]
     inferred: list[Checkpoint] = []
-    if store.repo.objects.has(commit_id):
-        commit = history.log(git, "-1", commit_id, "--")[0]
+    if commit := read_commit(store, commit_id):
         recorded += index.select(Checkpoint, id=trailer_ids(commit))
         inferred = _by_content(store, commit) if len(commit.parents) < 2 else []
     links = {found.id: Link(found, inferred=True) for found in inferred}
@@ -51,6 +50,12 @@ def landed_as(store: Store, commit_id: str, head: str) -> str | None:
         if any(link.checkpoint in own for link in checkpoints_of(store, candidate)):
             return candidate
     return None
+
+
+def read_commit(store: Store, commit_id: str) -> history.Commit | None:
+    """None if this clone never had it, or it was rewritten and collected."""
+    present = store.repo.objects.has(commit_id)
+    return history.log(store.repo.git, "-1", commit_id, "--")[0] if present else None
 
 
 def change_keys(blobs: dict[str, str]) -> list[str]:
