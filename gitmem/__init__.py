@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from gitmem.errors import (
     ClaimError,
     GitError,
@@ -14,6 +12,7 @@ from gitmem.errors import (
     UnsupportedError,
 )
 
+TYPE_CHECKING = False  # every hook imports this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from collections.abc import Callable
     from os import PathLike

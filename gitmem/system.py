@@ -7,12 +7,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # agent hooks import this module, and cannot afford these
+    from pathlib import Path
     from subprocess import Popen
 
 if sys.platform == "win32":
@@ -25,7 +25,7 @@ if sys.platform == "win32":
             return False
         return True
 
-    def _flush_folder(folder: Path) -> None:
+    def flush_folder(folder: str | Path) -> None:
         """Windows cannot open a folder; NTFS journals the rename."""
 
     def kill_group(process: Popen[bytes]) -> None:
@@ -44,7 +44,7 @@ else:
             return False
         return True
 
-    def _flush_folder(folder: Path) -> None:
+    def flush_folder(folder: str | Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
@@ -64,9 +64,9 @@ else:
 
 
 @contextmanager
-def exclusive_lock(path: Path, timeout: float = 300) -> Iterator[None]:
+def exclusive_lock(path: str | Path, timeout: float = 300) -> Iterator[None]:
     """Hold an OS lock. It dies with its holder, so there is no PID to go stale."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         deadline = time.monotonic() + timeout
@@ -78,6 +78,27 @@ def exclusive_lock(path: Path, timeout: float = 300) -> Iterator[None]:
                 )
             time.sleep(0.004)
         yield
+    finally:
+        os.close(descriptor)
+
+
+def take_lock(path: str | Path) -> int | None:
+    """The descriptor that now holds the lock until it is closed, or None if it is taken."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    if _try_lock(descriptor):
+        return descriptor
+    os.close(descriptor)
+    return None
+
+
+def is_locked(path: str | Path) -> bool:
+    """Whether a living process holds the lock."""
+    try:
+        descriptor = os.open(path, os.O_RDWR)
+    except FileNotFoundError:
+        return False
+    try:
+        return not _try_lock(descriptor)
     finally:
         os.close(descriptor)
 
@@ -96,7 +117,7 @@ def write_durably(path: Path, data: bytes, mode: int | None = None) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-    _flush_folder(path.parent)
+    flush_folder(path.parent)
 
 
 def link_if_possible(link: Path, target: str) -> None:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from gitmem.errors import GitError
 from gitmem.git import history
+from gitmem.git.private import PrivateRepo
 from gitmem.git.remote import DEFAULT_TIMEOUT, code_remote
 from gitmem.git.repo import Repo
-from gitmem.git.snapshot import Snapshot, SnapshotStore
+from gitmem.git.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def _obtain(repo: Repo, snapshot: Snapshot, branch: str) -> bool:
 
     def arrived() -> bool:
         if snapshot.bundle and not repo.objects.has(snapshot.commit):
-            with SnapshotStore(repo).scratch_folder() as scratch:
+            with PrivateRepo(repo).scratch_folder() as scratch:
                 (scratch / "bundle").write_bytes(snapshot.bundle)
                 git.maybe("bundle", "unbundle", str(scratch / "bundle"))
         return repo.objects.has(snapshot.commit)

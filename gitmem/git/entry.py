@@ -1,6 +1,5 @@
-"""Object ids, and a file in a git tree."""
+"""A file in a git tree."""
 
-import re
 from typing import NamedTuple
 
 FILE = 0o100644
@@ -21,7 +20,3 @@ class Entry(NamedTuple):
 
 # By path: new content, an existing object, or None to remove the file.
 Changes = dict[str, bytes | Entry | None]
-
-
-def is_object_id(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9a-f]{40}", text))

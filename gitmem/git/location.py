@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitError, NotFoundError, UnsupportedError
-from gitmem.git.entry import is_object_id
+from gitmem.git import dirs
+from gitmem.git.dirs import is_object_id
 
 _UNSUPPORTED = (
     (
@@ -32,36 +33,21 @@ class Location:
 
     @property
     def state_dir(self) -> Path:
-        """gitmem's files that never travel."""
-        return self.common_dir / "gitmem"
+        return Path(dirs.state_dir(str(self.common_dir)))
 
     @property
     def worktree_name(self) -> str:
-        """git's name for a linked worktree; empty for the main one."""
-        return "" if self.git_dir == self.common_dir else self.git_dir.name
+        return dirs.worktree_name(str(self.git_dir), str(self.common_dir))
 
     def read_ref(self, name: str) -> str | None:
-        try:
-            target = (self.common_dir / name).read_text(errors="replace").strip()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            packed = _read(self.common_dir / "packed-refs") + "\n"
-            end = packed.find(f" {name}\n")
-            return packed[end - 40 : end] if end >= 40 else None
-        if not is_object_id(target):
+        target = dirs.read_ref(str(self.common_dir), name)
+        if target is not None and not is_object_id(target):
             raise GitError(f"The ref {name} is damaged.", "Run `gitmem doctor --fix`.")
         return target
 
     def head(self) -> tuple[str, str]:
         """The checked-out branch and commit. Either is empty where there is none."""
-        content = _read(self.git_dir / "HEAD")
-        if not content.startswith("ref: "):
-            return "", content if is_object_id(content) else ""
-        ref = content.removeprefix("ref: ")
-        try:
-            commit = self.read_ref(ref) or ""
-        except GitError:
-            commit = ""
-        return ref.removeprefix("refs/heads/"), commit
+        return dirs.read_head(str(self.git_dir), str(self.common_dir))
 
     def reflog(self, name: str) -> list[str]:
         """What the ref has pointed at, newest first."""
@@ -97,23 +83,15 @@ def discover(start: Path) -> Location:
     start = start.resolve()
     if not start.exists():
         raise NotFoundError(f"{start} does not exist.", "Name a folder in a git repository.")
-    for folder in (start, *start.parents):
-        marker = folder / ".git"
-        if marker.is_file():
-            marker = (folder / _read(marker).removeprefix("gitdir:").strip()).resolve()
-            if not marker.is_dir():
-                raise NotFoundError(
-                    f"{folder / '.git'} points at {marker}, which is gone.",
-                    "Run `git worktree repair` from the main worktree.",
-                )
-        for git_dir, worktree in ((marker, folder), (folder, None)):
-            common_dir = (git_dir / _read(git_dir / "commondir")).resolve()
-            if (git_dir / "HEAD").is_file() and (common_dir / "objects").is_dir():
-                _check_format(common_dir)
-                bare = git_dir.resolve() == common_dir and _has_setting(git_dir, r"bare\s*=\s*true")
-                return Location(git_dir.resolve(), common_dir, None if bare else worktree)
-    raise NotFoundError(
-        f"{start} is not inside a git repository.", "Change to one, or run `git init` first."
+    if not (found := dirs.find_dirs(str(start))):
+        raise NotFoundError(
+            f"{start} is not inside a git repository.", "Change to one, or run `git init` first."
+        )
+    git_dir, common_dir, worktree = found
+    _check_format(Path(common_dir))
+    bare = git_dir == common_dir and _has_setting(Path(git_dir), r"bare\s*=\s*true")
+    return Location(
+        Path(git_dir), Path(common_dir), None if bare or not worktree else Path(worktree)
     )
 
 
@@ -128,7 +106,4 @@ def _has_setting(git_dir: Path, pattern: str) -> bool:
 
 
 def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8", errors="surrogateescape").strip()
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return ""
+    return dirs.read_text(path.parent, path.name)

@@ -6,19 +6,16 @@ no rebase or gc can break it, and its cost follows the change rather than the re
 """
 
 import json
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from gitmem import system
 from gitmem.errors import GitError, InvalidError
-from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry, is_object_id
+from gitmem.git.dirs import is_object_id
+from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry
 from gitmem.git.objects import Objects
-from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined, nul_joined
+from gitmem.git.private import PrivateRepo
+from gitmem.git.program import FLUSH, NO_HOOKS, Git, nul_joined
 from gitmem.git.remote import SNAPSHOT_REFS, Remote
 from gitmem.git.repo import Repo
 from gitmem.git.worktree import MAX_FILE_BYTES, FileState, Uncommitted, size_on_disk
@@ -41,24 +38,14 @@ class Snapshot:
 class SnapshotStore:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._folder = repo.location.state_dir / "private.git"
+        self._private = PrivateRepo(repo)
 
-    @cached_property
-    def _git(self) -> Git:
-        state = self._folder.parent
-        if not (self._folder / "objects").is_dir():  # the last thing that `git init` makes
-            with system.exclusive_lock(state / "private.lock"):
-                Git(state).using(GIT_DEFAULT_REF_FORMAT="files").output(
-                    "init", "-q", "--bare", "--template=", "--object-format=sha1", "private.git"
-                )
-        return Git(self._folder, f"--git-dir={self._folder}", *FLUSH, *NO_HOOKS)
-
-    @cached_property
+    @property
     def objects(self) -> Objects:
-        return Objects(self._folder, self._git)
+        return self._private.objects
 
     def has(self, snapshot_id: str) -> bool:
-        return self._folder.exists() and self.objects.has(snapshot_id)
+        return self._private.has(snapshot_id)
 
     def capture(self, changes: Uncommitted) -> Snapshot:
         """Copy the changed files' contents. They are kept once `save` has run."""
@@ -103,7 +90,9 @@ class SnapshotStore:
             f"Snapshot {name}\n",
             self._repo.config().identity(),
         )
-        self._git.output("update-ref", (SNAPSHOT_REFS if shared else _LOCAL_REFS) + name, commit)
+        self._private.git.output(
+            "update-ref", (SNAPSHOT_REFS if shared else _LOCAL_REFS) + name, commit
+        )
         return commit
 
     def load(self, snapshot_id: str) -> Snapshot:
@@ -126,55 +115,35 @@ class SnapshotStore:
 
     def shared(self) -> dict[str, str]:
         """The snapshots that were handed off, by the handoff's id."""
-        if not self._folder.exists():
+        if not self._private.folder.exists():
             return {}
-        listed = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", SNAPSHOT_REFS)
+        listed = self._private.git.text(
+            "for-each-ref", "--format=%(refname) %(objectname)", SNAPSHOT_REFS
+        )
         return dict(row.removeprefix(SNAPSHOT_REFS).split() for row in listed.splitlines())
 
     def push(self, remote: Remote, name: str, snapshot_id: str) -> str | None:
-        """Run from the user's repository, where the remote's settings are."""
-        git = remote.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(self._folder / "objects"))
-        return replace(remote, git=git).push(snapshot_id, SNAPSHOT_REFS + name)
+        return self._private.push(remote, snapshot_id, SNAPSHOT_REFS + name)
 
     def fetch(self, remote: Remote, name: str, snapshot_id: str) -> None:
-        """Fetch into a scratch folder, so that the code's own objects gain nothing."""
-        private = self._git
-        with self.scratch_folder() as scratch:
-            git = remote.git.using(
-                GIT_OBJECT_DIRECTORY=str(scratch),
-                GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(
-                    self._repo.location.common_dir / "objects"
-                ),
+        if not self._private.fetch(remote, SNAPSHOT_REFS + name, snapshot_id):
+            raise GitError(
+                f"The remote's snapshot for {name} is not the one that was handed off.",
+                "Ask for a new handoff.",
             )
-            replace(remote, git=git).fetch(SNAPSHOT_REFS + name)
-            if git.maybe("cat-file", "-e", snapshot_id) is None:
-                raise GitError(
-                    f"The remote's snapshot for {name} is not the one that was handed off.",
-                    "Ask for a new handoff.",
-                )
-            pack = git.output(
-                "pack-objects", "-q", "--revs", "--stdout", stdin=line_joined([snapshot_id])
-            )
-        private.output("index-pack", "--stdin", stdin=pack)
-        private.output("update-ref", SNAPSHOT_REFS + name, snapshot_id)
-
-    @contextmanager
-    def scratch_folder(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="tmp-", dir=self._folder.parent) as folder:
-            yield Path(folder)
 
     @contextmanager
     def scratch_index(self, entries: dict[str, Entry | None]) -> Iterator[Git]:
         """git on the user's files and filters, but with a throwaway index and private objects."""
         off = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
         options = [arg for key in (*off, "core.safecrlf") for arg in ("-c", f"{key}=false")]
-        with self.scratch_folder() as scratch:
+        with self._private.scratch_folder() as scratch:
             git = self._repo.git.using(
                 *options,
                 *FLUSH,
                 *NO_HOOKS,
                 GIT_INDEX_FILE=str(scratch / "index"),
-                GIT_OBJECT_DIRECTORY=str(self._git.folder / "objects"),
+                GIT_OBJECT_DIRECTORY=str(self._private.git.folder / "objects"),
                 GIT_NO_LAZY_FETCH="1",
             )
             set_index_entries(git, entries)
@@ -199,12 +168,6 @@ def set_index_entries(git: Git, entries: dict[str, Entry | None]) -> None:
         for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None)
     ]
     git.output("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(rows))
-
-
-def _quoted(path: Path) -> str:
-    """A path as one item of git's list of alternate object folders."""
-    text = str(path)
-    return json.dumps(text, ensure_ascii=False) if os.pathsep in text else text
 
 
 def _checked_id(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import GitError, GitmemError, NotFoundError
 from gitmem.git import history
-from gitmem.git.entry import is_object_id
+from gitmem.git.dirs import is_object_id
 from gitmem.git.worktree import Uncommitted, uncommitted
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id

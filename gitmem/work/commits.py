@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.git import history
-from gitmem.git.entry import is_object_id
+from gitmem.git.dirs import is_object_id
 from gitmem.records import manifest, times
 from gitmem.records.base import shorten
 from gitmem.records.checkpoint import Checkpoint

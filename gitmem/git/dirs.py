@@ -1,0 +1,75 @@
+"""Finding a repository's folders and its HEAD with `os` alone.
+
+Agent hooks start here, and cannot afford to import pathlib.
+"""
+
+import os
+
+from gitmem.errors import NotFoundError
+
+_HEX = frozenset("0123456789abcdef")
+
+
+def is_object_id(text: str) -> bool:
+    return len(text) == 40 and _HEX.issuperset(text)
+
+
+def find_dirs(start: str) -> tuple[str, str, str] | None:
+    """The git folder, the folder that all worktrees share, and the worktree ("" for none)."""
+    folder = os.path.realpath(start)
+    while True:
+        marker = os.path.join(folder, ".git")
+        if os.path.isfile(marker):
+            target = read_text(folder, ".git").removeprefix("gitdir:").strip()
+            marker = os.path.realpath(os.path.join(folder, target))
+            if not os.path.isdir(marker):
+                raise NotFoundError(
+                    f"{os.path.join(folder, '.git')} points at {marker}, which is gone.",
+                    "Run `git worktree repair` from the main worktree.",
+                )
+        for git_dir, worktree in ((marker, folder), (folder, "")):
+            if os.path.isfile(os.path.join(git_dir, "HEAD")):
+                common = os.path.realpath(os.path.join(git_dir, read_text(git_dir, "commondir")))
+                if os.path.isdir(os.path.join(common, "objects")):
+                    return os.path.realpath(git_dir), common, worktree
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+
+
+def state_dir(common_dir: str) -> str:
+    """gitmem's files that never travel."""
+    return os.path.join(common_dir, "gitmem")
+
+
+def worktree_name(git_dir: str, common_dir: str) -> str:
+    """git's name for a linked worktree; empty for the main one."""
+    return "" if git_dir == common_dir else os.path.basename(git_dir)
+
+
+def read_ref(common_dir: str, name: str) -> str | None:
+    """What the ref holds, which is no object id if it is damaged."""
+    if (loose := _read(common_dir, name)) is not None:
+        return loose.strip()
+    packed = read_text(common_dir, "packed-refs") + "\n"
+    end = packed.find(f" {name}\n")
+    return packed[end - 40 : end] if end >= 40 else None
+
+
+def read_head(git_dir: str, common_dir: str) -> tuple[str, str]:
+    """The checked-out branch and commit. Either is empty where there is none."""
+    content = read_text(git_dir, "HEAD")
+    ref = content.removeprefix("ref: ") if content.startswith("ref: ") else ""
+    commit = (read_ref(common_dir, ref) or "") if ref else content
+    return ref.removeprefix("refs/heads/"), commit if is_object_id(commit) else ""
+
+
+def read_text(folder: str | os.PathLike[str], name: str) -> str:
+    return (_read(folder, name) or "").strip()
+
+
+def _read(folder: str | os.PathLike[str], name: str) -> str | None:
+    try:
+        with open(os.path.join(folder, name), "rb") as file:
+            return file.read().decode(errors="surrogateescape")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None

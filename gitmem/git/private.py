@@ -1,0 +1,81 @@
+"""private.git: objects that `git push --all` and `--mirror` cannot reach."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from gitmem import system
+from gitmem.git.objects import Objects
+from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined
+from gitmem.git.remote import Remote
+from gitmem.git.repo import Repo
+
+
+class PrivateRepo:
+    """Transfers run from the user's repository, where the remote's settings are."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self.folder = repo.location.state_dir / "private.git"
+
+    @cached_property
+    def git(self) -> Git:
+        state = self.folder.parent
+        if not (self.folder / "objects").is_dir():  # the last thing that `git init` makes
+            with system.exclusive_lock(state / "private.lock"):
+                Git(state).using(GIT_DEFAULT_REF_FORMAT="files").output(
+                    "init", "-q", "--bare", "--template=", "--object-format=sha1", "private.git"
+                )
+        return Git(self.folder, f"--git-dir={self.folder}", *FLUSH, *NO_HOOKS)
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(self.folder, self.git)
+
+    def has(self, object_id: str) -> bool:
+        return self.folder.exists() and self.objects.has(object_id)
+
+    def push(self, remote: Remote, commit: str, ref: str) -> str | None:
+        """Returns the remote's reason if it refuses."""
+        git = remote.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(self.folder / "objects"))
+        return replace(remote, git=git).push(commit, ref)
+
+    def fetch(self, remote: Remote, ref: str, commit: str, have: str | None = None) -> bool:
+        """Bring `commit` from the remote's `ref` to the same ref here. False if it is not there.
+
+        It arrives in a scratch folder, so that the code's own objects gain nothing. `have` is
+        a commit that is here already, whose history need not travel again.
+        """
+        private = self.git
+        stores = (self._repo.location.common_dir, *([self.folder] if have else []))
+        with self.scratch_folder() as scratch:
+            git = remote.git.using(
+                GIT_OBJECT_DIRECTORY=str(scratch),
+                GIT_ALTERNATE_OBJECT_DIRECTORIES=os.pathsep.join(
+                    _quoted(store / "objects") for store in stores
+                ),
+            )
+            replace(remote, git=git).fetch(ref, *([f"--negotiation-tip={have}"] if have else []))
+            if git.maybe("cat-file", "-e", commit) is None:
+                return False
+            wanted = line_joined([commit, *([f"^{have}"] if have else [])])
+            pack = git.output("pack-objects", "-q", "--revs", "--stdout", stdin=wanted)
+        private.output("index-pack", "--stdin", stdin=pack)
+        private.output("update-ref", ref, commit)
+        return True
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(prefix="tmp-", dir=self.folder.parent) as folder:
+            yield Path(folder)
+
+
+def _quoted(path: Path) -> str:
+    """A path as one item of git's list of alternate object folders."""
+    text = str(path)
+    return json.dumps(text, ensure_ascii=False) if os.pathsep in text else text
