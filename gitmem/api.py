@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.records.base import Record
 from gitmem.store import spool
+from gitmem.store.pending import Pending
 from gitmem.store.store import Progress, Store
+from gitmem.store.trouble import log_trouble
 
 if TYPE_CHECKING:
+    from gitmem.admin.background import Jobs
+    from gitmem.admin.capturing import CaptureStatus
     from gitmem.admin.doctor import Finding
     from gitmem.admin.editing import Source
     from gitmem.admin.settings import Settings
     from gitmem.admin.setup import InitReport
     from gitmem.admin.status import Status
+    from gitmem.admin.watch import Feed
+    from gitmem.capture.importing import TranscriptReport
+    from gitmem.capture.sessions import Episodes, Sessions
+    from gitmem.capture.traceindex import TraceIndex
+    from gitmem.capture.traces import Traces
     from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
@@ -46,7 +56,8 @@ class Gitmem:
         on_notice: Callable[[str], None] | None = None,
     ) -> None:
         self._store = Store(Path(path), actor, on_notice or _log)
-        self._drain_trouble = ""
+        self._told: set[str] = set()
+        self._opened_traces: TraceIndex | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -56,6 +67,13 @@ class Gitmem:
 
     def close(self) -> None:
         self._store.index.database.close()
+        if self._opened_traces:
+            self._opened_traces.close()
+
+    @property
+    def state_dir(self) -> Path:
+        """The folder of this clone's own files."""
+        return self._store.folder
 
     def on_progress(self, report: Progress) -> None:
         """Have `report(label, done, total)` called during imports and index builds."""
@@ -98,17 +116,55 @@ class Gitmem:
 
         return Settings(self._store)
 
-    def init(self, *, remote: str | None = None, hooks: bool = True) -> InitReport:
-        """Create the store, or adopt the remote's, and install the git hooks. Safe to repeat."""
+    @property
+    def sessions(self) -> Sessions:
+        from gitmem.capture.sessions import Sessions
+
+        return Sessions(self._current(), self._trace_index())
+
+    @property
+    def episodes(self) -> Episodes:
+        from gitmem.capture.sessions import Episodes
+
+        return Episodes(self._current(), self._trace_index())
+
+    @property
+    def traces(self) -> Traces:
+        from gitmem.capture.traces import Traces
+
+        return Traces(self._current(), self._trace_index())
+
+    @property
+    def jobs(self) -> Jobs:
+        from gitmem.admin.background import Jobs
+
+        self._record_commits()
+        return Jobs(self._store)
+
+    def init(
+        self, *, remote: str | None = None, hooks: bool = True, agents: Sequence[str] = ()
+    ) -> InitReport:
+        """Create the store, or adopt the remote's, and install the hooks. Safe to repeat.
+
+        `hooks` is about git's. Among `agents`, "auto" stands for all that are found here.
+        """
         from gitmem.admin.setup import init
 
-        return init(self._store, remote=remote, hooks=hooks)
+        return init(self._store, remote=remote, hooks=hooks, agents=agents)
 
-    def uninstall(self) -> list[str]:
-        """Remove the hooks and the indexes, and return the hook files changed. Records stay."""
+    def uninstall(self, *, agents: Sequence[str] = ()) -> list[str]:
+        """Remove the hooks and the indexes, or only these agents' hooks. Records and traces stay.
+
+        Returns the files that changed.
+        """
         from gitmem.admin.setup import uninstall
 
-        return uninstall(self._current())
+        return uninstall(self._current(), agents)
+
+    def capture_status(self) -> CaptureStatus:
+        from gitmem.admin.capturing import capture_status
+
+        return capture_status(self._store)
 
     def status(self) -> Status:
         from gitmem.admin.status import status
@@ -121,17 +177,22 @@ class Gitmem:
         return examine(self._store, fix=fix)
 
     def reindex(self) -> int:
-        """Rebuild both indexes from the branch, and return the number of records."""
+        """Rebuild the indexes from the branch and the ledger, and return the number of records."""
         from gitmem.index.fulltext import searcher_for
 
         index = self._current().index
         index.database.tip()
         index.database.discard()
+        self._trace_index().discard()
         with searcher_for(index):
             return len(index.ids(Record))
 
     def get(self, record_id: str) -> Record:
         """Any record, by its id, a unique prefix of that, or its external id."""
+        kind = record_id.strip().lower().partition("-")[0]
+        if kind in ("s", "ep"):
+            with suppress(NotFoundError):  # this clone knows more of its own than the branch does
+                return (self.sessions if kind == "s" else self.episodes).get(record_id)
         return self._current().index.resolve(Record, record_id)
 
     def events(self, record_id: str) -> list[Event]:
@@ -178,22 +239,48 @@ class Gitmem:
         return resume(self._current(), task_id, restore=restore)
 
     def sync(self, *, push: bool = True, allow_first_branch: bool = False) -> SyncReport:
-        from gitmem.sync.exchange import Exchange
+        from gitmem.admin.background import sync
 
-        store = self._current()
-        store.index.manifest()
-        report = Exchange(store).sync(push=push, allow_first_branch=allow_first_branch)
+        report = sync(self._current(), push=push, allow_first_branch=allow_first_branch)
         report.conflicts = len(self.conflicts.list())
         return report
 
     def sync_unattended(self) -> None:
         """Sync for a hook: a failure goes to the log that `doctor` shows."""
-        from gitmem.sync.exchange import Exchange
+        from gitmem.admin.background import sync
 
-        try:  # turning automatic sync on has already said what it shares
-            Exchange(self._current()).sync(push=True, allow_first_branch=False, announce=False)
+        try:
+            sync(self._current(), announce=False)
         except (GitmemError, OSError) as error:
-            spool.log_trouble(self._store.folder, f"background sync: {error}")
+            log_trouble(self._store.folder, f"background sync: {error}")
+
+    def tend(self, *, find_lost: bool = False, sync_key: str = "") -> None:
+        """One round of the daemon's work."""
+        if find_lost:
+            self.jobs.find_lost()
+        self._current()
+        if sync_key:
+            self.jobs.sync_if_automatic(sync_key)
+
+    def watch(self, since: str | None = None) -> Feed:
+        """A feed of changes from now, or from a cursor that an earlier one gave."""
+        from gitmem.admin.watch import Feed
+
+        return Feed(self._current, self.traces, since)
+
+    def import_transcripts(
+        self, agent: str, path: str | os.PathLike[str] | None = None, *, dry_run: bool = False
+    ) -> TranscriptReport:
+        """Read an agent's transcript, a folder of them, or by default all of this repository's."""
+        from gitmem.admin.turns import settle_imported
+        from gitmem.capture.importing import Importer
+
+        store = self._current()
+        store.index.manifest()
+        report = Importer(store, agent, dry_run=dry_run).run(None if path is None else Path(path))
+        if report.sessions and not dry_run:
+            settle_imported(store, report.sessions)
+        return report
 
     def import_records(
         self,
@@ -231,17 +318,38 @@ class Gitmem:
         return export_rows(self._current().index)
 
     def _current(self) -> Store:
-        """The store, once the commits that the git hooks have noted are checkpoints."""
+        """The store, once what the git hooks and the agents' hooks have noted is on the branch."""
+        self._record_commits()
+        if Pending(self._store.folder).due():
+            from gitmem.admin.background import Jobs
+
+            try:
+                errors = [job.error for job in Jobs(self._store).catch_up() if job.error]
+            except (GitmemError, OSError) as error:
+                errors = [str(error)]
+            for trouble in errors[:1]:
+                self._tell_once(f"An agent's latest turn is not on the branch yet. {trouble}")
+        return self._store
+
+    def _record_commits(self) -> None:
         if spool.waiting(self._store.folder):
             from gitmem.work.commits import drain
 
             try:
                 drain(self._store)
             except (GitmemError, OSError) as error:  # they stay in the spool for a later command
-                if self._drain_trouble != (trouble := str(error)):
-                    self._drain_trouble = trouble
-                    self._store.notify(f"Recent commits have no checkpoints yet. {trouble}")
-        return self._store
+                self._tell_once(f"Recent commits have no checkpoints yet. {error}")
+
+    def _tell_once(self, notice: str) -> None:
+        if notice not in self._told:
+            self._told.add(notice)
+            self._store.notify(notice)
+
+    def _trace_index(self) -> TraceIndex:
+        from gitmem.capture.traceindex import TraceIndex
+
+        self._opened_traces = self._opened_traces or TraceIndex(self._store)
+        return self._opened_traces
 
 
 def _read(path: Path, format: str) -> bytes:

@@ -27,6 +27,7 @@ def world(tmp_path, monkeypatch):
     """A scratch folder and HOME, with nothing of the user's git config or agent."""
     for name in list(os.environ):
         ours = name.startswith(("GIT_", "GITMEM_", "XDG_", "SSH_", "HUSKY", "PRE_COMMIT"))
+        ours = ours or name.startswith(("CLAUDE", "CODEX", "GEMINI", "CURSOR", "OPENCODE"))
         if ours or name in (*VARIABLES, "EDITOR", "VISUAL", "EMAIL", "GNUPGHOME"):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
@@ -35,6 +36,7 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GITMEM_DEBUG", "1")
+    monkeypatch.setenv("GITMEM_DAEMON", "0")
     monkeypatch.chdir(tmp_path)
     made = World(tmp_path.resolve())
     yield made

@@ -1,11 +1,12 @@
 """Checking the store and its set-up, and mending what is safe to mend."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from gitmem.admin import repair
+from gitmem.admin import capturing, repair
 from gitmem.admin.editing import checked
+from gitmem.admin.faults import FIX, Fault
 from gitmem.capture.githooks import GitHooks
 from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError
 from gitmem.git.remote import find_remote
@@ -13,12 +14,10 @@ from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.index.queries import Index
 from gitmem.records.base import Record
 from gitmem.records.redact import Redactor
-from gitmem.store import spool
+from gitmem.store import spool, trouble
 from gitmem.store.store import Store
 from gitmem.sync.conflicts import Conflicts
 from gitmem.work.commits import drain
-
-_FIX = "Run `gitmem doctor --fix`."
 
 
 @dataclass(frozen=True)
@@ -27,14 +26,6 @@ class Finding:
     level: str  # ok, warning, error or fixed
     message: str
     hint: str = ""
-
-
-@dataclass(frozen=True)
-class _Fault:
-    level: str
-    message: str
-    hint: str = _FIX
-    mend: Callable[[], object] | None = None
 
 
 def examine(store: Store, *, fix: bool) -> list[Finding]:
@@ -57,105 +48,103 @@ def examine(store: Store, *, fix: bool) -> list[Finding]:
     return findings
 
 
-def _branch(store: Store) -> Iterator[_Fault]:
+def _branch(store: Store) -> Iterator[Fault]:
     try:
         store.tip()
     except (NotFoundError, GitError) as error:
         if not (commit := repair.last_known_commit(store)):
             raise
         message = f"{error.cause} Its last known commit is {commit[:10]}."
-        yield _Fault("error", message, mend=lambda: repair.restore_ref(store, commit))
+        yield Fault("error", message, mend=lambda: repair.restore_ref(store, commit))
 
 
-def _format(store: Store) -> Iterator[_Fault]:
+def _format(store: Store) -> Iterator[Fault]:
     try:
         store.index.manifest()
     except InvalidError as error:
-        yield _Fault("error", error.cause, error.hint, lambda: repair.restore_manifest(store))
+        yield Fault("error", error.cause, error.hint, lambda: repair.restore_manifest(store))
 
 
-def _objects(store: Store) -> Iterator[_Fault]:
+def _objects(store: Store) -> Iterator[Fault]:
     walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", BRANCH_REF, "--")
     if store.repo.git.maybe(*walk) is None:
-        yield _Fault(
+        yield Fault(
             "error",
             f"Objects in the history of {BRANCH} are missing or damaged.",
             "`git fsck` names them; `git fetch --refetch` gets them again from a remote.",
         )
 
 
-def _writes(store: Store) -> Iterator[_Fault]:
+def _writes(store: Store) -> Iterator[Fault]:
     lock = store.repo.location.common_dir / f"{BRANCH_REF}.lock"
     with store.locked():  # clears a lock file that a killed gitmem left
         if lock.exists():
             time.sleep(0.5)
         if lock.exists():
             message = f"{lock} blocks writes, and gitmem did not make it."
-            yield _Fault("error", message, "If no git command is running, delete that file.")
+            yield Fault("error", message, "If no git command is running, delete that file.")
     try:
         store.refuse_if_checked_out()
     except GitmemError as error:
-        yield _Fault("warning", error.cause, error.hint)
+        yield Fault("warning", error.cause, error.hint)
     else:
         if spool.waiting(store.folder):
             drain(store)
 
 
-def _index(store: Store) -> Iterator[_Fault]:
+def _index(store: Store) -> Iterator[Fault]:
     database = store.index.database
     rebuilt = Index(database.scratch_copy())
     sound = database.query("PRAGMA integrity_check") == [("ok",)]
     if not sound or store.index.contents() != rebuilt.contents():
-        yield _Fault("error", "The index differs from the branch.", mend=database.discard)
+        yield Fault("error", "The index differs from the branch.", mend=database.discard)
     rebuilt.database.close()
 
 
-def _records(store: Store) -> Iterator[_Fault]:
+def _records(store: Store) -> Iterator[Fault]:
     index = store.index
     problems = index.problems()
     for problem in problems:
         mend = f"`gitmem edit {problem.id}`" if problem.id else "plain git"
-        yield _Fault("error", problem.message, f"The file is untouched. Mend it with {mend}.")
+        yield Fault("error", problem.message, f"The file is untouched. Mend it with {mend}.")
     known = index.ids(Record) | {problem.id for problem in problems}
     for record in index.select(Record):
         edit = f"`gitmem edit {record.id}`"
         for field, other in record.references():
             if other not in known:
                 message = f"{record.path}: {field} names {other}, which is not in the store."
-                yield _Fault("warning", message, f"Sync, or remove the link with {edit}.")
+                yield Fault("warning", message, f"Sync, or remove the link with {edit}.")
         redactor = Redactor()
         redactor.data(record.dump())
         if redactor.found:
             message = f"{record.path} seems to hold a secret ({redactor.summary()})."
-            yield _Fault("warning", message, f"Revoke it, as history keeps it; then run {edit}.")
+            yield Fault("warning", message, f"Revoke it, as history keeps it; then run {edit}.")
 
 
-def _conflicts(store: Store) -> Iterator[_Fault]:
+def _conflicts(store: Store) -> Iterator[Fault]:
     if found := Conflicts(store, checked).list():
-        yield _Fault("warning", f"Unresolved conflicts: {len(found)}.", "Run `gitmem conflicts`.")
+        yield Fault("warning", f"Unresolved conflicts: {len(found)}.", "Run `gitmem conflicts`.")
 
 
-def _hooks(store: Store) -> Iterator[_Fault]:
+def _hooks(store: Store) -> Iterator[Fault]:
     hooks = GitHooks(store.repo)
     if hooks.disabled:
-        yield _Fault(
-            "warning", "core.hooksPath turns git's hooks off.", "Unset it for checkpoints."
-        )
+        yield Fault("warning", "core.hooksPath turns git's hooks off.", "Unset it for checkpoints.")
     elif missing := hooks.missing():
-        yield _Fault("warning", f"Not installed: {', '.join(missing)}.", mend=hooks.install)
+        yield Fault("warning", f"Not installed: {', '.join(missing)}.", mend=hooks.install)
     elif hooks.outdated():
-        yield _Fault("warning", "The hooks are from another installation.", mend=hooks.install)
-    log = store.folder / spool.LOG
+        yield Fault("warning", "The hooks are from another installation.", mend=hooks.install)
+    log = store.folder / trouble.LOG
     if log.is_file() and (rows := log.read_text("utf-8", "replace").strip().splitlines()):
         message = f"{log} has {len(rows)} line(s). The last: {rows[-1]}"
-        yield _Fault("warning", message, f"{_FIX[:-1]} to clear it.", lambda: log.write_bytes(b""))
+        yield Fault("warning", message, f"{FIX[:-1]} to clear it.", lambda: log.write_bytes(b""))
 
 
-def _remote(store: Store) -> Iterator[_Fault]:
+def _remote(store: Store) -> Iterator[Fault]:
     remote = find_remote(store.repo)
     if remote and not remote.named and not any(mark in remote.address for mark in ":/\\"):
         message = f"sync.remote is {remote.label}, but no remote has that name."
-        yield _Fault("error", message, "Add it again, or change `gitmem config sync.remote`.")
+        yield Fault("error", message, "Add it again, or change `gitmem config sync.remote`.")
 
 
 _CHECKS = (
@@ -167,5 +156,8 @@ _CHECKS = (
     ("records", "Every record is readable.", _records),
     ("conflicts", "There are no conflicts.", _conflicts),
     ("hooks", "The git hooks are installed.", _hooks),
+    ("agents", "Agents' hooks, if any, are current.", capturing.check_agents),
+    ("ledger", "The ledger's hash chains hold.", capturing.check_ledger),
+    ("jobs", "No job has failed.", capturing.check_jobs),
     ("remote", "The sync settings are usable.", _remote),
 )

@@ -1,16 +1,29 @@
-"""`gitmem config`: shared settings live in gitmem.yaml, and this clone's in git's config."""
+"""`gitmem config`: one interface to gitmem.yaml, git's config and the hooks' preferences."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from gitmem.admin.autocheckpoints import AUTO_KEY
+from gitmem.admin.background import AUTO_SYNC_KEY
 from gitmem.capture.githooks import TRAILER_KEY, GitHooks
+from gitmem.capture.upkeep import RETENTION_KEY
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.git import remote
-from gitmem.records import values
+from gitmem.records import times, values
+from gitmem.records.redact import users_pattern
+from gitmem.store.preferences import (
+    DEFAULT_IDLE,
+    DEFAULT_SHARE,
+    SHARE_LEVELS,
+    Preferences,
+    read_preferences,
+    update_preferences,
+)
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync.exchange import what_is_shared
+from gitmem.sync.traces import REMOTE_KEY as TRACES_KEY
 from gitmem.work.claims import DEFAULT_TTL
 
 
@@ -25,7 +38,7 @@ class Setting:
 @dataclass(frozen=True)
 class _Declared:
     scope: str
-    stored_as: str  # a field of gitmem.yaml, or a key in git's config
+    stored_as: str  # a field of gitmem.yaml or of the preferences, or a key in git's config
     default: str
     read: Callable[[str], object]
     description: str
@@ -36,13 +49,26 @@ def _switch(text: str) -> str:
     return "true" if word in ("on", "true", "yes", "1") else "false"
 
 
+def _retention(text: str) -> str:
+    return "forever" if text.strip().lower() == "forever" else values.duration(text)
+
+
+def _lines(text: str) -> str:
+    return "\n".join(dict.fromkeys(filter(None, map(str.strip, text.splitlines()))))
+
+
+def _patterns(text: str) -> str:
+    for pattern in _lines(text).splitlines():
+        users_pattern(pattern)
+    return _lines(text)
+
+
+_LISTS = ("exclude", "redact")  # one value a line
 _SETTINGS = {
     "sync.remote": _Declared(
         "local", remote.REMOTE_KEY, "", str, "The only remote that may receive records"
     ),
-    "sync.auto": _Declared(
-        "local", "gitmem.autosync", "false", _switch, "Sync in the background on push and pull"
-    ),
+    "sync.auto": _Declared("local", AUTO_SYNC_KEY, "false", _switch, "Sync in the background"),
     "sync.timeout": _Declared(
         "local",
         remote.TIMEOUT_KEY,
@@ -52,6 +78,29 @@ _SETTINGS = {
     ),
     "checkpoint.trailer": _Declared(
         "local", TRAILER_KEY, "false", _switch, "Add a Gitmem-Checkpoint trailer to code commits"
+    ),
+    "checkpoint.auto": _Declared(
+        "local", AUTO_KEY, "true", _switch, "Take checkpoints at agents' turns and compactions"
+    ),
+    "share": _Declared(
+        "local",
+        "share",
+        DEFAULT_SHARE,
+        values.choice(*SHARE_LEVELS),
+        "Captured work on the branch: none, metadata or excerpts",
+    ),
+    "capture.enabled": _Declared("local", "pauses", "true", _switch, "False pauses capture"),
+    "capture.exclude": _Declared("local", "exclude", "", _lines, "Paths that are never captured"),
+    "capture.redact": _Declared("local", "redact", "", _patterns, "Your own patterns for secrets"),
+    "traces.retention": _Declared(
+        "local", RETENTION_KEY, "forever", _retention, "How long a session's traces are kept"
+    ),
+    "traces.remote": _Declared(
+        "local", TRACES_KEY, "", str, "The remote with which sync exchanges whole traces"
+    ),
+    "daemon.auto": _Declared("local", "daemon_auto", "true", _switch, "Start the daemon on demand"),
+    "daemon.idle": _Declared(
+        "local", "daemon_idle", DEFAULT_IDLE, values.duration, "How long an idle daemon stays"
     ),
     "claim.ttl": _Declared(
         "shared", "claim_ttl", DEFAULT_TTL, values.duration, "How long a claim lasts unless renewed"
@@ -70,6 +119,8 @@ class Settings:
         declared = _declared(key)
         if declared.scope == "shared":
             value = getattr(self._store.index.manifest(), declared.stored_as)
+        elif declared.stored_as in Preferences._fields:
+            value = self._preference(declared.stored_as)
         else:
             value = self._store.repo.config().get(declared.stored_as)
         return Setting(key, value or declared.default, declared.scope, declared.description)
@@ -91,9 +142,11 @@ class Settings:
 
         if declared.scope == "shared":
             self._store.write("config", change)
+        elif declared.stored_as in Preferences._fields:
+            self._prefer(declared.stored_as, value or "")
         else:
             config = repo.config()
-            if key == "sync.remote" and value is not None:
+            if key.endswith(".remote") and value is not None:
                 value = remote.checked_address(config, value)
             config.set(declared.stored_as, value)
         if key == "sync.auto" and value == "true":
@@ -101,7 +154,36 @@ class Settings:
             self._store.notify(what_is_shared(self._store, target.label if target else "origin"))
         if key == "checkpoint.trailer" and (hooks := GitHooks(repo)).set_up:
             hooks.install()
+        if key == "traces.remote" and value:
+            self._store.notify(
+                "From the next sync on, anyone who can read that remote sees every trace in this "
+                "clone's ledger, past ones too: prompts, responses, and tools' input and output, "
+                "redacted by pattern."
+            )
         return self.get(key)
+
+    def add(self, key: str, value: str) -> Setting:
+        """Add to a setting that is a list."""
+        if _declared(key).stored_as not in _LISTS:
+            raise InvalidError(f"{key} has one value, not a list.", "Set it without --add.")
+        return self.set(key, f"{self.get(key).value}\n{value}")
+
+    def _preference(self, name: str) -> str:
+        preferences = read_preferences(self._store.folder)
+        if name == "pauses":
+            return "false" if preferences.paused else ""
+        value = getattr(preferences, name)
+        return "\n".join(value) if name in _LISTS else str(value)
+
+    def _prefer(self, name: str, text: str) -> None:
+        value: object = tuple(text.splitlines()) if name in _LISTS else text
+        if name == "pauses":  # kept with their times, so that an import leaves them out too
+            current = read_preferences(self._store.folder)
+            if current.paused == (text == "false"):
+                return
+            *earlier, (start, _) = current.pauses if current.paused else (*current.pauses, ("", ""))
+            value = (*earlier, (start, times.now()) if current.paused else (times.now(), ""))
+        update_preferences(self._store.folder, **{name: value})
 
 
 def _declared(key: str) -> _Declared:

@@ -2,15 +2,19 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from gitmem.capture.agenthooks import AgentHooks, AgentReport
+from gitmem.capture.agents import AGENTS, adapter
 from gitmem.capture.githooks import GitHooks
-from gitmem.errors import GitError, GitmemError
+from gitmem.errors import GitError, GitmemError, InvalidError
 from gitmem.git.remote import REMOTE_KEY, checked_address, find_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.index.follow import read_manifest
 from gitmem.records.manifest import Manifest
 from gitmem.resources import read_resource
+from gitmem.store.preferences import UNINSTALLED
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync.exchange import Exchange
@@ -25,10 +29,13 @@ class InitReport:
     records: int
     hooks_folder: str
     hooks_changed: list[str] = field(default_factory=list)
+    agents: list[AgentReport] = field(default_factory=list)
+    detected: list[str] = field(default_factory=list)  # agents that are here and have no hooks
 
 
-def init(store: Store, *, remote: str | None, hooks: bool) -> InitReport:
+def init(store: Store, *, remote: str | None, hooks: bool, agents: Sequence[str]) -> InitReport:
     repo = store.repo
+    wanted = _agents_named(store, agents)
     if remote:
         config = repo.config()
         config.set(REMOTE_KEY, checked_address(config, remote))
@@ -37,6 +44,8 @@ def init(store: Store, *, remote: str | None, hooks: bool) -> InitReport:
     report.records = sum(
         n for by_status in store.index.counts().values() for n in by_status.values()
     )
+    with store.locked():  # gives a clone whose branch plain git made its id
+        (store.folder / UNINSTALLED).unlink(missing_ok=True)
     if hooks:
         installer = GitHooks(repo)
         try:
@@ -54,15 +63,56 @@ def init(store: Store, *, remote: str | None, hooks: bool) -> InitReport:
             )
         if installer.disabled:
             store.notify("core.hooksPath turns git's hooks off, so commits give no checkpoints.")
+    _install_agents(store, wanted, report)
     return report
 
 
-def uninstall(store: Store) -> list[str]:
-    """Remove the hooks and the indexes. The branch, snapshots and settings stay."""
-    changed = GitHooks(store.repo).uninstall()
-    store.index.database.close()
-    shutil.rmtree(store.index.database.folder, ignore_errors=True)
+def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
+    """Remove the hooks and the indexes, or only these agents' hooks. All that was stored stays."""
+    named = _agents_named(store, agents)
+    changed, refused = AgentHooks(store.repo).uninstall(named if agents else [*AGENTS])
+    if not agents:
+        changed = GitHooks(store.repo).uninstall() + changed
+        store.index.database.close()
+        shutil.rmtree(store.index.database.folder, ignore_errors=True)
+        if store.folder.is_dir():
+            (store.folder / UNINSTALLED).touch()
+    _raise_together(refused)
     return [str(path) for path in changed]
+
+
+def _agents_named(store: Store, names: Sequence[str]) -> list[str]:
+    found = AgentHooks(store.repo).detect() if "auto" in names else []
+    if "auto" in names and not found:
+        store.notify(f"Found no agent here. Name one with --agent: {', '.join(AGENTS)}.")
+    found += [name for name in names if name != "auto" and adapter(name)]
+    return list(dict.fromkeys(found))
+
+
+def _install_agents(store: Store, agents: list[str], report: InitReport) -> None:
+    """A settings file that cannot be read stops only its own agent."""
+    hooks, refused = AgentHooks(store.repo), []
+    for agent in agents:
+        try:
+            report.agents.append(hooks.install(agent))
+        except GitmemError as error:
+            refused.append(error)
+        except OSError as error:
+            refused.append(GitmemError(f"No hooks for {agent}: {error}.", "Check that path."))
+    for trouble in hooks.unreadable_siblings(agents):
+        store.notify(f"warning: {trouble.cause} Claude Code cannot use it either.")
+    installed = hooks.installed().values()
+    if installed:  # also where a teammate committed them
+        hooks.write_launcher()
+    report.detected = [agent for agent in hooks.detect() if agent not in installed]
+    for done in report.agents if refused else ():
+        store.notify(f"{done.agent}: the hooks are in {done.file}. {done.trust}")
+    _raise_together(refused)
+
+
+def _raise_together(errors: list[GitmemError]) -> None:
+    if errors:
+        raise InvalidError("\n".join(error.cause for error in errors), errors[0].hint)
 
 
 def _start(store: Store) -> str:

@@ -8,9 +8,11 @@ from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.remote import find_remote
 from gitmem.git.repo import BRANCH
+from gitmem.jobs.queue import Queue
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
+from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.sync.conflicts import Conflicts
 from gitmem.work.handoffs import Handoffs
@@ -55,6 +57,10 @@ def status(store: Store) -> Status:
         warnings.append(f"{error.cause} {error.hint}")
     if missing := GitHooks(repo).missing():
         warnings.append(f"Git hooks are missing ({', '.join(missing)}); `gitmem init` adds them.")
+    if read_preferences(store.folder).paused:
+        warnings.append("Capture is paused; `gitmem capture resume` ends that.")
+    if dead := Queue(store.folder).list("dead"):
+        warnings.append(f"Dead jobs: {len(dead)}; see `gitmem jobs list --status dead`.")
     return Status(
         branch=BRANCH,
         commit=tip,

@@ -35,6 +35,7 @@ class _Stage:
             k: v for k, v in os.environ.items() if not k.startswith("GIT_") and k not in VARIABLES
         }
         self.env = kept | {"GIT_CONFIG_GLOBAL": str(config), "GIT_CONFIG_NOSYSTEM": "1"}
+        self.env["GITMEM_DAEMON"] = "0"
 
     def narrate(self, text: str) -> None:
         if not self.quiet:

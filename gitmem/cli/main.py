@@ -25,9 +25,18 @@ COMMANDS = {
         "handoff": "handoff",
         "resume": "resume",
     },
+    "Agents' work": {
+        "session": "sessions",
+        "episode": "sessions",
+        "trace": "sessions",
+        "outcome": "sessions",
+        "capture": "capture",
+        "watch": "capture",
+        "hook": "capture",
+    },
     "Look": {"status": "status", "search": "search", "show": "show", "log": "show", "edit": "edit"},
     "Share": {"sync": "sync", "conflicts": "sync", "import": "transfer", "export": "transfer"},
-    "Repair": {"doctor": "doctor", "reindex": "doctor"},
+    "Upkeep": {"doctor": "doctor", "reindex": "doctor", "jobs": "jobs", "daemon": "jobs"},
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 

@@ -32,6 +32,8 @@ def to_json(value: object, indent: int | None = None) -> str:
             asdict(member) if is_dataclass(member) and not isinstance(member, type) else str(member)
         )
 
+    # A trace is a tuple, which `json` would print as a list.
+    value = value.to_json() if hasattr(value, "to_json") else value
     return json.dumps(value, default=plain, indent=indent)
 
 

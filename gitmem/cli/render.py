@@ -2,15 +2,20 @@
 
 from typing import Any
 
-from gitmem.cli.output import few, moment, section, table
+from gitmem.cli.output import count, few, moment, section, table
 from gitmem.records import times
 from gitmem.records.base import Record, shorten
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.event import Event
 from gitmem.records.memory import Memory
+from gitmem.records.schema import Data
+from gitmem.records.session import Episode, Run, Session
 from gitmem.records.task import Claim, Task
 
-_SHOWN_APART = ("id", "title", "status", "comments", "conflicts", "claim", "changes", "patch_ids")
+_SHOWN_APART = (
+    *("id", "title", "status", "comments", "conflicts", "claim", "changes", "patch_ids"),
+    *("evidence", "commands"),
+)
 
 
 def row(record: Record) -> list[str]:
@@ -28,6 +33,14 @@ def row(record: Record) -> list[str]:
         notes = [f"[{', '.join(record.tags)}]"] if record.tags else []
     elif isinstance(record, Checkpoint):
         state, detail = record.trigger, record.commit[:10]
+        notes = [f"({record.task})"] if record.task else []
+    elif isinstance(record, Session):
+        detail, notes = (
+            moment(record.created),
+            [f"({record.agent}, {count(record.episodes, 'episode')})"],
+        )
+    elif isinstance(record, Episode):
+        state, detail = record.outcome + "*" * record.overridden, moment(record.created)
         notes = [f"({record.task})"] if record.task else []
     flag = "conflict" if record.conflicts else ""
     return [record.id, state, detail, flag, " ".join([record.headline, *notes])]
@@ -50,9 +63,21 @@ def page(record: Record, events: list[Event], related: dict[str, list[Record]]) 
         lines += section(heading, few(table([row(other) for other in others]), 30))
     if isinstance(record, Task):
         lines += section("Comments", comment_lines(record))
+    if isinstance(record, Episode):
+        lines += section("Evidence", _run_lines(record.evidence))
+        lines += section("Other commands", _run_lines(record.commands))
     lost = [f"{c.id}  {c.field} was also set to: {brief(c.value)}" for c in record.conflicts]
     lines += section("Conflicts (settle them with `gitmem conflicts resolve`)", lost)
     return lines + section("History", table([_event_row(event) for event in events]))
+
+
+def trace_page(data: Data) -> list[str]:
+    texts = {name: data.pop(name) for name in ("text", "command", "input", "output")}
+    rows = [[name, brief(value)] for name, value in data.items() if value or value == 0]
+    lines = [data["id"], *table(rows[1:], "  ")]
+    for name, value in texts.items():
+        lines += section(name.capitalize(), [plain_text(value)])
+    return lines
 
 
 def comment_lines(task: Task, most: int = 0) -> list[str]:
@@ -78,6 +103,15 @@ def plain_text(value: Any) -> str:
 
 def brief(value: Any, width: int = 200) -> str:
     return shorten(" ".join(plain_text(value).split()), width) or "(empty)"
+
+
+def _run_lines(runs: tuple[Run, ...]) -> list[str]:
+    rows = []
+    for run in runs:
+        code = "" if run.exit_code is None else f"exit {run.exit_code}"
+        rows.append([run.id, run.result, code, run.command])
+        rows += [["", "", "", f"  {run.error}"]] if run.error else []
+    return table(rows)
 
 
 def _event_row(event: Event) -> list[str]:

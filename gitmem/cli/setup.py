@@ -1,20 +1,31 @@
 """init, config and uninstall."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
+from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import json_option, open_store
 from gitmem.cli.output import count, show, table
+from gitmem.daemon.control import Control
+
+
+def _agent_option(help: str) -> Callable[[Any], Any]:
+    names = click.Choice([*AGENTS, "auto"])
+    return click.option("--agent", "agents", type=names, multiple=True, help=f"{help} Repeatable.")
 
 
 @click.command()
+@_agent_option("Capture this agent's work; auto means each that is found here.")
 @click.option("--remote", metavar="NAME|URL", help="Keep the records on this private remote.")
 @click.option("--no-hooks", is_flag=True, help="Do not install the git hooks.")
 @json_option
-def init(remote: str | None, no_hooks: bool, as_json: bool) -> None:
-    """Start a store, or adopt the remote's, and install the git hooks."""
-    report = open_store().init(remote=remote, hooks=not no_hooks)
+def init(agents: tuple[str, ...], remote: str | None, no_hooks: bool, as_json: bool) -> None:
+    """Start a store, or adopt the remote's, and install the hooks."""
+    report = open_store().init(remote=remote, hooks=not no_hooks, agents=agents)
     records = count(report.records, "record")
     lines = [
         {
@@ -27,7 +38,19 @@ def init(remote: str | None, no_hooks: bool, as_json: bool) -> None:
         files = [Path(path) for path in report.hooks_changed]
         folder, names = files[0].parent, ", ".join(file.name for file in files)
         lines.append(f"Added gitmem to the git hooks in {folder}: {names}.")
+    for done in report.agents:
+        file = os.path.relpath(done.file)
+        lines.append(
+            f"{done.agent}: {'added hooks to' if done.changed else 'hooks are in'} {file}."
+        )
+        lines += [] if done.present else ["  It does not seem to be installed on this machine."]
+        lines.append(f"  Still to do: {done.trust}")
+    if report.detected:
+        found = " ".join(f"--agent {agent}" for agent in report.detected)
+        lines.append(f"To capture the work of agents found here: `gitmem init {found}`.")
     follow_up = "`gitmem resume`" if report.records else '`gitmem task create "TITLE"`'
+    if report.agents:
+        follow_up = "work with the agent, then see `gitmem episode list`"
     show(report, as_json, [*lines, f"Next: {follow_up}."])
 
 
@@ -35,32 +58,44 @@ def init(remote: str | None, no_hooks: bool, as_json: bool) -> None:
 @click.argument("key", required=False)
 @click.argument("value", required=False)
 @click.option("--unset", is_flag=True, help="Restore the default.")
+@click.option("--add", is_flag=True, help="Add VALUE to a list, rather than replace it.")
 @json_option
-def config(key: str | None, value: str | None, unset: bool, as_json: bool) -> None:
+def config(key: str | None, value: str | None, unset: bool, add: bool, as_json: bool) -> None:
     """List the settings, or read or change one."""
     if unset and (key is None or value is not None):
         raise click.UsageError("--unset takes a KEY and no VALUE.")
+    if add and value is None:
+        raise click.UsageError("--add takes a KEY and a VALUE.")
     settings = open_store().settings
     if key is None:
         found = settings.all()
         show(
-            found, as_json, table([[s.key, s.value or "-", s.scope, s.description] for s in found])
+            found, as_json, table([[s.key, _shown(s.value), s.scope, s.description] for s in found])
         )
     elif value is None and not unset:
         setting = settings.get(key)
         show(setting, as_json, [setting.value])
     else:
-        setting = settings.set(key, value)
-        show(setting, as_json, [f"{key} = {setting.value or '-'} ({setting.scope})"])
+        setting = settings.add(key, value) if add and value else settings.set(key, value)
+        show(setting, as_json, [f"{key} = {_shown(setting.value)} ({setting.scope})"])
 
 
 @click.command()
+@_agent_option("Remove only this agent's hooks.")
 @json_option
-def uninstall(as_json: bool) -> None:
-    """Remove gitmem's hooks and indexes. The records stay."""
-    changed = open_store().uninstall()
-    lines = [
-        f"Removed gitmem from {count(len(changed), 'git hook')}.",
-        "The branch gitmem/main and your snapshots are kept; `gitmem init` picks them up again.",
-    ]
+def uninstall(agents: tuple[str, ...], as_json: bool) -> None:
+    """Remove gitmem's hooks and indexes. Records and traces stay."""
+    store = open_store()
+    if not agents:
+        Control(store.state_dir).stop()
+    changed = store.uninstall(agents=agents)
+    lines = [f"Removed gitmem from {count(len(changed), 'hook file')}."]
+    if not agents:
+        lines.append(
+            "The branch, traces and snapshots are kept; `gitmem init` picks them up again."
+        )
     show({"hooks_changed": changed}, as_json, lines)
+
+
+def _shown(value: str) -> str:
+    return value.replace("\n", "  ") or "-"

@@ -4,11 +4,15 @@ import sys
 
 import click
 
+from gitmem.api import Gitmem
 from gitmem.cli import output, render
 from gitmem.cli.common import json_option, limit_option, open_store
+from gitmem.errors import NotFoundError
 from gitmem.records.base import Record
 from gitmem.records.encoding import decode
+from gitmem.records.session import Session
 from gitmem.records.task import Task
+from gitmem.records.trace import Trace
 
 
 @click.command()
@@ -16,8 +20,11 @@ from gitmem.records.task import Task
 @click.option("--raw", is_flag=True, help="Print the file as it is on the branch.")
 @json_option
 def show(record_id: str, raw: bool, as_json: bool) -> None:
-    """Show any record with its history."""
+    """Show any record with its history, or a trace."""
     store = open_store()
+    if record_id.startswith("r-") and (trace := _trace_named(store, record_id)):
+        output.show(trace, as_json, render.trace_page(trace.to_json()))
+        return
     if raw and not as_json:
         data = store.source(record_id).data
         click.echo(output.harmless(decode(data)) if sys.stdout.isatty() else data, nl=False)
@@ -29,6 +36,8 @@ def show(record_id: str, raw: bool, as_json: bool) -> None:
         tasks, unreadable = store.tasks, {problem.id for problem in store.problems()}
         related["Waits for"] = [tasks.get(t) for t in tasks.blockers(record) if t not in unreadable]
         related["Subtasks"] = list(tasks.list(all=True, parent=record.id))
+    if isinstance(record, Session) and not as_json:
+        related["Episodes"] = [*reversed(store.episodes.list(session=record.id))]
     value = record.to_json() | {"events": events}
     output.show(value, as_json, () if as_json else render.page(record, events, related))
 
@@ -45,3 +54,12 @@ def log(record_id: str | None, limit: int, as_json: bool) -> None:
         for entry in entries
     ]
     output.show(entries, as_json, output.table(rows))
+
+
+def _trace_named(store: Gitmem, name: str) -> Trace | None:
+    """None where the name is an imported record's own id."""
+    try:
+        store.get(name)
+    except NotFoundError:
+        return store.traces.get(name)
+    return None

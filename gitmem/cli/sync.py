@@ -25,8 +25,10 @@ def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: boo
         for verb, number, noun in (
             ("received", report.received, "commit"),
             ("received", len(report.snapshots_received), "snapshot"),
+            ("received", report.traces_received, "trace"),
             ("sent", report.sent, "commit"),
             ("sent", len(report.snapshots_sent), "snapshot"),
+            ("sent", report.traces_sent, "trace"),
         )
         if number
     ]

@@ -34,8 +34,12 @@ def log(git: Git, *args: str) -> list[Commit]:
     return [Commit(r[0], tuple(r[1].split()), int(r[2] or 0), r[3], r[4], r[5]) for r in rows]
 
 
+def full_id(git: Git, revision: str) -> str | None:
+    return git.maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
+
+
 def resolve(git: Git, revision: str) -> str:
-    found = git.maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
+    found = full_id(git, revision)
     if not found:
         raise NotFoundError(f"{revision!r} is not a commit here.", "Check it, or `git fetch`.")
     return found

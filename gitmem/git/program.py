@@ -22,7 +22,9 @@ NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def clean_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    """For any program that gitmem starts. If that runs an agent, its hooks must not capture it."""
+    kept = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    return kept | {"GITMEM_CAPTURE": "0"}
 
 
 class Git:

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gitmem.errors import GitError, NotFoundError
+from gitmem.errors import GitError, GitmemError, NotFoundError
 from gitmem.git.config import Config
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, complaint, without_credentials
 from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
@@ -96,8 +96,10 @@ def find_remote(repo: Repo) -> Remote | None:
     """The configured remote, and never another in its place; else the code's remote."""
     config = repo.config()
     address = config.get(REMOTE_KEY) or code_remote(config)
-    if not address:
-        return None
+    return remote_at(repo, config, address) if address else None
+
+
+def remote_at(repo: Repo, config: Config, address: str) -> Remote:
     timeout = config.get(TIMEOUT_KEY)
     seconds = int(timeout) if timeout.isdecimal() and int(timeout) else DEFAULT_TIMEOUT
     return Remote(repo.git.using(*FLUSH, *NO_HOOKS), address, address in config.remotes(), seconds)
@@ -110,6 +112,16 @@ def require_remote(repo: Repo) -> Remote:
         "There is no remote to sync with.",
         "Add one named origin, or run `gitmem config sync.remote NAME_OR_URL`.",
     )
+
+
+def refuse_first_branch(remote: Remote, ref: str) -> None:
+    branches = remote.refs("refs/heads/*")
+    if BRANCH_REF not in branches and all(b.startswith("refs/heads/gitmem/") for b in branches):
+        raise GitmemError(
+            f"{remote.label} has no branches, so a forge would make "
+            f"{ref.removeprefix('refs/heads/')} its default one.",
+            "Push your code first. If it is for gitmem alone, pass --allow-first-branch.",
+        )
 
 
 def code_remote(config: Config) -> str:

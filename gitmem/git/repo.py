@@ -50,6 +50,13 @@ class Repo:
             )
         return self.location.worktree
 
+    def worktrees(self) -> list[Path]:
+        """Every one that git knows of, this one first."""
+        rows = self.git.fields("worktree", "list", "--porcelain", "-z")
+        listed = [Path(row[9:]).resolve() for row in rows if row.startswith("worktree ")]
+        found = (self.location.worktree, *(f for f in listed if f != self.location.common_dir))
+        return list(dict.fromkeys(filter(None, found)))
+
     def _fetch_omitted(self, object_id: str) -> bool:
         from gitmem.git.partial import fetch_omitted
 

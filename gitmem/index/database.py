@@ -46,7 +46,7 @@ class Database:
                     raise GitmemError(
                         f"The index cannot be used: {error}", f"Delete {self.folder} and try again."
                     ) from None
-                if isinstance(error, OSError) or name.startswith(_UNWRITABLE):
+                if is_unwritable(error):
                     self._move_to_memory()
                 else:
                     self.discard()
@@ -120,6 +120,12 @@ class Database:
             return self._path.stat().st_ino
         except FileNotFoundError:
             return None
+
+
+def is_unwritable(error: Exception) -> bool:
+    """Whether the place is at fault, rather than the file."""
+    name = getattr(error, "sqlite_errorname", "")
+    return isinstance(error, OSError) or name.startswith(_UNWRITABLE)
 
 
 def _connect(name: str) -> sqlite3.Connection:

@@ -68,7 +68,8 @@ class Index:
     ) -> list[R]:
         """Records whose indexed fields have these values, or any of them for a list.
 
-        None means no condition. A `-` before a name in `order` reverses it.
+        None means no condition, and a slice is a range that includes its ends. A `-` before a name
+        in `order` reverses it.
         """
         clause, parameters = _conditions(kind, where)
         keys = [f'"{key[1:]}" DESC' if key[0] == "-" else f'"{key}"' for key in (*order, "id")]
@@ -152,15 +153,17 @@ def _conditions(kind: type[Record], where: dict[str, object]) -> tuple[str, list
     for name, value in ({"kind": getattr(kind, "kind", None)} | where).items():
         if value is None:
             continue
-        if isinstance(value, Iterable) and not isinstance(value, str):
-            test, value = "IN (SELECT value FROM json_each(?))", json.dumps(list(value))
+        if isinstance(value, slice):
+            test, given = "BETWEEN ? AND ?", [value.start, value.stop]
+        elif isinstance(value, Iterable) and not isinstance(value, str):
+            test, given = "IN (SELECT value FROM json_each(?))", [json.dumps(list(value))]
         else:
-            test = "= ?"
+            test, given = "= ?", [value]
         if name in tables.MEMBERS:
             tests.append(f"id IN (SELECT id FROM members WHERE field = '{name}' AND value {test})")
         elif name in ("id", "kind", *tables.COLUMNS):
             tests.append(f'{"+" if narrow and name not in _NARROW else ""}"{name}" {test}')
         else:
             raise LookupError(f"{name} is not an indexed field")
-        parameters.append(value)
+        parameters += given
     return ("WHERE " + " AND ".join(tests) if tests else ""), parameters

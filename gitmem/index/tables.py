@@ -14,7 +14,7 @@ _INDEXED = {n: f for kind in KINDS.values() for n, f in kind.specs().items() if 
 # A field with one value is a column of `records`; one with several has rows in `members`.
 MEMBERS = frozenset(n for n, field in _INDEXED.items() if field.merge in (Merge.SET, Merge.ITEMS))
 COLUMNS = tuple(name for name in _INDEXED if name not in MEMBERS)
-KEYED = tuple(n for n in COLUMNS if _INDEXED[n].refers or n in ("external_id", "commit"))
+KEYED = tuple(n for n in COLUMNS if _INDEXED[n].refers or n in ("external_id", "commit", "session"))
 
 SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",

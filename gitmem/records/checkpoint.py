@@ -15,8 +15,10 @@ class Checkpoint(Record):
 
     title: str = spec(values.line, search="title")
     status: str = status_field("recorded")
-    trigger: str = spec(values.line, "manual", indexed=True)  # commit, manual, handoff, restore
+    # commit, manual, handoff, restore, or the end of an agent's turn, or compaction
+    trigger: str = spec(values.line, "manual", indexed=True)
     task: str = spec(values.record_id, indexed=True, refers=True)
+    episode: str = spec(values.record_id)
     # Counts up within a task, so that a skewed clock cannot reorder its checkpoints.
     sequence: int = spec(values.number(), 0, merge=Merge.HIGHEST, indexed=True)
     commit: str = spec(values.object_id, indexed=True)

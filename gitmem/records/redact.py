@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
+
+from gitmem.errors import InvalidError
 
 # The start of a word, also straight after an escaped line break or a URL escape.
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
@@ -20,32 +23,68 @@ _TOKENS = {
     "pypi-token": r"pypi-AgE[A-Za-z0-9_-]{30,}+",
     "huggingface-token": r"hf_[A-Za-z0-9]{30,}+",
     "sendgrid-key": r"SG\.[A-Za-z0-9_-]{16,64}+\.[A-Za-z0-9_-]{16,}+",
+    "vendor-token": r"(?:gsk_|xai-|dop_v1_|shpat_)[A-Za-z0-9]{32,}+|(?:dckr_pat_|hvs\.)[\w-]{24,}+",
     "jwt": r"eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+",
 }
+# One of these, in lower case, is in every token. Without one, the pattern is not even compiled.
+_TOKEN_CLUES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "gldt-", "glrt-", "glptt-"),
+    *("akia", "asia", "xox", "xapp-", "hooks.slack", "k_live_", "k_test_", "whsec_", "sk-", "aiza"),
+    *(
+        "gocspx-",
+        "ya29.",
+        "npm_",
+        "pypi-",
+        "hf_",
+        "sg.",
+        "eyj",
+        "gsk_",
+        "xai-",
+        "dop_v1_",
+        "shpat_",
+    ),
+    *("dckr_pat_", "hvs."),
+)
 _ANY_TOKEN = "|".join(f"(?P<{name.replace('-', '_')}>{form})" for name, form in _TOKENS.items())
-_SECRET_NAME = (
+SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|access|secret|private)[_-]?key)"
 )
 # What stands in for a secret, rather than being one: $VAR, <value>, {name}, ***, your-key.
-_PLACEHOLDER = re.compile(
-    r"[$<{%\[(/~]|\.{1,2}/|\w+://|(?:your|example)[_-]|(.)\1*$"
-    r"|.{0,12}(?:\.\.\.|…|\*\*\*|xxxx)|(?:true|false|none|null|required|optional|string)$",
-    re.IGNORECASE,
+_PLACEHOLDER = (
+    r"(?i)[$<{%\[(/~]|\.{1,2}/|\w+://|(?:your|example)[_-]|(.)\1*$"
+    r"|.{0,12}(?:\.\.\.|…|\*\*\*|xxxx)|(?:true|false|none|null|required|optional|string)$"
 )
 
 
 class Redactor:
     """Replaces secrets with `[REDACTED:<what>]`, and counts them in `found`."""
 
-    def __init__(self) -> None:
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
         self.found: Counter[str] = Counter()
+        self.patterns = patterns  # the user's own
 
     def text(self, text: str) -> str:
+        return self.within_lines(self.across_lines(text))
+
+    def across_lines(self, text: str) -> str:
+        """The secrets that can span lines. Once they are out, text can be cut between lines."""
+        if "<" in text and "<private>" in text.lower():
+            text = self._private_spans(text)
+        if "PRIVATE KEY" in text:
+            text = self._apply("private-key", _compiled(_PRIVATE_KEY), text)
+        for pattern in self.patterns:
+            # Split, so that a pattern cannot match within the mark that an earlier pass left.
+            parts = _compiled(r"(\[REDACTED:[a-z-]{1,24}\])").split(text)
+            parts[::2] = (self._apply_users(pattern, part) for part in parts[::2])
+            text = "".join(parts)
+        return text
+
+    def within_lines(self, text: str) -> str:
         if len(text) < 10:
             return text
         lowered = text.lower()
         for label, clues, pattern in _RULES:
-            if not clues or any(clue in lowered for clue in clues):
+            if any(clue in lowered for clue in clues):
                 text = self._apply(label, _compiled(pattern), text)
         return text
 
@@ -64,31 +103,80 @@ class Redactor:
             return [self.data(member, key) for member in value]
         if not isinstance(value, str):
             return value
-        named = key and _compiled(f"(?i){_SECRET_NAME}$").search(key[-20:])
-        if named and len(value) >= 6 and not _PLACEHOLDER.match(value):
-            return self._mark("secret")
+        if key and is_secret_name(key) and len(value) >= 6 and not is_placeholder(value):
+            return self.mark("secret")
         return self.text(value)
 
     def summary(self) -> str:
         return ", ".join(f"{count} {label}" for label, count in sorted(self.found.items()))
 
+    def mark(self, label: str) -> str:
+        self.found[label] += 1
+        return f"[REDACTED:{label}]"
+
+    def _private_spans(self, text: str) -> str:
+        """Spans may nest. A tag that nothing closes is ordinary text."""
+        opened: list[int] = []
+        spans: list[tuple[int, int]] = []
+        for tag in _compiled(r"(?i)<(/?)private>").finditer(text):
+            if not tag[1]:
+                opened.append(tag.start())
+            elif opened:
+                start = opened.pop()
+                while spans and spans[-1][0] > start:
+                    spans.pop()
+                spans.append((start, tag.end()))
+        if opened and spans and opened[0] < spans[-1][0]:  # too few ends: hide the most
+            spans = [span for span in spans if span[0] < opened[0]] + [(opened[0], spans[-1][1])]
+        kept, position = [], 0
+        for start, end in spans:
+            kept += [text[position:start], self.mark("private")]
+            position = end
+        return "".join(kept) + text[position:]
+
+    def _apply_users(self, pattern: str, text: str) -> str:
+        valid = text.encode(errors="replace").decode()
+        return str(
+            users_pattern(pattern).sub(lambda found: found[0] and self.mark("custom"), valid)
+        )
+
     def _apply(self, label: str, pattern: re.Pattern[str], text: str) -> str:
         def replace(match: re.Match[str]) -> str:
             if not label:
-                return self._mark(str(match.lastgroup).replace("_", "-"))
-            if label == "private" and not match["closed"]:
-                return match[0]
+                return self.mark(str(match.lastgroup).replace("_", "-"))
             if "value" not in pattern.groupindex:
-                return self._mark(label)
-            if _PLACEHOLDER.match(match["value"]) or (label == "secret" and _is_code(match)):
+                return self.mark(label)
+            if is_placeholder(match["value"]) or (label == "secret" and _is_code(match)):
                 return match[0]
-            return match[0][: match.start("value") - match.start()] + self._mark(label)
+            return match[0][: match.start("value") - match.start()] + self.mark(label)
 
         return pattern.sub(replace, text)
 
-    def _mark(self, label: str) -> str:
-        self.found[label] += 1
-        return f"[REDACTED:{label}]"
+
+def is_secret_name(name: str) -> bool:
+    return bool(_compiled(f"(?i){SECRET_NAME}$").search(name[-20:]))
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(_compiled(_PLACEHOLDER).match(value))
+
+
+@cache
+def users_pattern(pattern: str) -> Any:
+    """Compiled by RE2, with which no pattern can take more than linear time."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        compiled = re2.compile(pattern, options)
+    except (re2.error, UnicodeError) as error:
+        reason = error.args[0].decode() if isinstance(error.args[0], bytes) else error
+        raise InvalidError(
+            f"{pattern!r} is not a pattern that gitmem can use: {reason}.",
+            "Use RE2's syntax, which has no lookaround and no backreferences.",
+        ) from None
+    return compiled
 
 
 def _is_code(assignment: re.Match[str]) -> bool:
@@ -105,19 +193,17 @@ def _is_code(assignment: re.Match[str]) -> bool:
     return not (is_variable or (name.startswith("pass") and value.isdigit()))
 
 
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:\\{1,8}[nr]|\s)*+(?:[0-9]{1,7}(?:\t|→|: |\|) ?|[-+>#] {0,8}+(?!-))?"
+    r"(?:[A-Za-z-]{4,12}: [\w,. -]*+|[A-Za-z0-9+/=]{16,}+"
+    r"|[A-Za-z0-9+/=]++(?=\\{1,8}[nr]|\r?\n|\s*+-----END)))++"
+    r"(?:(?:\\{1,8}[nr]|\s)*+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
+)
 # (label, lower-case clues of which one must be present, pattern). Only a `value` group is
 # replaced where there is one. The rule without a label takes it from the group that matched.
 _RULES = (
-    ("private", ("<private>",), r"(?is)<private>.*?(?:(?P<closed></private>)|\Z)"),
-    (
-        "private-key",
-        ("private key",),
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:(?:\\{1,8}[nr]|\s)*+(?:[A-Za-z-]{4,12}: [\w,. -]*+|[A-Za-z0-9+/=]{16,}+"
-        r"|[A-Za-z0-9+/=]++(?=\\{1,8}[nr]|\r?\n|\s*+-----END)))++"
-        r"(?:(?:\\{1,8}[nr]|\s)*+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?",
-    ),
-    ("", (), f"(?=[ghAxswrGynpSe]){_START}(?:{_ANY_TOKEN})"),
+    ("", _TOKEN_CLUES, f"(?=[ghAxswrGynpSed]){_START}(?:{_ANY_TOKEN})"),
     ("url-password", ("://",), r"://[^\s/:@]{0,128}+:(?P<value>[^\s/\"']{1,256})(?=@)"),
     (
         "authorization",
@@ -128,7 +214,7 @@ _RULES = (
     (
         "secret",
         ("pass", "secret", "token", "credential", "key"),
-        rf"(?i)(?P<name>{_SECRET_NAME})\\{{0,7}}[\"']?"
+        rf"(?i)(?P<name>{SECRET_NAME})\\{{0,7}}[\"']?"
         r"(?P<sign>[ \t]{0,4}(?:=>|:=|=|:)[ \t]{0,4})(?P<quote>\\{0,7}[\"'`])?"
         r"(?P<value>[^\s\"'`\\,;&=()\[\]{}<>][^\s\"'`\\,;&()\[\]{}<>]{5,}+)",
     ),

@@ -30,6 +30,10 @@ class Actor:
     name: str  # user, verifier or agent:<name>
     session: str = ""
 
+    @classmethod
+    def of_agent(cls, agent: str, run: str) -> "Actor":
+        return cls(f"agent:{_plain(agent)}", _plain(run))
+
     @property
     def is_user(self) -> bool:
         return self.name == "user"
@@ -50,4 +54,8 @@ def find_actor(env: Mapping[str, str], name: str | None = None) -> Actor:
             f"{name!r} is not an actor.", "Set GITMEM_ACTOR to user, verifier or agent:<name>."
         )
     session = env.get("GITMEM_SESSION") or (session if name == detected else "")
-    return Actor(name, re.sub(r"[^\w.:@/+-]", "_", session.strip())[:128])
+    return Actor(name, _plain(session))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^\w.:@/+-]", "_", text.strip())[:128]

@@ -1,23 +1,25 @@
 """What the write path does to text before it is stored."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from gitmem.errors import InvalidError
 from gitmem.records.document import Document
 from gitmem.records.redact import Redactor
-from gitmem.records.schema import Shape
+from gitmem.records.schema import Shape, Spec
 
 S = TypeVar("S", bound=Shape)
 
 # A NUL would make git treat the file as binary; a surrogate stands for an undecodable byte.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_PROSE = ("title", "text")
 
 
 class Scrubber(Redactor):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        super().__init__(patterns)
         self.replaced = 0
 
     def text(self, text: str) -> str:
@@ -33,13 +35,23 @@ class Scrubber(Redactor):
             if key in before and before[key] == value:
                 data[key] = value
             else:
-                data |= {key: self.data(value)} if key in declared else self.data({key: value}, "")
+                data |= self._field(key, value, declared.get(key))
         try:
             return new.load(data)
         except ValueError as error:
             raise InvalidError(
                 str(error), "Correct it and try again. Nothing was written."
             ) from None
+
+    def _field(self, key: str, value: Any, declared: Spec | None) -> dict[str, Any]:
+        if not declared:
+            return dict(self.data({key: value}, ""))
+        # The user's patterns are for prose. In an id or a time, a match would spoil the record.
+        patterns, self.patterns = self.patterns, self.patterns if declared.search in _PROSE else ()
+        try:
+            return {key: self.data(value)}
+        finally:
+            self.patterns = patterns
 
     def comments(self, data: bytes) -> bytes:
         """Scrub the YAML comments of a file that someone edited."""

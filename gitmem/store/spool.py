@@ -6,9 +6,6 @@ from pathlib import Path
 
 from gitmem.records import times
 
-LOG = "hooks.log"
-_MAX_LOG_BYTES = 256 * 1024
-
 
 @dataclass(frozen=True)
 class SpoolEntry:
@@ -44,12 +41,3 @@ def read_spool(state_dir: Path) -> list[SpoolEntry]:
                 (written, SpoolEntry(file, times.from_epoch(written / 1e9), values, rewrites))
             )
     return [entry for _, entry in sorted(found, key=lambda item: (item[0], item[1].file.name))]
-
-
-def log_trouble(state_dir: Path, message: str) -> None:
-    """Leave a line for `gitmem doctor`, about work that nobody was watching."""
-    with suppress(OSError):
-        log = state_dir / LOG
-        full = log.exists() and log.stat().st_size > _MAX_LOG_BYTES
-        with log.open("w" if full else "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"{times.now()} {' '.join(message.split())}\n")

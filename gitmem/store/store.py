@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from gitmem import system
 from gitmem.errors import GitError, GitmemError
@@ -15,6 +15,7 @@ from gitmem.git.reflock import RefGuard
 from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
 from gitmem.index.database import Database
 from gitmem.index.queries import Index
+from gitmem.store import receipts
 from gitmem.store.actor import Actor, find_actor
 
 if TYPE_CHECKING:
@@ -53,20 +54,31 @@ class Store:
     def tip(self) -> str:
         return self.index.database.tip()
 
-    def write(self, op: str, change: Callable[[Transaction], T]) -> T:
+    def write(self, op: str, change: Callable[[Transaction], T], *, repeatable: bool = False) -> T:
         """Run `change` and publish all that it stages as one commit.
 
         It runs again from the start if plain git moved the branch meanwhile, so it must read
-        what it depends on inside and have no other effects.
+        what it depends on inside and have no other effects. A `repeatable` change is one that
+        adds nothing when it is made twice, and so needs no receipt.
         """
         from gitmem.store.transaction import Transaction
 
         self.index.manifest()  # refuses a missing or newer store; any rebuild happens unlocked
+        book = receipts.current.get()
         with self.locked():
+            if book and not repeatable and (earlier := book.redeem(op, self._has_landed)):
+                for notice in earlier[1]:
+                    self.notify(notice)
+                return cast("T", earlier[0])
             while True:
                 transaction = Transaction(self, op, self.tip())
                 result = change(transaction)
-                if transaction.commit():
+                if book and book.hand_over and transaction.changes and transaction.signed:
+                    raise receipts.Declined
+                commit = transaction.seal()
+                if book and commit and not repeatable:
+                    book.issue(op, commit, result, transaction.scrubber.notices())
+                if transaction.publish(commit):
                     break
         with suppress(GitmemError):  # the write stands; the next read reports any trouble
             self.index.manifest()
@@ -112,3 +124,8 @@ class Store:
             f"{location.common_dir / BRANCH_REF}.lock exists, and gitmem did not make it.",
             "If no git command is running, delete that file. Nothing was written.",
         )
+
+    def _has_landed(self, commit: str) -> bool:
+        from gitmem.git.history import is_ancestor
+
+        return is_ancestor(self.repo.git, commit, self.tip())

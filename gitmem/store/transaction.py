@@ -13,6 +13,7 @@ from gitmem.records.base import Record, differences, shorten
 from gitmem.records.event import Event
 from gitmem.records.ids import new_id
 from gitmem.records.manifest import Manifest
+from gitmem.store.preferences import read_preferences
 from gitmem.store.scrub import Scrubber
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Transaction:
         self.summary = ""  # for the commit's subject; by default the first record's title
         self.merged: str | None = None  # a second parent
         self.changes: Changes = {}
-        self.scrubber = Scrubber()
+        self.scrubber = Scrubber(read_preferences(store.folder).redact)
         self.code = store.repo.location.head()[1]
         self._objects = store.repo.objects
         self._tree = self._objects.tree_of(base) if base else None
@@ -47,6 +48,10 @@ class Transaction:
     @cached_property
     def identity(self) -> str:
         return "{} <{}>".format(*self._config.identity())
+
+    @property
+    def signed(self) -> bool:
+        return self._config.flag("commit.gpgsign")
 
     def read(self, path: str) -> bytes | None:
         """A file as this transaction would leave it."""
@@ -148,16 +153,24 @@ class Transaction:
 
     def commit(self) -> bool:
         """Flush and publish. False if the branch moved, in which case nothing was published."""
+        return self.publish(self.seal())
+
+    def seal(self) -> str | None:
+        """Write the commit, which no ref names yet. None if nothing is staged."""
         if not self.changes and not self.merged:
-            return True
+            return None
         self.store.refuse_if_checked_out()
-        commit = self._objects.write_commit(
+        return self._objects.write_commit(
             self._objects.write_tree(self._tree, self.changes),
             [parent for parent in (self.base, self.merged) if parent],
             self._message(),
             self._config.identity(),
-            sign=self._config.flag("commit.gpgsign"),
+            sign=self.signed,
         )
+
+    def publish(self, commit: str | None) -> bool:
+        if not commit:
+            return True
         if not self.store.publish(self.base, commit, self.op):
             return False
         for notice in self.scrubber.notices():

@@ -2,16 +2,18 @@
 
 import random
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from gitmem.errors import GitError, GitmemError, InvalidError, UnsupportedError
+from gitmem.errors import GitError, InvalidError, UnsupportedError
 from gitmem.git import history
 from gitmem.git.reflock import RefGuard
-from gitmem.git.remote import SNAPSHOT_REFS, Remote, require_remote
+from gitmem.git.remote import SNAPSHOT_REFS, Remote, refuse_first_branch, require_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
 from gitmem.records.ids import digest
+from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync.trees import TreeMerge
@@ -23,6 +25,11 @@ _RACES = (
     "cannot lock ref",
     "failed to update ref",
     "failed to lock",
+)
+_SHARED = defaultdict(
+    lambda: "commands, exit codes, paths and error signatures (`gitmem config share`)",
+    none="no more than was shared before",
+    excerpts="commands, paths, and excerpts of prompts and output (`gitmem config share`)",
 )
 
 
@@ -36,6 +43,8 @@ class SyncReport:
     snapshots_sent: list[str] = field(default_factory=list)
     conflicts: int = 0  # unresolved in the whole store, afterwards
     commit: str = ""
+    traces_sent: int = 0
+    traces_received: int = 0
 
 
 class Exchange:
@@ -69,7 +78,7 @@ class Exchange:
                 if not push:
                     break
                 if not theirs and not allow_first_branch:
-                    self._refuse_empty(target)
+                    refuse_first_branch(target, BRANCH_REF)
                 tip = store.tip()
                 if tip != theirs and announce and not told.exists():
                     store.notify(what_is_shared(store, remote.label))
@@ -164,17 +173,6 @@ class Exchange:
             )
         time.sleep(random.uniform(0, min(2.0, 0.05 * 2 ** len(refused_at))))
 
-    def _refuse_empty(self, target: Remote) -> None:
-        branches = target.refs("refs/heads/*")
-        if (
-            all(name.startswith("refs/heads/gitmem/") for name in branches)
-            and BRANCH_REF not in branches
-        ):
-            raise GitmemError(
-                f"{target.label} has no branches, so a forge would make {BRANCH} its default one.",
-                "Push your code first. If it is for gitmem alone, pass --allow-first-branch.",
-            )
-
     def _send_snapshots(self, refs: dict[str, str]) -> list[str]:
         """Sent before the branch, so that a handoff never arrives first. Returns the refusals."""
         refusals = []
@@ -210,5 +208,6 @@ def what_is_shared(store: Store, remote: str) -> str:
     return (
         f"Sharing {BRANCH} with {remote} ({totals}).\n"
         "Anyone who can read that remote sees the records, their history and who wrote them.\n"
-        "Checkpoints name commits and paths; file contents travel only in handoffs."
+        "Checkpoints name commits and paths; file contents travel only in handoffs.\n"
+        f"Of captured agent work, it holds {_SHARED[read_preferences(store.folder).share]}."
     )

@@ -18,6 +18,7 @@ from gitmem.store.actor import Actor, find_actor
 from gitmem.store.spool import SpoolEntry
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+from gitmem.store.trouble import log_trouble
 from gitmem.work import claims
 from gitmem.work.checkpoints import MAX_LISTED, next_sequence
 from gitmem.work.links import change_keys, read_commit, trailer_ids
@@ -32,7 +33,7 @@ def drain(store: Store) -> None:
         _Recorder(tx, entries).record()
         return entries
 
-    for entry in store.write("checkpoint.record", change):
+    for entry in store.write("checkpoint.record", change, repeatable=True):
         entry.file.unlink(missing_ok=True)
 
 
@@ -50,9 +51,7 @@ class _Recorder:
         for entry in self._entries:
             commit = entry.get("commit")
             if not all(map(is_object_id, (commit, *(c for pair in entry.rewrites for c in pair)))):
-                spool.log_trouble(
-                    self._store.folder, f"dropped the damaged entry {entry.file.name}"
-                )
+                log_trouble(self._store.folder, f"dropped the damaged entry {entry.file.name}")
                 continue
             self._tx.actor, self._tx.code = _actor_of(entry), commit
             if entry.get("hook") == "post-rewrite":
@@ -150,7 +149,7 @@ class _Recorder:
                 ids = (history.patch_id(self._git, start, commit.id) for start in starts)
                 facts |= {"changes": tuple(changes[:MAX_LISTED]), "patch_ids": tuple(sorted(ids))}
             except GitError as error:
-                spool.log_trouble(self._store.folder, f"commit {commit.id[:10]}: {error.cause}")
+                log_trouble(self._store.folder, f"commit {commit.id[:10]}: {error.cause}")
         return facts
 
     @cached_property

@@ -1,6 +1,7 @@
 """All that a fresh run needs to carry on."""
 
 from dataclasses import asdict, dataclass
+from itertools import chain
 
 from gitmem.errors import NotFoundError
 from gitmem.git.restore import Restored
@@ -98,22 +99,20 @@ def _likeliest_task(store: Store, waiting: list[Handoff]) -> Task | None:
 
 
 def _starting_point(store: Store, checkpoints: Checkpoints, task: Task | None) -> Checkpoint | None:
-    """The latest checkpoint that someone took on purpose, else the latest commit's.
+    """The latest checkpoint that someone took on purpose, else the latest automatic one.
 
-    A manual one whose snapshot stayed on another machine gives way to an earlier handoff.
+    One whose snapshot stayed on another machine gives way to an earlier handoff or commit.
     """
     order = ("-sequence", "-created") if task else ("-created",)
     scope = {"task": task.id if task else None}
-    taken = store.index.select(
-        Checkpoint, trigger=("manual", "handoff"), order=order, limit=50, **scope
+
+    def is_usable(found: Checkpoint) -> bool:
+        travels = found.trigger == "handoff" or not found.snapshot
+        return travels or checkpoints.snapshots.has(found.snapshot)
+
+    taken, automatic = (
+        store.index.select(Checkpoint, trigger=triggers, order=order, limit=50, **scope)
+        for triggers in (("manual", "handoff"), ("commit", "turn", "compaction"))
     )
     taken = [found for found in taken if task or not found.task]
-    for found in taken:
-        if (
-            found.trigger == "handoff"
-            or not found.snapshot
-            or checkpoints.snapshots.has(found.snapshot)
-        ):
-            return found
-    commits = store.index.select(Checkpoint, trigger="commit", order=order, limit=1, **scope)
-    return next(iter(taken + commits), None)
+    return next(chain(filter(is_usable, taken), taken, filter(is_usable, automatic)), None)

@@ -1,0 +1,129 @@
+"""The jobs that gitmem has, and when each is queued."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from gitmem.capture.upkeep import DIGESTED, RETENTION_KEY, expire
+from gitmem.errors import InvalidError
+from gitmem.git.repo import BRANCH_REF
+from gitmem.jobs import worker
+from gitmem.jobs.queue import STATUSES, Job, Queue
+from gitmem.records import times
+from gitmem.store.ledger import Ledger, read_lines
+from gitmem.store.pending import Pending
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.sync.exchange import SyncReport
+
+AUTO_SYNC_KEY = "gitmem.autosync"
+_PATIENCE = 120  # seconds to wait for a job that another worker is running
+
+
+def sync(
+    store: Store, *, push: bool = True, allow_first_branch: bool = False, announce: bool = True
+) -> SyncReport:
+    """The records, then any traces. Turning automatic sync on has made its own announcement."""
+    from gitmem.sync.exchange import Exchange
+    from gitmem.sync.traces import exchange_traces
+
+    store.index.manifest()
+    options = {"push": push, "allow_first_branch": allow_first_branch}
+    report = Exchange(store).sync(announce=announce, **options)
+    if traces := exchange_traces(store, **options):
+        report.traces_sent, report.traces_received = traces.sent, traces.received
+    return report
+
+
+class Jobs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._queue = Queue(store.folder)
+        self._handlers: dict[str, worker.Handler] = {
+            "digest": self._digest,
+            "expire": self._expire,
+            "sync": self._sync,
+        }
+
+    def run(self) -> Sequence[Job]:
+        """Derive any lost jobs from the ledger, run all that are due, and return those."""
+        self._store.index.manifest()
+        self.find_lost()
+        self._schedule()
+        self._schedule_expiry()
+        return worker.drain(self._queue, self._runnable(*self._handlers), wait=_PATIENCE)
+
+    def catch_up(self) -> Sequence[Job]:
+        """Digest the turns that have ended, as every command does first."""
+        self._schedule()
+        if self._queue.state.cursor("expired") != (today := times.now()[:10]):
+            self._queue.state.set_cursors({"expired": today})
+            self._schedule_expiry()
+        return worker.drain(self._queue, self._runnable("digest", "expire"), wait=_PATIENCE)
+
+    def sync_if_automatic(self, key: str) -> None:
+        """For the daemon. Another `key` replaces a sync that is waiting to be tried again."""
+        if self._store.repo.config().flag(AUTO_SYNC_KEY):
+            self._queue.add("sync", "", key)
+            worker.drain(self._queue, self._runnable("sync"))
+
+    def find_lost(self) -> None:
+        """Mark each session whose ledger holds more than was digested."""
+        ledger, pending = Ledger(self._store.folder), Pending(self._store.folder)
+        digested = self._queue.state.cursors(DIGESTED)
+        for session, file in ledger.own().items():
+            done = int(digested.get(session, "0").partition(" ")[0])
+            if not pending.has(session) and ledger.size(session) > done:
+                with ledger.locked(session):
+                    if ends := [line.end for line in read_lines(file.path, done)]:
+                        pending.mark(session, ends[-1])
+
+    def retry(self, job_id: str | None = None) -> Sequence[Job]:
+        """Queue a failed job again, with all of its attempts. Without an id, every one."""
+        self._store.index.manifest()
+        return self._queue.retry(job_id)
+
+    def list(self, *, status: str | None = None, limit: int = 0) -> Sequence[Job]:
+        """Newest first. It shows what waits, and runs nothing."""
+        if status is not None and status not in STATUSES:
+            raise InvalidError(f"{status!r} is not a status.", f"Use one of {', '.join(STATUSES)}.")
+        self._store.index.manifest()
+        self._schedule()
+        return self._queue.list(*filter(None, [status]))[::-1][: limit or None]
+
+    def _schedule(self) -> None:
+        for session, key in Pending(self._store.folder).due().items():
+            self._queue.add("digest", session, key)
+
+    def _schedule_expiry(self) -> None:
+        if self._retention():
+            self._queue.add("expire")
+
+    def _runnable(self, *kinds: str) -> dict[str, worker.Handler]:
+        """While the branch is checked out, jobs that write wait without using up attempts."""
+        blocked = self._store.repo.location.checkout_of(BRANCH_REF)
+        return {kind: self._handlers[kind] for kind in kinds if not blocked or kind == "expire"}
+
+    def _digest(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.admin.turns import settle
+
+        settle(self._store, job.subject, still_leased)
+
+    def _sync(self, job: Job, still_leased: Callable[[], None]) -> None:
+        if self._store.repo.config().flag(AUTO_SYNC_KEY):  # it may have been turned off since
+            sync(self._store, announce=False)
+
+    def _expire(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.capture.traceindex import TraceIndex
+
+        if seconds := self._retention():
+            expire(self._store, seconds)
+            TraceIndex(self._store).refresh_if_built()
+
+    def _retention(self) -> int:
+        with suppress(ValueError):  # `forever`, or unset
+            return times.seconds_in(self._store.repo.config().get(RETENTION_KEY))
+        return 0

@@ -1,0 +1,73 @@
+"""The state and the health of capture."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from gitmem.admin.faults import Fault
+from gitmem.capture import upkeep
+from gitmem.capture.agenthooks import AgentHooks
+from gitmem.errors import InvalidError
+from gitmem.jobs.queue import Queue
+from gitmem.store.ledger import Ledger
+from gitmem.store.preferences import DEFAULT_SHARE, read_preferences
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True)
+class CaptureStatus:
+    paused: bool
+    agents: list[str]  # those with gitmem's hooks in their settings
+    share: str
+    exclude: list[str]
+    sessions: int
+    ledger_bytes: int
+
+
+def capture_status(store: Store) -> CaptureStatus:
+    store.index.manifest()
+    preferences, files = read_preferences(store.folder), Ledger(store.folder).files()
+    return CaptureStatus(
+        paused=preferences.paused,
+        agents=sorted({*AgentHooks(store.repo).installed().values()}),
+        share=preferences.share or DEFAULT_SHARE,
+        exclude=list(preferences.exclude),
+        sessions=len(files),
+        ledger_bytes=sum(file.stat().st_size for group in files.values() for file in group),
+    )
+
+
+def check_agents(store: Store) -> Iterator[Fault]:
+    hooks = AgentHooks(store.repo)
+    installed = hooks.installed()
+    for file, agent in installed.items():
+        try:
+            if not hooks.is_current(file, agent):
+                message = f"gitmem's hooks in {file} are incomplete or outdated."
+                yield Fault("warning", message, mend=partial(hooks.install, agent, file))
+        except InvalidError as error:
+            yield Fault("warning", error.cause, error.hint)
+    if installed and not hooks.launcher_works():
+        message = "Agents' hooks can find gitmem only if it is on their PATH."
+        yield Fault("warning", message, mend=hooks.write_launcher)
+    if read_preferences(store.folder).paused:
+        yield Fault("warning", "Capture is paused.", "`gitmem capture resume` ends that.")
+
+
+def check_ledger(store: Store) -> Iterator[Fault]:
+    for damage in upkeep.verify(store):
+        yield Fault(
+            "error",
+            f"The ledger {damage.file} fails its hash chain: {damage.message}.",
+            "`gitmem doctor --fix` keeps a copy, and chains the sound lines afresh.",
+            partial(upkeep.mend, store, damage),
+        )
+
+
+def check_jobs(store: Store) -> Iterator[Fault]:
+    queue = Queue(store.folder)
+    for job in queue.list("dead", "queued"):
+        if job.error:
+            state = "is dead" if job.status == "dead" else "is waiting to be tried again"
+            message = f"The {job.kind} job {job.id} {state}: {job.error}"
+            yield Fault("warning", message, "Mend the cause, then run `gitmem jobs retry`.")

@@ -1,0 +1,155 @@
+"""Installing gitmem's hooks in an agent's settings, and removing only ours."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem import system
+from gitmem.capture import settingsfile
+from gitmem.capture.agents import AGENTS, adapter
+from gitmem.errors import GitmemError, InvalidError
+from gitmem.git.repo import Repo
+from gitmem.resources import read_resource
+
+_EXCLUDE = "# Added by gitmem: personal settings.\n/.claude/settings.local.json\n"
+
+
+@dataclass(frozen=True)
+class AgentReport:
+    agent: str
+    file: str
+    changed: bool
+    present: bool  # whether the agent seems to be on this machine
+    trust: str  # what remains for the user to do
+
+
+class AgentHooks:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._state = repo.location.state_dir
+        self._launcher = self._state / "bin" / "gitmem"
+
+    def detect(self) -> list[str]:
+        """The agents that are on this machine, or that the project has settings for."""
+        return [agent for agent in AGENTS if self._is_present(agent)]
+
+    def installed(self) -> dict[Path, str]:
+        """Each file that gitmem put hooks in, in any worktree that still exists, with its agent."""
+        found = {}
+        for worktree in self._repo.worktrees():
+            for agent in AGENTS:
+                file = worktree / adapter(agent).SETUP.file
+                with suppress(OSError):
+                    if settingsfile.has_ours(file.read_bytes()):
+                        found[file] = agent
+        return found
+
+    def install(self, agent: str, file: Path | None = None) -> AgentReport:
+        setup = adapter(agent).SETUP
+        file = file or self._repo.require_worktree() / setup.file
+        old = file.read_bytes() if file.exists() else None
+        new, vacant = settingsfile.with_hooks(agent, file, old)
+        self.write_launcher()
+        if new != old:
+            self._note(file, None if settingsfile.has_ours(old or b"") else vacant)
+            _write(file, new)
+            if agent == "claude-code" and old is None:
+                self._exclude(on=True)
+        return AgentReport(
+            agent, str(file), new != old, self._is_present(agent, False), setup.trust
+        )
+
+    def uninstall(self, agents: list[str]) -> tuple[list[Path], list[GitmemError]]:
+        """The files that changed, and the ones that could not be read."""
+        changed, refused = [], []
+        for file, agent in self.installed().items():
+            if agent not in agents:
+                continue
+            try:
+                rest = settingsfile.without_hooks(agent, file, self._vacancies().get(str(file), []))
+            except InvalidError as error:
+                refused.append(GitmemError(error.cause, "Remove gitmem's hooks from it by hand."))
+                continue
+            if rest is None and not file.is_symlink():
+                _delete(file)
+                if agent == "claude-code":
+                    self._exclude(on=False)
+            else:
+                _write(file, b"{}\n" if rest is None else rest)
+            changed.append(file)
+        if not self.installed():
+            shutil.rmtree(self._launcher.parent, ignore_errors=True)
+        return changed, refused
+
+    def is_current(self, file: Path, agent: str) -> bool:
+        return settingsfile.with_hooks(agent, file, data := file.read_bytes())[0] == data
+
+    def unreadable_siblings(self, agents: list[str]) -> Iterator[InvalidError]:
+        """Claude Code also reads the team's settings, which gitmem leaves alone."""
+        worktree = self._repo.location.worktree
+        if worktree and "claude-code" in agents:
+            try:
+                file = worktree / ".claude/settings.json"
+                settingsfile.parse(
+                    "claude-code", file, file.read_bytes() if file.is_file() else b""
+                )
+            except InvalidError as error:
+                yield error
+
+    def launcher_works(self) -> bool:
+        with suppress(OSError, ValueError):
+            named = re.search(r"(?m)^python=(.*)$", os.fsdecode(self._launcher.read_bytes()))
+            return bool(named) and Path("".join(shlex.split(named[1] if named else ""))).exists()
+        return False
+
+    def write_launcher(self) -> None:
+        script = read_resource("hooks/agents/launcher.sh", PYTHON=shlex.quote(sys.executable))
+        system.write_durably(self._launcher, os.fsencode(script), 0o755)
+
+    def _is_present(self, agent: str, by_project: bool = True) -> bool:
+        setup, worktree = adapter(agent).SETUP, self._repo.location.worktree
+        folders = [Path.home() / setup.home]
+        if worktree and by_project:
+            folders.append(worktree / Path(setup.file).parts[0])
+        return any(map(shutil.which, setup.programs)) or any(map(Path.is_dir, folders))
+
+    def _vacancies(self) -> dict[str, list[list[str]]]:
+        """By file: what was there, though empty, before gitmem came, and so is to stay."""
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads((self._state / "agents.json").read_bytes()))
+        return {}
+
+    def _note(self, file: Path, vacant: list[list[str]] | None) -> None:
+        if vacant is not None:
+            noted = self._vacancies() | {str(file): vacant}
+            system.write_durably(self._state / "agents.json", json.dumps(noted).encode())
+
+    def _exclude(self, *, on: bool) -> None:
+        """Claude Code has git ignore its personal settings only if it made the file itself."""
+        file = self._repo.location.common_dir / "info" / "exclude"
+        old = file.read_bytes() if file.exists() else b""
+        rest = old.replace(_EXCLUDE.encode(), b"")
+        new = _EXCLUDE.encode() + rest if on else rest
+        if new != old:
+            _write(file, new)
+
+
+def _write(file: Path, data: bytes) -> None:
+    """Through a link, as to a dotfiles repository, and with the mode that it has."""
+    mode = file.stat().st_mode & 0o7777 if file.exists() else None
+    system.write_durably(file.resolve(), data, mode)
+
+
+def _delete(file: Path) -> None:
+    file.unlink()
+    with suppress(OSError):  # it has other files
+        file.parent.rmdir()
+        if file.parent.name == "plugins":
+            file.parent.parent.rmdir()

@@ -1,0 +1,50 @@
+"""The agents. Each has a module here for its hooks, and one under `transcripts` for its files.
+
+An adapter only maps: its traces still hold raw text and the platform's own paths.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol, cast
+
+from gitmem.errors import InvalidError
+from gitmem.records.trace import Trace
+
+AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "opencode")
+
+Data = dict[str, Any]
+
+
+class Setup(NamedTuple):
+    """Where an agent's hooks go, and how to tell that the agent is on this machine."""
+
+    file: str  # in the worktree
+    programs: tuple[str, ...]
+    home: str  # its folder under the user's home
+    trust: str  # what the user must still do before the hooks fire
+    comments: bool = False  # whether the agent reads JSON with comments
+
+
+class Notes(Protocol):
+    """What a platform says of a session only once, kept for its later events."""
+
+    def put(self, run: str, facts: Data) -> None: ...
+
+    def get(self, run: str) -> Data: ...
+
+
+class Adapter(Protocol):
+    SETUP: Setup
+
+    def from_hook(self, event: Data, notes: Notes) -> Iterator[Trace]: ...
+
+
+def adapter(agent: str) -> Adapter:
+    return cast("Adapter", module_of(__name__, agent))
+
+
+def module_of(package: str, agent: str) -> object:
+    if agent not in AGENTS:
+        raise InvalidError(f"{agent!r} is not an agent.", f"Use one of {', '.join(AGENTS)}.")
+    return __import__(f"{package}.{agent.replace('-', '_')}", fromlist=["_"])

@@ -1,0 +1,88 @@
+"""Reading values from an agent's JSON, in which any field may be absent or of another type."""
+
+import json
+import re
+from typing import Any
+
+from gitmem.capture.agents import Data
+from gitmem.records.trace import Change, Trace
+
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
+_PATCH_ACTIONS = {"Add": "add", "Update": "modify", "Delete": "delete"}
+
+
+def string(data: object, *keys: str) -> str:
+    """The first of these fields that holds text."""
+    values = map(mapping(data).get, keys)
+    return next((value for value in values if value and isinstance(value, str)), "")
+
+
+def integer(data: object, *keys: str) -> int | None:
+    values = map(mapping(data).get, keys)
+    return next((value for value in values if type(value) is int and abs(value) < 2**53), None)
+
+
+def mapping(data: object, *path: str) -> Data:
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
+def mappings(value: object) -> list[Data]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def unpacked(value: object) -> Any:
+    """The value itself, where a platform sends JSON inside a string."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return json.loads(value)
+        except ValueError:
+            pass
+    return value
+
+
+def text_of(value: object) -> str:
+    """A result or a message as text. Images and the like are named, not kept."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(text_of, value)))
+    data = mapping(value)
+    if data.get("type") in ("image", "input_image", "audio", "document") or "inlineData" in data:
+        return f"[{data.get('type', 'image')}]"
+    if isinstance(data.get("text"), str):
+        return str(data["text"])
+    if data.get("content") and isinstance(data["content"], str | list):
+        return text_of(data["content"])
+    return json.dumps(value, ensure_ascii=False)
+
+
+def call(base: Trace, tool: str, arguments: object, *, shell: bool, action: str = "") -> Trace:
+    """A tool call, before its result. `action` is what it does to the file that it names."""
+    paths = tuple(dict.fromkeys(filter(None, (string(arguments, key) for key in _PATH_KEYS))))
+    return base._replace(
+        kind="tool",
+        tool=tool,
+        input=arguments,
+        status="unknown",
+        command=string(arguments, "command", "cmd") if shell else "",
+        paths=paths,
+        changes=tuple(Change(path, action) for path in paths[:1] if action),
+    )
+
+
+def patching(trace: Trace, patch: str) -> Trace:
+    """A call that applies a patch in the `*** Begin Patch` format."""
+    changes: list[Change] = []
+    headers = re.findall(r"(?m)^\*\*\* (?:(Add|Update|Delete) File|Move to): (.+)", patch)
+    for verb, path in headers:
+        if not verb and changes:
+            changes[-1] = Change(changes[-1].path, "delete")
+        changes.append(Change(path.strip(), _PATCH_ACTIONS.get(verb, "add")))
+    return trace._replace(paths=tuple(change.path for change in changes), changes=tuple(changes))
+
+
+def exited(trace: Trace, code: int | None, output: str) -> Trace:
+    status = "unknown" if code is None else "error" if code else "ok"
+    return trace._replace(exit_code=code, output=output, status=status)

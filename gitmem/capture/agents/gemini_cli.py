@@ -1,0 +1,98 @@
+"""Gemini CLI. Its events have no ids, so their timestamps tell a repeat from a second run."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.capture.agents import Data, Notes, Setup
+from gitmem.capture.agents.fields import call, exited, mapping, string, text_of
+from gitmem.records.trace import Change, Trace
+
+SETUP = Setup(
+    file=".gemini/settings.json",
+    programs=("gemini",),
+    home=".gemini",
+    trust="Start Gemini CLI in the repository's top folder, and trust it. "
+    "With --skip-trust it loads no hooks.",
+    comments=True,
+)
+
+DELEGATE = "invoke_agent"
+_ACTIONS = {"replace": "modify", "write_file": "write"}
+_TRAILER = r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)"
+
+
+def from_hook(event: Data, notes: Notes) -> Iterator[Trace]:
+    base = Trace(
+        run=string(event, "session_id"),
+        cwd=string(event, "cwd"),
+        delivery=string(event, "timestamp"),
+        transcript=string(event, "transcript_path"),
+    )
+    tool, arguments = string(event, "tool_name"), event.get("tool_input")
+    match string(event, "hook_event_name"):
+        case "SessionStart":
+            yield base._replace(kind="start", text=string(event, "source"))
+        case "BeforeAgent":
+            yield base._replace(kind="prompt", text=without_context(string(event, "prompt")))
+        case "BeforeTool" if tool == DELEGATE:  # its own calls will look like the parent's
+            yield base._replace(kind="subagent", tool=tool, text=string(arguments, "agent_name"))
+        case "AfterTool":
+            result = mapping(event, "tool_response")
+            error = text_of(mapping(result, "error").get("message") or result.get("error"))
+            content, display = text_of(result.get("llmContent")), result.get("returnDisplay")
+            yield tool_call(base, tool, arguments, content, display, error)
+        case "AfterAgent":
+            answer = string(event, "prompt_response").replace("[no response text]", "")
+            yield base._replace(kind="response" if answer else "stop", text=answer, ends_turn=True)
+        # An automatic one fires before every request, whether or not anything is compacted.
+        case "PreCompress" if event.get("trigger") == "manual":
+            yield base._replace(kind="compaction", text="manual")
+        case "SessionEnd":
+            yield base._replace(kind="end", text=string(event, "reason"))
+
+
+def tool_call(
+    base: Trace, tool: str, arguments: object, content: str, display: object, error: str
+) -> Trace:
+    shell = tool == "run_shell_command"
+    trace = call(base, tool, arguments, shell=shell, action=_ACTIONS.get(tool, ""))
+    content = without_context(content).removeprefix("<untrusted_context>\n")
+    content = content.removesuffix("</untrusted_context>").removesuffix("\n")
+    if shell and (not error or content.startswith("Output: ")):
+        return _command(trace, content, display if isinstance(display, str) else "")
+    if error:
+        return trace._replace(status="error", output=error)
+    if isinstance(is_new := mapping(display).get("isNewFile"), bool):
+        action = "add" if is_new else "modify"
+        trace = trace._replace(changes=tuple(Change(path, action) for path, _ in trace.changes))
+    return trace._replace(status="ok", output=content)
+
+
+def without_context(text: str) -> str:
+    """What hooks injected is no part of a prompt or a result."""
+    first, *rest = text.split("<hook_context>")
+    pieces = (piece.partition("</hook_context>") for piece in rest)
+    kept = (after if closed else f"<hook_context>{before}" for before, closed, after in pieces)
+    return (first + "".join(kept)).strip() if rest else text
+
+
+def _command(trace: Trace, content: str, display: str) -> Trace:
+    """Success is told by the lack of an `Exit Code` line after the output."""
+    if content.startswith(("Command was cancelled", "Command was automatically cancelled")):
+        return trace._replace(status="interrupted", output=content)
+    if content.startswith("Command moved to background"):
+        return exited(trace, None, content)
+    body = content.removeprefix("Output: ")
+    # The command may itself print such a line. What was displayed shows where its output ends.
+    printed = len(display) if body.startswith(display) else 0
+    rows, facts = body[printed:].split("\n"), {}
+    while rows and (fact := re.fullmatch(_TRAILER, rows[-1])) and fact[1] not in facts:
+        facts[fact[1]] = fact[2]
+        rows.pop()
+    output = body[:printed] + "\n".join(rows)
+    output = "" if output == "(empty)" else output
+    if code := re.fullmatch(r"-?[0-9]{1,9}", facts.get("Exit Code", "")):
+        return exited(trace, int(code[0]), output)
+    if facts.get("Signal", "(none)") not in ("(none)", "0"):
+        return trace._replace(status="interrupted", output=output)
+    return exited(trace, 0 if facts or content.startswith("Output: ") else None, output)

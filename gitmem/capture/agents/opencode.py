@@ -1,0 +1,107 @@
+"""OpenCode. Its plugin forwards callbacks as `{"callback": …, "input": …, "output": …}`."""
+
+from collections.abc import Iterator
+
+from gitmem.capture.agents import Data, Notes, Setup
+from gitmem.capture.agents.fields import (
+    call,
+    exited,
+    integer,
+    mapping,
+    mappings,
+    patching,
+    string,
+    text_of,
+)
+from gitmem.records.trace import Change, Trace
+
+SETUP = Setup(
+    file=".opencode/plugins/gitmem.js",
+    programs=("opencode",),
+    home=".config/opencode",
+    trust="Restart OpenCode. It has no trust step.",
+)
+
+_ACTIONS = {"edit": "modify", "multiedit": "modify", "write": "write"}
+
+
+def from_hook(event: Data, notes: Notes) -> Iterator[Trace]:
+    given, result = mapping(event, "input"), mapping(event, "output")
+    given = mapping(given, "event") or given
+    about = mapping(given, "properties")
+    info, part = mapping(about, "info"), mapping(about, "part")
+    own = string(given | part | about, "sessionID") or string(info, "sessionID", "id")
+    name = string(given, "type") if event.get("callback") == "event" else event.get("callback")
+    if name == "session.created":
+        parent = string(info, "parentID")
+        root = string(notes.get(parent), "root") or parent
+        notes.put(own, {"root": root, "directory": string(info, "directory")})
+    known = notes.get(own)
+    run, cwd = string(known, "root") or own, string(known | event, "directory")
+    base = Trace(run=run, subagent=own if own != run else "", cwd=cwd)
+    match name:
+        case "session.created" if own == run:
+            yield base._replace(kind="start")
+        case "chat.message" if own == run:
+            message = mapping(result, "message")
+            model = string(mapping(message, "model"), "modelID")
+            base = base._replace(turn=string(message, "id"), model=model)
+            yield from prompt(base, mappings(result.get("parts")))
+        case "tool.execute.after":  # its part follows with an id that, unlike callID, is unique
+            output = result.get("output", result.get("content"))
+            state = result | {"status": "completed", "input": given.get("args"), "output": output}
+            yield tool_call(base, given | {"state": state})._replace(provisional=True)
+        case "message.part.updated" if is_finished_call(part):
+            yield tool_call(base, part)
+        case "message.part.updated" if is_answer(part):
+            yield answer(base, part)
+        case "session.idle" if own == run:
+            yield base._replace(kind="stop", ends_turn=True, delivery=string(given, "id"))
+        case "experimental.session.compacting" if own == run:
+            yield base._replace(kind="compaction", delivery=string(event, "id"))
+
+
+def prompt(base: Trace, parts: list[Data]) -> Iterator[Trace]:
+    typed = [part for part in parts if part.get("type") == "text" and not part.get("synthetic")]
+    text = text_of(typed)
+    # `opencode run` puts a prompt of several words in quotes, and escapes those within it.
+    inner = text[1:-1]
+    if text == f'"{inner}"' and " " in inner and '"' not in inner.replace('\\"', ""):
+        text = inner.replace('\\"', '"')
+    if text:
+        yield base._replace(kind="prompt", text=text)
+
+
+def is_finished_call(part: Data) -> bool:
+    status = mapping(part, "state").get("status")
+    return part.get("type") == "tool" and status in ("completed", "error")
+
+
+def is_answer(part: Data) -> bool:
+    """Only an assistant's text has an end time."""
+    return part.get("type") == "text" and bool(
+        mapping(part, "time").get("end") and part.get("text")
+    )
+
+
+def answer(base: Trace, part: Data) -> Trace:
+    return base._replace(kind="response", text=string(part, "text"), delivery=string(part, "id"))
+
+
+def tool_call(base: Trace, part: Data) -> Trace:
+    tool, state = string(part, "tool"), mapping(part, "state")
+    arguments, facts = state.get("input"), mapping(state, "metadata")
+    trace = call(base, tool, arguments, shell=tool == "bash", action=_ACTIONS.get(tool, ""))
+    trace = trace._replace(event_id=string(part, "callID"), delivery=string(part, "id"))
+    if tool in ("apply_patch", "patch"):
+        trace = patching(trace, string(arguments, "patchText"))
+    elif tool == "write" and isinstance(facts.get("exists"), bool):
+        action = "modify" if facts["exists"] else "add"
+        trace = trace._replace(changes=tuple(Change(path, action) for path, _ in trace.changes))
+    if state.get("status") == "error":
+        status = "interrupted" if facts.get("interrupted") else "error"
+        return trace._replace(status=status, output=text_of(state.get("error")))
+    if trace.command:  # the metadata has the output as it was before other plugins added to it
+        output = text_of(facts.get("output", state.get("output")))
+        return exited(trace, integer(facts, "exit"), output)
+    return trace._replace(status="ok", output=text_of(state.get("output")))

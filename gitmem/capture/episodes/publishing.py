@@ -1,0 +1,37 @@
+"""Staging a session's digests on the branch."""
+
+from gitmem.capture.episodes.digests import Digest
+from gitmem.capture.episodes.links import Linker, session_onto
+from gitmem.capture.episodes.spans import episode_id
+from gitmem.capture.episodes.timeline import Timeline, listed
+from gitmem.records.base import differences
+from gitmem.records.session import Episode, Session
+from gitmem.store.transaction import Transaction
+
+
+def stage(tx: Transaction, line: Timeline, digest: Digest, *, write: bool) -> dict[str, Episode]:
+    """Returns the episodes, linked to their tasks. Without `write`, nothing is staged.
+
+    Only a new session gets a provenance event. An episode names the traces that it came from,
+    and an event for each turn would outweigh the digests themselves.
+    """
+    index = tx.store.index
+    stored = {episode.id: episode for episode in index.select(Episode, session=line.session)}
+    linker = Linker(tx.store, [episode for episode, _ in digest.episodes])
+    episodes = {e.id: linker.episode(e, clues, stored.get(e.id)) for e, clues in digest.episodes}
+    if not write or not episodes:
+        return episodes
+    # Importing a session's earlier turns can show that an episode began sooner than it seemed.
+    inner = {episode_id(entry.trace) for entry in listed(line.entries)} - {
+        *digest.episode_of.values()
+    }
+    for old in [old for old in stored.values() if old.id in inner and not old.overridden]:
+        tx.changes[stored.pop(old.id).path] = None
+    known = index.find(Session, line.session)
+    session = session_onto(digest.session, known, [*(stored | episodes).values()])
+    pairs = [(known, session), *((stored.get(e.id), e) for e in episodes.values())]
+    if tx.changes or any(set(differences(old, new)) - {"status"} for old, new in pairs):
+        for episode in reversed(episodes.values()):  # the commit is named after the latest
+            tx.put(episode, None)
+        tx.put(session, None if known else "session.record")
+    return episodes

@@ -1,0 +1,78 @@
+"""Dividing a session into episodes. A boundary depends only on what came before it."""
+
+import re
+from dataclasses import dataclass, field
+
+from gitmem.capture.episodes import topics
+from gitmem.capture.episodes.outcomes import Verdict, judge
+from gitmem.capture.episodes.timeline import Entry, Timeline, is_unfinished
+from gitmem.records.ids import derived_id
+from gitmem.records.session import Episode
+from gitmem.records.trace import LISTED, Trace
+
+_TASK_ID = r"\bt-[0-9a-f]{2}[0-9a-z]{2,9}\b"
+
+
+@dataclass
+class Span:
+    id: str
+    follows: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    closed: bool = False
+    given_up: bool = False
+    words: set[str] = field(default_factory=set)
+    tasks: set[str] = field(default_factory=set)  # the ids that its prompts name
+    has_work: bool = False
+
+    def add(self, entry: Entry) -> None:
+        trace = entry.trace
+        self.entries.append(entry)
+        self.has_work = self.has_work or trace.kind == "tool"
+        self.words |= topics.subject_words(" ".join((trace.text, *trace.paths[:20], entry.error)))
+        if trace.kind == "prompt":
+            self.tasks.update(re.findall(_TASK_ID, trace.text))
+
+    def verdict(self) -> Verdict:
+        return judge(self.entries, given_up=self.given_up)
+
+    def has_failed(self) -> bool:
+        """Whether the agent ended its turn with a test or a build failing."""
+        return not is_unfinished(self.entries) and self.verdict().outcome == "failed"
+
+
+def episode_id(first: Trace) -> str:
+    return derived_id(Episode.prefix, first.id)
+
+
+def divide(timeline: Timeline) -> list[Span]:
+    spans: list[Span] = []
+    for entry in timeline.entries:
+        trace = entry.trace
+        if not spans and trace.kind in LISTED:
+            spans.append(Span(episode_id(trace)))
+        elif trace.kind == "prompt":
+            last = spans[-1]
+            switched = _switches(last, trace.text)
+            if switched or last.has_failed():
+                last.closed = True
+                last.given_up = is_unfinished(last.entries) or topics.drops_work(trace.text)
+                spans.append(Span(episode_id(trace), follows="" if switched else last.id))
+                spans[-1].words = set() if switched else set(last.words)
+        if spans:
+            spans[-1].add(entry)
+    for last in spans[-1:]:
+        stopped = timeline.over or last.entries[-1].trace.status == "interrupted"
+        last.given_up = stopped and is_unfinished(last.entries)
+        last.closed = timeline.over or last.has_failed()
+    return spans
+
+
+def _switches(span: Span, prompt: str) -> bool:
+    named = set(re.findall(_TASK_ID, prompt))
+    if named and span.tasks:
+        return named.isdisjoint(span.tasks)
+    answers = [entry.trace.text for entry in span.entries[-3:] if entry.trace.kind == "response"]
+    was_asked = bool(answers) and answers[-1].rstrip().endswith("?")
+    # A prompt that interrupts a turn is there to steer it.
+    settled = span.has_work and not was_asked and not is_unfinished(span.entries)
+    return topics.switches(prompt, span.words, has_work=settled)

@@ -1,0 +1,177 @@
+"""An agent's hook: one event in, its traces flushed to the ledger, and nothing else.
+
+This runs on every tool call. It, and all that it imports, keep clear of pathlib, dataclasses,
+subprocess, SQLite and click.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem.capture import identity
+from gitmem.capture.agents import Data, adapter
+from gitmem.capture.agents.fields import mapping, string, unpacked
+from gitmem.capture.intake import place_in, prepared
+from gitmem.capture.paths import Place, with_tilde
+from gitmem.capture.privacy import Privacy
+from gitmem.errors import GitmemError, InvalidError
+from gitmem.git import dirs
+from gitmem.records import times
+from gitmem.records.ids import digest
+from gitmem.records.trace import Trace
+from gitmem.store.ledger import Appender, Ledger
+from gitmem.store.pending import Pending
+from gitmem.store.preferences import is_set_up, read_preferences
+from gitmem.store.trouble import log_trouble
+
+MAX_EVENT_BYTES = 16 * 1024 * 1024
+_LOCK_PATIENCE = 4  # seconds
+
+
+class Home(NamedTuple):
+    git_dir: str
+    common_dir: str
+    worktree: str
+
+    @property
+    def state_dir(self) -> str:
+        return dirs.state_dir(self.common_dir)
+
+
+class Elsewhere(Exception):
+    """The event belongs to another repository than the one that the caller serves."""
+
+
+def run_hook(
+    agent: str, payload: bytes, project: str, cwd: str, *, by_cursor: bool, only: str = ""
+) -> tuple[str, str]:
+    """Returns the reply for the agent, and the state folder used. Trouble is only logged.
+
+    `project` is the folder that the agent was started in, if it says. With `only`, an event for
+    any other state folder raises `Elsewhere`.
+    """
+    home, event = None, {}
+    try:
+        event = parse(payload)
+        named = string(event, "cwd", "directory") or _first_root(event)
+        home = find_home(project, named, cwd)
+        if home and only and home.state_dir != only:
+            raise Elsewhere
+        if home:
+            record(home, agent, event, by_cursor=by_cursor)
+    except Elsewhere:
+        raise
+    except Exception as error:
+        if home := home or find_home(project, cwd):
+            cause = error.cause if isinstance(error, GitmemError) else f"{error!r:.200}"
+            log_trouble(home.state_dir, f"hook {agent[:40]}: {cause}")
+    asks = event.get("hook_event_name") == "beforeSubmitPrompt"
+    return '{"continue": true}\n' if asks else "", home.state_dir if home else ""
+
+
+def parse(payload: bytes) -> Data:
+    if len(payload) > MAX_EVENT_BYTES:
+        raise InvalidError("The event is over the limit of 16 MiB, and was not stored.")
+    try:
+        event = json.loads(payload.decode(json.detect_encoding(payload), "replace"), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"The event is not JSON: {error}.") from None
+    if not isinstance(event, dict):
+        raise InvalidError("The event is not a JSON object.")
+    return event
+
+
+def find_home(*folders: str) -> Home | None:
+    """The first of these folders that is in a repository with a store."""
+    for folder in filter(None, folders):
+        found = _dirs_of(folder)
+        if found and is_set_up(found.state_dir):
+            return found
+    return None
+
+
+def record(home: Home, agent: str, event: Data, *, by_cursor: bool = False) -> list[Trace]:
+    """Store the event's traces, and return those that were new."""
+    preferences = read_preferences(home.state_dir)
+    # Cursor also runs the hooks that were installed for Claude Code.
+    is_cursors = agent == "claude-code" and (
+        "cursor_version" in event or "conversation_id" in event
+    )
+    mapper = adapter("cursor" if is_cursors else agent)
+    agent = "cursor" if is_cursors or (by_cursor and agent == "claude-code") else agent
+    ledger, privacy, added = Ledger(home.state_dir), Privacy(preferences), []
+    for raw in mapper.from_hook(event, _Notes(ledger)):
+        if preferences.paused:
+            continue
+        if not raw.run:
+            raise InvalidError("The event names no session.")
+        here, place = _place(home, raw.cwd)
+        branch, commit = dirs.read_head(here.git_dir, here.common_dir)
+        trace = prepared(raw._replace(branch=branch), place, privacy)._replace(
+            agent=agent,
+            source="hook",
+            commit=commit,
+            root=with_tilde(here.worktree) if raw.is_boundary else "",
+            worktree=dirs.worktree_name(here.git_dir, here.common_dir),
+        )
+        session = identity.session_id(agent, trace.run)
+        with ledger.locked(session, _LOCK_PATIENCE), ledger.appending(session) as appender:
+            anchor = "" if identity.is_identified(trace) else _anchor(trace, appender)
+            awaited = trace.command and trace.exit_code is None and agent == "codex"
+            trace = trace._replace(
+                id=identity.trace_id(trace, anchor),
+                at=times.now(),
+                transcript=trace.transcript if awaited else "",
+            )
+            if not appender.has(trace.id):
+                appender.add(trace)
+                Pending(home.state_dir).mark(session, appender.size if trace.is_boundary else 0)
+                added.append(trace._replace(session=session))
+    return added
+
+
+def _anchor(trace: Trace, appender: Appender) -> object:
+    if trace.kind != "end" and (size := identity.transcript_size(trace.transcript)):
+        return size
+    if trace.kind in ("response", "stop", "end"):
+        return appender.latest("prompt", "tool")
+    return digest([trace.input, trace.output])
+
+
+def _place(home: Home, cwd: str) -> tuple[Home, Place]:
+    """The worktree of this repository that the agent is in."""
+    found = _dirs_of(cwd) if cwd else None
+    if found and found.common_dir == home.common_dir and found.worktree:
+        return found, place_in(found.worktree, cwd, os.path.realpath(cwd))
+    # A folder that is not here at all is the project as a container or another machine names it.
+    spelled = cwd if os.path.isabs(cwd) and not os.path.exists(cwd) else ""
+    return home, Place(home.worktree, cwd, spelled)
+
+
+def _dirs_of(folder: str) -> Home | None:
+    with suppress(GitmemError, OSError, ValueError):
+        if os.path.isdir(folder) and (found := dirs.find_dirs(folder)):
+            return Home(*found)
+    return None
+
+
+def _first_root(event: Data) -> str:
+    roots = event.get("workspace_roots")
+    return roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+
+
+class _Notes:
+    """A small file for each session, beside the ledger."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._folder = ledger.notes_folder
+
+    def put(self, run: str, facts: Data) -> None:
+        os.makedirs(os.path.dirname(self._folder), 0o700, exist_ok=True)
+        os.makedirs(self._folder, exist_ok=True)
+        with open(os.path.join(self._folder, digest(run)[:20]), "w") as file:
+            json.dump(facts, file)
+
+    def get(self, run: str) -> Data:
+        return mapping(unpacked(dirs.read_text(self._folder, digest(run)[:20])))

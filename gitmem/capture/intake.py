@@ -1,0 +1,20 @@
+"""From an adapter's trace to one that is fit to store."""
+
+from gitmem.capture.identity import likeness
+from gitmem.capture.paths import Place
+from gitmem.capture.privacy import Privacy
+from gitmem.records.trace import Trace
+
+
+def prepared(trace: Trace, place: Place, privacy: Privacy) -> Trace:
+    """It still lacks its id."""
+    trace = trace._replace(likeness=likeness(trace))
+    if trace.status in ("error", "interrupted"):
+        trace = trace._replace(changes=())
+    return privacy.clean(trace, place)
+
+
+def place_in(root: str, cwd: str, real_cwd: str) -> Place:
+    """For a folder inside the worktree at `root`, which the agent may reach through a link."""
+    below = real_cwd[len(root) :]
+    return Place(root, cwd, cwd[: len(cwd) - len(below)] if cwd.endswith(below) else "")

@@ -1,0 +1,89 @@
+"""Paths as traces store them, and which of them must not be captured."""
+
+import os
+import re
+from collections.abc import Sequence
+
+_SECRET_FILE = (
+    r"(?i)\.env(?:[._-].*|rc)?|(?!(?:process|import\.meta|os|self|this)\.env$).+\.env|\.dev\.vars"
+    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|git-credentials|flaskenv)|id_(?:rsa|ecdsa|ed25519)"
+    r"|.+\.(?:pem|tfvars)|(?:secrets?|credentials)\.(?:json|ya?ml|toml|ini)"
+)
+_SAMPLES = (".example", ".sample", ".template", ".dist")
+
+
+class Place:
+    """The worktree that an agent is in, and its folder within that."""
+
+    def __init__(self, root: str, cwd: str, spelled_root: str = "") -> None:
+        """`spelled_root` is the root as the agent names it, where that is another path."""
+        self.root = root
+        self._roots = [folder for folder in (root, spelled_root) if folder]
+        self._cwd = cwd or root
+
+    @property
+    def cwd(self) -> str:
+        within = self.relative(self._cwd)
+        return "" if within == "." else within
+
+    def relative(self, path: str) -> str:
+        """From the worktree's root for a file inside it; else absolute, with `~` for home."""
+        path = os.path.expanduser("~") + path[1:] if path.startswith("~/") else path
+        whole = os.path.normpath(os.path.join(self._cwd, path.replace("\0", "")))
+        return self._within(whole) or self._within(_resolved(whole)) or with_tilde(whole)
+
+    def _within(self, path: str) -> str:
+        for root in self._roots:
+            if path == root or path.startswith(root.rstrip(os.sep) + os.sep):
+                return path[len(root) :].lstrip(os.sep).replace(os.sep, "/") or "."
+        return ""
+
+
+def with_tilde(text: str) -> str:
+    home = os.path.expanduser("~").rstrip(os.sep)
+    return (
+        re.sub(rf"(?<![\w/]){re.escape(home)}(?=/)", "~", text) if home and home in text else text
+    )
+
+
+def is_inside(path: str) -> bool:
+    """Whether a stored path is one in the worktree."""
+    return not os.path.isabs(path) and not path.startswith("~/")
+
+
+def holds_secrets(path: str) -> bool:
+    """Whether the file is of a kind, like `.env`, whose every line may be a secret."""
+    name = path.rpartition("/")[2]
+    if path.endswith(".aws/credentials"):
+        return True
+    return (
+        len(name) < 256 and not name.endswith(_SAMPLES) and bool(re.fullmatch(_SECRET_FILE, name))
+    )
+
+
+def is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """A pattern with no slash inside matches a name at any depth; a folder covers its files."""
+    if not patterns:
+        return False
+    from fnmatch import fnmatchcase
+
+    parts = path[:4096].split("/")[:64]
+    for pattern in patterns:
+        bare = pattern.removeprefix("./").removesuffix("/**").rstrip("/")
+        starts = range(len(parts)) if "/" not in bare or bare.startswith("**/") else range(1)
+        bare = bare if path.startswith("/") else bare.lstrip("/")
+        bare = bare.removeprefix("**/")
+        tails = ("/".join(parts[start:]) for start in starts)
+        if any(fnmatchcase(tail, bare) or fnmatchcase(tail, f"{bare}/*") for tail in tails):
+            return True
+    return False
+
+
+def _resolved(path: str) -> str:
+    """With links followed in its folders only: a link inside the worktree is a file of its own."""
+    if len(path) > 4096:
+        return path
+    try:
+        return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    except (OSError, ValueError):
+        return path

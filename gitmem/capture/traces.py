@@ -1,0 +1,99 @@
+"""Reading traces, whole or through one of the four views."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitmem.capture.sessions import Episodes, Sessions
+from gitmem.capture.traceindex import TraceIndex
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.records.schema import Data
+from gitmem.records.trace import PREFIX, VIEWS, Trace
+from gitmem.store.ledger import read_lines
+from gitmem.store.store import Store
+
+_SELECT = "SELECT file, offset, session, episode, exit_code, status, subagent, number, turn, id"
+
+
+class FileChange(NamedTuple):
+    """A row of `file_changes`. One call can change several files."""
+
+    path: str
+    action: str
+    trace: Trace
+
+    def to_json(self) -> Data:
+        return self.trace.to_json() | {"path": self.path, "action": self.action}
+
+
+class Traces:
+    def __init__(self, store: Store, index: TraceIndex) -> None:
+        self._store, self._index = store, index
+
+    def get(self, trace_id: str) -> Trace:
+        """By its id, or a unique prefix of that."""
+        name = trace_id.strip().lower()
+        start = name if "-" in name else f"{PREFIX}-{name}"
+        sql = f"{_SELECT} FROM everything WHERE id >= ? AND id < ? LIMIT 2"
+        found = [t for _, t, _ in self._load(self._index.query(sql, (start, f"{start}~")))]
+        if len(found) > 1:
+            raise NotFoundError(f"{trace_id!r} fits several traces.", "Give more of the id.")
+        if not found:
+            raise NotFoundError(
+                f"No trace here has the id {trace_id!r}.",
+                "Traces stay in the clone that captured them, until `traces.retention` is up.",
+            )
+        return found[0]
+
+    def since(self, turn: int | None) -> tuple[str, int, Sequence[tuple[int, Trace]]]:
+        """The index's generation, its last turn, and the traces that reached it after `turn`."""
+        sql = "SELECT generation, (SELECT ifnull(max(turn), 0) FROM traces) FROM meta"
+        generation, last = self._index.query(sql)[0]
+        sql = f"{_SELECT} FROM everything WHERE turn > ? AND turn <= ? ORDER BY turn LIMIT 1000"
+        rows = self._index.query(sql, (last if turn is None else turn, last), fresh=False)
+        return generation, last, [(place, trace) for place, trace, _ in self._load(rows)]
+
+    def list(
+        self,
+        view: str | None = None,
+        *,
+        session: str | None = None,
+        episode: str | None = None,
+        failed: bool = False,
+        limit: int = 0,
+    ) -> Sequence[Trace | FileChange]:
+        """In the order in which they happened. `limit` keeps the latest."""
+        if view is not None and view not in VIEWS:
+            raise InvalidError(f"{view!r} is not a view.", f"Use one of {', '.join(VIEWS)}.")
+        self._store.index.manifest()
+        piece = Episodes(self._store, self._index).get(episode) if episode else None
+        owner = Sessions(self._store, self._index).get(session).id if session else None
+        where = {
+            "session": owner or (piece and piece.session),
+            "episode": piece and piece.id,
+            "status": "error" if failed else None,
+        }
+        tests = " AND ".join([f"{name} = ?" for name, value in where.items() if value] or ["1"])
+        sql = (
+            f"{_SELECT} FROM {view or 'everything'} WHERE {tests}"
+            " ORDER BY at DESC, place DESC, number DESC LIMIT ?"
+        )
+        rows = self._index.query(sql, (*filter(None, where.values()), min(limit, 2**62) or -1))
+        return [
+            trace if number is None else FileChange(*trace.changes[number], trace)
+            for _, trace, number in self._load(rows[::-1])
+        ]
+
+    def _load(self, rows: Sequence[Any]) -> Sequence[tuple[int, Trace, int | None]]:
+        found = []
+        for file, offset, session, episode, code, status, subagent, number, turn, wanted in rows:
+            line = next(read_lines(f"{self._index.ledger.folder}/{file}", offset), None)
+            if line and line.trace and line.trace.id == wanted:  # else it has just expired
+                trace = line.trace._replace(
+                    session=session,
+                    episode=episode,
+                    exit_code=code,
+                    status=status,
+                    subagent=subagent,
+                )
+                found.append((turn, trace, number))
+        return found

@@ -1,0 +1,79 @@
+"""A transcript file, read a line at a time."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+from gitmem.capture.agents import Data
+from gitmem.records import times, values
+from gitmem.records.encoding import encoding_of
+
+
+@dataclass
+class Source:
+    path: Path
+    # Whether a session that ran in this folder is wanted. A store of many sessions asks first.
+    wants: Callable[[str], bool] = lambda folder: True
+    unreadable: set[int] = field(default_factory=set)  # line numbers
+
+    @property
+    def modified(self) -> str:
+        return times.from_epoch(self.path.stat().st_mtime)
+
+    def lines(self) -> Iterator[tuple[int, Data]]:
+        """Each line that is a JSON object, with its number. The others are noted."""
+        with self._open() as file:
+            for number, text in enumerate(file, 1):
+                if not (text := text.strip("\ufeff\0 \t\r\n")):
+                    continue
+                if isinstance(data := _parse(text), dict):
+                    yield number, data
+                else:
+                    self.unreadable.add(number)
+
+    def document(self) -> Data:
+        """The file as one object. Whatever a program printed before it is passed over."""
+        with self._open() as file:
+            text = file.read()
+        if isinstance(data := _parse(text[max(text.find("{"), 0) :]), dict):
+            return data
+        self.unreadable.add(1)
+        return {}
+
+    def _open(self) -> TextIO:
+        with self.path.open("rb") as file:
+            encoding = encoding_of(file.read(4))
+        return self.path.open(encoding=encoding, errors="replace")
+
+
+def moment(value: object) -> str:
+    """An ISO time or milliseconds since 1970, as a timestamp; empty for anything else."""
+    try:
+        if isinstance(value, int | float):
+            return times.from_epoch(value / 1000)
+        return values.timestamp(value)
+    except (ValueError, OverflowError, OSError):
+        return ""
+
+
+def home(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def project_folders(parent: Path, worktrees: list[Path]) -> Iterator[Path]:
+    """Folders named after a worktree's path, or after a folder within one."""
+    names = [re.sub(r"[^A-Za-z0-9]+", "-", str(tree)).strip("-")[:150] for tree in worktrees]
+    for folder in sorted(parent.glob("*/")):
+        if re.sub(r"-+", "-", folder.name).strip("-").startswith(tuple(names)):
+            yield folder
+
+
+def _parse(text: str) -> object:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,81 @@
+"""Keeping the ledger sound and small: verifying its chains, mending one, and expiring sessions."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem import system
+from gitmem.jobs.state import State
+from gitmem.store.ledger import Ledger, read_lines, seal
+from gitmem.store.pending import Pending
+from gitmem.store.store import Store
+
+RETENTION_KEY = "gitmem.retention"
+# For each session, `<size> <hash>` of its ledger when it was last digested. A chain alone cannot
+# show that its end was cut off.
+DIGESTED = "digested/"
+
+
+@dataclass(frozen=True)
+class Damage:
+    session: str
+    file: Path
+    message: str
+
+
+def verify(store: Store) -> Iterator[Damage]:
+    ledger = Ledger(store.folder)
+    anchors = State(store.folder).cursors(DIGESTED)
+    for session, files in ledger.files().items():
+        for file in files:
+            own = file.path == ledger.path(session)
+            if fault := _fault_in(file.path, anchors.pop(session, "") if own else None):
+                yield Damage(session, Path(file.path), fault)
+    for session in anchors:
+        if State(store.folder).cursor(DIGESTED + session):  # else it has just expired
+            yield Damage(session, Path(ledger.path(session)), "it is missing")
+
+
+def mend(store: Store, damage: Damage) -> None:
+    """Chain the sound lines afresh. The file as it was stays beside it, as `.damaged`."""
+    with Ledger(store.folder).locked(damage.session):
+        State(store.folder).set_cursors({DIGESTED + damage.session: None})
+        if not damage.file.exists():
+            return
+        kept = damage.file.with_name(f"{damage.file.name}.{os.urandom(3).hex()}.damaged")
+        system.write_durably(kept, damage.file.read_bytes(), 0o600)
+        traces = (line.trace for line in read_lines(str(damage.file)) if line.trace)
+        system.write_durably(damage.file, b"".join(seal(traces)), 0o600)
+
+
+def expire(store: Store, seconds: int) -> None:
+    """Delete each session that nothing has been added to for that long. Digests stay."""
+    ledger, cutoff = Ledger(store.folder), time.time() - seconds
+    pending, state = Pending(store.folder), State(store.folder)
+    for session, files in ledger.files().items():
+        if any(file.stat().st_mtime > cutoff for file in files):
+            continue
+        with ledger.locked(session):
+            found = [*Path(ledger.path(session)).parent.glob(f"{session}.*")]
+            live = (file for file in found if file.suffix != ".damaged")
+            if not pending.has(session) and all(file.stat().st_mtime <= cutoff for file in live):
+                state.set_cursors({DIGESTED + session: None})
+                for file in found:
+                    file.unlink()
+    for note in Path(ledger.notes_folder).glob("*"):
+        if note.stat().st_mtime <= cutoff:
+            note.unlink(missing_ok=True)
+
+
+def _fault_in(path: str, anchor: str | None) -> str:
+    """`anchor` is None for a piece of another clone's ledger, which may start mid-chain."""
+    head, anchored = None if anchor is None else "", not anchor
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.trace:
+            return f"line {number} was changed or is damaged"
+        if head is not None and line.prev != head:
+            return f"line {number} does not follow from the line before it"
+        head, anchored = line.hash, anchored or f"{line.end} {line.hash}" == anchor
+    return "" if anchored else "lines that were digested are gone from its end"

@@ -1,0 +1,166 @@
+"""Where the `gitmem` program starts: the fast paths, and then the command line proper.
+
+Importing click and the API costs several Python starts, so a hook never does, and a command
+does only if no daemon runs it.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitmem.daemon import client
+from gitmem.errors import GitmemError
+from gitmem.git import dirs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _socket import socket
+
+    from gitmem.store.receipts import Receipt
+
+# Commands that need only the store. Those that touch the user's files, terminal or remotes, or
+# run the user's programs, stay in the caller's process and so in the caller's sandbox.
+_SERVED = frozenset(
+    (
+        *("task", "remember", "memory", "show", "log", "search", "status", "conflicts"),
+        *("session", "episode", "trace", "outcome", "resume"),
+    )
+)
+_LOCAL_ONLY = frozenset(("-", "--restore", "--help"))
+_PROJECT_VARIABLES = {
+    "claude-code": "CLAUDE_PROJECT_DIR",
+    "gemini-cli": "GEMINI_PROJECT_DIR",
+    "cursor": "CURSOR_PROJECT_DIR",
+}
+_MOST_INPUT = 16 * 1024 * 1024 + 1  # one more than an event may have
+_INPUT_PATIENCE = 3  # seconds of silence on a pipe that nobody closes
+
+
+def main() -> None:
+    folder, args = split_folder(sys.argv[1:])
+    if args[:1] == ["hook"] and "--help" not in args:
+        try:
+            os.write(1, hook(args[1] if args[1:] else "", _read_input(), folder).encode())
+        finally:
+            os._exit(0)  # whatever happened: any other status can block the agent
+    state_dir = _state_dir(folder) if client.is_wanted() and is_served(args) else ""
+    # Where this process may not write, as in a sandbox, the daemon must not write for it.
+    if state_dir and os.access(state_dir, os.W_OK):
+        _try_daemon(state_dir)
+    from gitmem.cli.main import main as run_here
+
+    run_here()
+
+
+def split_folder(args: list[str]) -> tuple[str, list[str]]:
+    return (args[1], args[2:]) if args[:1] == ["-C"] and args[1:] else (".", args)
+
+
+def is_served(args: list[str]) -> bool:
+    is_store_command = bool(args) and (args[0] in _SERVED or args[:2] == ["checkpoint", "list"])
+    return is_store_command and _LOCAL_ONLY.isdisjoint(args)
+
+
+def hook(agent: str, payload: bytes, folder: str) -> str:
+    """Store an agent's event, and return the reply for it."""
+    if os.environ.get("GITMEM_CAPTURE") == "0":
+        return ""
+    project = os.environ.get(_PROJECT_VARIABLES.get(agent, ""), "")
+    cwd = os.path.abspath(folder) if os.path.exists(os.path.join(folder, "..")) else ""
+    by_cursor = bool(os.environ.get("CURSOR_VERSION"))
+    if client.is_wanted() and (state_dir := _state_dir(project or cwd)):
+        event = {"agent": agent, "payload": payload, "project": project, "cwd": cwd}
+        if answer := client.ask(state_dir, "hook", by_cursor=by_cursor, **event):
+            return str(answer["reply"])
+    # If the daemon stored the event and then died, storing it again changes nothing.
+    from gitmem.capture.hook import run_hook
+
+    reply, state_dir = run_hook(agent, payload, project, cwd, by_cursor=by_cursor)
+    if state_dir and client.is_wanted():
+        _start_daemon(state_dir)
+    return reply
+
+
+def _try_daemon(state_dir: str) -> None:
+    """Exits if the daemon ran the command. Otherwise it is still to be run here."""
+    mask = os.umask(0o22)
+    os.umask(mask)
+    streams = [
+        (s.encoding, s.isatty()) if s else ("utf-8", False) for s in (sys.stdout, sys.stderr)
+    ]
+    fields = {"args": sys.argv[1:], "env": dict(os.environ), "umask": mask, "streams": streams}
+    connection = client.request(state_dir, "command", cwd=os.getcwd(), **fields)
+    greeting = client.receive(connection) if connection else None
+    if not connection or not greeting or not greeting.get("ready"):
+        _start_daemon(state_dir)
+        return
+    try:
+        receipts = _follow(connection, show_progress=streams[1][1])
+    except KeyboardInterrupt:
+        sys.exit("\nAborted!")
+    except BrokenPipeError:  # the reader of our output has gone
+        os._exit(1)
+    connection.close()
+    from gitmem.store.receipts import Receipts, current
+
+    current.set(Receipts(held=receipts))
+
+
+def _follow(connection: socket, *, show_progress: bool) -> list[Receipt]:
+    """Output is held until the end, so that a command which must run again prints only once."""
+    receipts: list[Receipt] = []
+    held: list[tuple[int, bytes]] = []
+    try:  # it does nothing before this, so a caller that gave up on it is safe
+        client.send(connection, {"go": True})
+    except OSError:
+        return receipts
+    connection.settimeout(None)
+    while message := client.receive(connection):
+        if "receipt" in message:
+            receipts.append(message["receipt"])
+        elif "status" in message:
+            for stream, data in held:
+                _write(stream, data)
+            os._exit(message["status"])
+        elif message["stream"] == 2 and show_progress and not held:
+            _write(2, message["data"])
+        else:
+            held.append((message["stream"], message["data"]))
+    return receipts
+
+
+def _write(stream: int, data: bytes) -> None:
+    if file := sys.stdout if stream == 1 else sys.stderr:
+        file.buffer.write(data)
+        file.buffer.flush()
+
+
+def _start_daemon(state_dir: str) -> None:
+    from gitmem.daemon.spawn import start_on_demand
+
+    start_on_demand(state_dir)
+
+
+def _state_dir(folder: str) -> str:
+    try:
+        found = dirs.find_dirs(folder) if os.path.isdir(folder) and os.getcwd() else None
+    except (GitmemError, OSError):
+        return ""
+    return dirs.state_dir(found[1]) if found else ""
+
+
+def _read_input() -> bytes:
+    if not sys.stdin or os.isatty(0):
+        return b""
+    if sys.platform == "win32":
+        return sys.stdin.buffer.read(_MOST_INPUT)
+    import select
+
+    pieces, size = [], 0
+    # All of it is read, even past the limit, so that the agent's write does not fail.
+    while select.select([0], [], [], _INPUT_PATIENCE)[0] and (piece := os.read(0, 1 << 20)):
+        pieces += [piece] if size < _MOST_INPUT else []
+        if (size := size + len(piece)) > 16 * _MOST_INPUT:
+            break
+    return b"".join(pieces)

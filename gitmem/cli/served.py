@@ -1,0 +1,129 @@
+"""The daemon's entry point, and running a client's command in one of its children."""
+
+import io
+import os
+import pkgutil
+import socket
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import gitmem
+from gitmem.cli.launch import is_served, split_folder
+from gitmem.daemon import client, spawn
+from gitmem.daemon.server import Message, Server
+from gitmem.errors import GitmemError
+from gitmem.git.location import discover
+from gitmem.git.program import clean_environment
+from gitmem.store import receipts
+from gitmem.store.actor import VARIABLES
+from gitmem.store.trouble import log_trouble
+
+# A client's values of these apply to its command. No other variable does, since through one
+# such as PATH a client could have the daemon run its programs.
+_FROM_CLIENT = (
+    *VARIABLES,
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "EMAIL", "GITMEM_DEBUG", "NO_COLOR", "COLUMNS", "TZ"),
+)
+# Where these differ, git would read other settings, so the client runs its command itself.
+_MUST_MATCH = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG")
+
+
+def run_daemon() -> None:
+    state_dir, lock = Path(sys.argv[1]), int(sys.argv[2])
+    os.set_inheritable(lock, False)
+    os.closerange(3, lock)
+    os.closerange(lock + 1, 4096)
+    os.chdir("/")
+    kept = {name: value for name, value in clean_environment().items() if name not in _FROM_CLIENT}
+    os.environ.clear()
+    os.environ.update(kept, GITMEM_DAEMON="0")
+    try:
+        _warm_up()
+        server = Server(state_dir, lock, partial(_run_command, state_dir))
+    except Exception as error:
+        with suppress(OSError):
+            Path(client.folder_of(str(state_dir)), spawn.FAILED).write_text(str(error))
+        log_trouble(state_dir, f"The daemon could not start: {error}")
+        return
+    try:
+        server.serve()
+    except Exception as error:
+        log_trouble(state_dir, f"The daemon stopped: {error!r:.300}")
+    os._exit(0)
+
+
+def _warm_up() -> None:
+    """Import everything now: it is then shared by all children, and an upgrade cannot mix in."""
+    for module in pkgutil.walk_packages(gitmem.__path__, "gitmem."):
+        if module.name != "gitmem.__main__":
+            import_module(module.name)
+    import_module("pickle")
+
+
+def _run_command(state_dir: Path, connection: socket.socket, request: Message) -> None:
+    """Ending without a status tells the client to run the command itself."""
+    from gitmem.cli.main import main
+
+    folder, args = split_folder(request["args"])
+    os.chdir(request["cwd"])
+    try:
+        is_ours = discover(Path(folder)).state_dir == state_dir
+    except GitmemError:
+        return
+    if (
+        not is_ours
+        or not is_served(args)
+        or _git_settings(request["env"]) != _git_settings(os.environ)
+    ):
+        return
+    connection.settimeout(None)
+    client.send(connection, {"ready": True})
+    if not client.receive(connection):
+        return
+    os.environ.update(
+        {name: value for name, value in request["env"].items() if name in _FROM_CLIENT}
+    )
+    time.tzset()
+    os.umask(request["umask"])
+    sys.argv = ["gitmem", *request["args"]]
+    sys.stdout, sys.stderr = streams = [
+        io.TextIOWrapper(_Stream(connection, number, is_terminal), encoding, write_through=True)
+        for number, (encoding, is_terminal) in enumerate(request["streams"], 1)
+    ]
+    receipts.current.set(
+        receipts.Receipts(lambda given: client.send(connection, {"receipt": given}))
+    )
+    try:
+        main()
+    except receipts.Declined:
+        return
+    except SystemExit as stop:
+        for stream in streams:
+            stream.flush()
+        client.send(connection, {"status": stop.code or 0})
+
+
+def _git_settings(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name.startswith(_MUST_MATCH)}
+
+
+class _Stream(io.BytesIO):
+    """One of the client's output streams."""
+
+    def __init__(self, connection: socket.socket, number: int, is_terminal: bool) -> None:
+        super().__init__()
+        self._connection, self._number, self._is_terminal = connection, number, is_terminal
+
+    def isatty(self) -> bool:
+        return self._is_terminal
+
+    def write(self, data: Any) -> int:
+        if content := bytes(memoryview(data)):
+            client.send(self._connection, {"stream": self._number, "data": content})
+        return len(content)

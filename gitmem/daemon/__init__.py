@@ -1,0 +1,1 @@
+"""One process for each repository, which runs jobs and serves hooks and commands warm."""

@@ -1,0 +1,98 @@
+"""Starting, stopping and asking after the daemon, for people."""
+
+import _socket
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem import system
+from gitmem.daemon import client, spawn
+from gitmem.errors import GitmemError
+
+_PATIENCE = 30  # seconds
+
+
+@dataclass(frozen=True)
+class DaemonStatus:
+    running: bool = False
+    pid: int | None = None
+    version: str | None = None
+    started: str | None = None
+    served: int = 0  # hooks and commands
+    socket: str | None = None
+
+
+class Control:
+    def __init__(self, state_dir: Path) -> None:
+        self._state = str(state_dir)
+        self._folder = Path(client.folder_of(self._state))
+
+    def status(self) -> DaemonStatus:
+        """Waits for one that is starting. An outdated one leaves on being asked."""
+        deadline = time.monotonic() + _PATIENCE / 6
+        while self._is_alive():
+            if reply := client.ask(self._state, "status"):
+                return DaemonStatus(True, socket=str(self._folder / client.SOCKET), **reply)
+            if time.monotonic() > deadline:
+                raise GitmemError(
+                    f"The process that holds {self._folder / spawn.LOCK} does not answer.",
+                    "Commands work without it. End it, and it starts again on demand.",
+                )
+            time.sleep(0.02)
+        return DaemonStatus()
+
+    def start(self) -> DaemonStatus:
+        if not client.is_wanted():
+            raise GitmemError(
+                "The daemon is off here: GITMEM_DAEMON=0 is set, or this system cannot fork.",
+                "Every command works without it.",
+            )
+        for _ in range(3):
+            if (found := self.status()).running:
+                return found
+            spawn.start(self._state)
+        why = "it exited at once"
+        with suppress(OSError):
+            why = (self._folder / spawn.FAILED).read_text()
+        raise GitmemError(f"The daemon could not start: {why}.", "Every command works without it.")
+
+    def stop(self) -> bool:
+        """Whether one was running. Its jobs are finished first."""
+        if not self.status().running:
+            return False
+        if connection := client.request(self._state, "stop"):
+            connection.settimeout(_PATIENCE)
+            client.receive(connection)  # it closes the connection by exiting
+            connection.close()
+        return True
+
+    def _is_alive(self) -> bool:
+        with suppress(PermissionError):
+            return system.is_locked(self._folder / spawn.LOCK)
+        return False
+
+
+class Bell:
+    """Waits until the daemon says that something changed, or for a moment if there is none."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state = str(state_dir)
+        self._connection = self._subscribe()
+
+    def __call__(self) -> None:
+        if not self._connection:
+            time.sleep(0.3)
+            self._connection = self._subscribe()
+            return
+        with suppress(TimeoutError):
+            try:
+                heard = self._connection.recv(4096)
+            except ConnectionError:
+                heard = b""
+            if not heard:
+                self._connection.close()
+                self._connection = None
+
+    def _subscribe(self) -> _socket.socket | None:
+        return client.request(self._state, "watch") if client.is_wanted() else None

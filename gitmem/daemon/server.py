@@ -1,0 +1,208 @@
+"""The daemon's loop.
+
+It has one thread and opens no store. It answers small hooks itself, and forks for everything
+else, so that each command starts with every import done and no state left from the last.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import selectors
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gitmem import __version__
+from gitmem.capture.hook import Elsewhere, run_hook
+from gitmem.daemon import client
+from gitmem.daemon.chores import Chores
+from gitmem.errors import GitmemError
+from gitmem.records import times
+from gitmem.store.preferences import DEFAULT_IDLE, is_set_up, read_preferences
+from gitmem.store.trouble import log_trouble
+
+Message = dict[str, Any]
+
+_TICK = 0.25  # seconds
+_SMALL = 128 * 1024  # a larger event is redacted in a child, so that others need not wait
+_LAST_WORK = 20  # seconds that it waits for its children when asked to stop
+
+
+class Server:
+    def __init__(
+        self, state_dir: Path, lock: int, run_command: Callable[[socket.socket, Message], None]
+    ) -> None:
+        self._state, self._run_command = state_dir, run_command
+        self._lock: int | None = lock
+        self._path = Path(client.folder_of(str(state_dir)), client.SOCKET)
+        self._build, self._started, self._served = client.build(), times.now(), 0
+        self._sources = _source_times()
+        self._selector = (
+            selectors.PollSelector()
+        )  # it has no state in the kernel for forks to share
+        self._watchers: set[socket.socket] = set()
+        self._children: dict[int, str] = {}  # their lanes
+        self._chores = Chores(state_dir)
+        self._active = self._checked = time.monotonic()
+        self._stopping = False
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._path.unlink(missing_ok=True)
+        client.at_socket(str(self._path.parent), self._listener.bind)
+        self._path.chmod(0o600)
+        self._inode = self._path.stat().st_ino
+        self._listener.listen(128)
+
+    def serve(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
+        self._selector.register(self._listener, selectors.EVENT_READ)
+        gc.freeze()  # or each child's collections would copy every page
+        ticked = 0.0
+        try:
+            while not self._stopping:
+                for key, _ in self._selector.select(0.03 if self._children else _TICK):
+                    if not self._stopping:
+                        self._attend(key.fileobj)  # type: ignore[arg-type]
+                if not self._stopping and time.monotonic() - ticked > 0.02:
+                    ticked = time.monotonic()
+                    self._tick()
+        finally:
+            self._step_down()
+        deadline = time.monotonic() + _LAST_WORK
+        while self._reap() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def _attend(self, ready: socket.socket) -> None:
+        if ready is self._listener:
+            with suppress(OSError):
+                connection, _ = ready.accept()
+                connection.settimeout(0.5)
+                self._selector.register(connection, selectors.EVENT_READ)
+            return
+        self._selector.unregister(ready)
+        request = None if ready in self._watchers else client.receive(ready)
+        self._watchers.discard(ready)
+        keep = False
+        with suppress(OSError):  # the client has gone, and does the work itself
+            keep = isinstance(request, dict) and self._answer(ready, request)
+        if not keep:
+            ready.close()
+
+    def _answer(self, connection: socket.socket, request: Message) -> bool:
+        """Returns whether the connection stays open."""
+        op = request.get("op")
+        if op == "stop":
+            self._step_down()
+            connection.detach()  # it closes when this process exits, which tells the client
+        elif request.get("build") != self._build:
+            self._step_down()
+            client.send(connection, {"outdated": True})
+        elif op == "status":
+            facts = {"version": __version__, "started": self._started, "served": self._served}
+            client.send(connection, {"pid": os.getpid()} | facts)
+        elif op == "watch":
+            connection.setblocking(False)
+            self._selector.register(connection, selectors.EVENT_READ)
+            self._watchers.add(connection)
+            return True
+        else:
+            self._served, self._active = self._served + 1, time.monotonic()
+            if op == "command":
+                self._fork("command", lambda: self._run_command(connection, request))
+            elif len(request["payload"]) > _SMALL:
+                self._fork("hook", lambda: self._hook(connection, request))
+            else:
+                self._hook(connection, request)
+                self._ring()
+        return False
+
+    def _hook(self, connection: socket.socket, request: Message) -> None:
+        given = (request[name] for name in ("agent", "payload", "project", "cwd"))
+        try:
+            reply, _ = run_hook(*given, by_cursor=request["by_cursor"], only=str(self._state))
+        except Elsewhere:
+            return
+        client.send(connection, {"reply": reply})
+
+    def _tick(self) -> None:
+        now, before = time.monotonic(), (self._chores.tip, len(self._children))
+        if self._reap() or self._watchers:
+            self._active = now
+        if not self._is_at_home():
+            self._stopping = True
+            return
+        for lane, work in self._chores.due(set(self._children.values())):
+            self._fork(lane, work)
+        if before != (self._chores.tip, len(self._children)):
+            self._ring()
+        if now - self._checked > 1:
+            self._checked = now
+            upgraded = any(_time_of(file) != was for file, was in self._sources.items())
+            self._stopping = upgraded or (not self._children and now - self._active > self._idle())
+
+    def _reap(self) -> bool:
+        """Whether any child is still at work."""
+        for pid in [pid for pid in self._children if os.waitpid(pid, os.WNOHANG)[0]]:
+            del self._children[pid]
+        return bool(self._children)
+
+    def _fork(self, lane: str, work: Callable[[], None]) -> None:
+        if pid := os.fork():
+            self._children[pid] = lane
+            return
+        try:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            for key in self._selector.get_map().values():
+                os.close(key.fd)
+            os.close(self._lock or -1)
+            work()
+        except OSError:
+            pass
+        except Exception as error:
+            log_trouble(self._state, f"daemon: {error!r:.300}")
+        finally:
+            os._exit(0)
+
+    def _ring(self) -> None:
+        for watcher in self._watchers:
+            with suppress(OSError):
+                watcher.send(b"!")
+
+    def _idle(self) -> int:
+        with suppress(GitmemError, ValueError):
+            return times.seconds_in(read_preferences(self._state).daemon_idle or DEFAULT_IDLE)
+        return times.seconds_in(DEFAULT_IDLE)
+
+    def _is_at_home(self) -> bool:
+        """Not once the repository is deleted, moved or made anew, or gitmem is uninstalled."""
+        with suppress(OSError):
+            return self._path.stat().st_ino == self._inode and is_set_up(self._state)
+        return False
+
+    def _step_down(self) -> None:
+        """From here on, another daemon can start."""
+        self._stopping = True
+        if self._lock is not None:
+            with suppress(OSError):
+                if self._path.stat().st_ino == self._inode:
+                    self._path.unlink()
+            self._listener.close()
+            os.close(self._lock)
+            self._lock = None
+
+
+def _source_times() -> dict[str, int]:
+    loaded = (module for name, module in sys.modules.items() if name.startswith("gitmem"))
+    return {module.__file__: _time_of(module.__file__) for module in loaded if module.__file__}
+
+
+def _time_of(file: str) -> int:
+    try:
+        return Path(file).stat().st_mtime_ns
+    except OSError:
+        return 0

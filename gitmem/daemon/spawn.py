@@ -1,0 +1,48 @@
+"""Starting the daemon, without waiting for it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from gitmem import system
+from gitmem.daemon import client
+from gitmem.errors import GitmemError
+from gitmem.store.preferences import is_set_up, read_preferences
+
+LOCK = "lock"
+FAILED = "failed"  # holds why the last one could not start
+_REST = 3600  # seconds for which that stops it being started on demand
+_MAIN = "from gitmem.cli.served import run_daemon; run_daemon()"
+
+
+def start_on_demand(state_dir: str) -> None:
+    """Any trouble only means that work stays in the caller's process."""
+    with suppress(OSError, GitmemError):
+        if not is_set_up(state_dir) or read_preferences(state_dir).daemon_auto == "false":
+            return
+        failed = os.path.join(client.folder_of(state_dir), FAILED)
+        if not os.path.exists(failed) or time.time() - os.path.getmtime(failed) > _REST:
+            start(state_dir)
+
+
+def start(state_dir: str) -> None:
+    """The daemon inherits the lock, so of many callers at once only one starts a process."""
+    folder = client.folder_of(state_dir)
+    with suppress(FileExistsError):
+        os.mkdir(folder, 0o700)
+    if os.stat(folder).st_uid != os.geteuid():
+        raise GitmemError(f"{folder} is another user's.", "gitmem works without a daemon too.")
+    os.chmod(folder, 0o700)
+    if (lock := system.take_lock(os.path.join(folder, LOCK))) is None:
+        return
+    try:
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(folder, FAILED))
+        os.set_inheritable(lock, True)
+        # The caller's streams must not stay open: an agent waits for them to close.
+        streams = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in range(3)]
+        command = [sys.executable, "-P", "-c", _MAIN, state_dir, str(lock)]
+        os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setsid=True)
+    finally:
+        os.close(lock)

@@ -1,0 +1,82 @@
+"""Digests of captured work: an agent's run, and each piece of work within it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem.records import values
+from gitmem.records.base import Record, status_field
+from gitmem.records.schema import Data, Merge, Shape, many, spec
+
+OUTCOMES = ("unknown", "abandoned", "partial", "failed", "succeeded")
+
+
+def _derived(default: object = "", **options: Any) -> Any:
+    """Two clones that import one transcript may differ here, and neither value is anyone's edit."""
+    read = options.pop("read", values.line)
+    return spec(read, default, merge=Merge.HIGHEST, **options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run(Shape):
+    """A command. Its id is its trace's."""
+
+    id: str = spec(values.line)
+    command: str = spec(values.line, required=True, search="text")
+    exit_code: int | None = spec(values.number(0, 2**32), None)
+    result: str = spec(values.line)  # of a test, build or lint: passed or failed
+    error: str = spec(values.line, search="text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session(Record):
+    kind = "session"
+    prefix = "s"
+    folder = "sessions"
+
+    title: str = _derived(search="title")
+    status: str = status_field("active", "idle", "ended", merge=Merge.HIGHEST)
+    agent: str = _derived(indexed=True)
+    model: str = _derived()
+    branch: str = _derived()
+    last_active: str = _derived(read=values.timestamp)
+    episodes: int = _derived(0, read=values.number())
+    traces: int = _derived(0, read=values.number())
+    note: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Episode(Record):
+    kind = "episode"
+    prefix = "ep"
+    folder = "episodes"
+
+    title: str = _derived(search="title")
+    status: str = status_field("open", "closed", merge=Merge.HIGHEST)
+    outcome: str = spec(values.choice(*OUTCOMES), "unknown", rank=OUTCOMES.index, indexed=True)
+    # What the evidence says, kept once `gitmem outcome` has overridden it.
+    derived_outcome: str = _derived(read=values.choice(*OUTCOMES))
+    outcome_reason: str = _derived(search="text")
+    override_reason: str = spec(values.line, search="text")
+    task: str = spec(values.record_id, indexed=True, refers=True)
+    task_reason: str = _derived()
+    follows: str = _derived(read=values.record_id)  # the failed episode that this one takes up
+    branch: str = _derived()
+    commits: tuple[str, ...] = spec(values.set_of(values.object_id), (), merge=Merge.SET)
+    files: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, search="text")
+    evidence: tuple[Run, ...] = spec(many(Run), (), merge=Merge.ITEMS, search="text")
+    commands: tuple[Run, ...] = spec(many(Run), (), merge=Merge.ITEMS, search="text")
+    omitted: int | None = _derived(None, read=values.number())  # files and commands left out
+    traces: int = _derived(0, read=values.number())
+    first_trace: str = _derived()
+    last_trace: str = _derived()
+    last_active: str = _derived(read=values.timestamp)
+    session: str = spec(values.line, indexed=True, last=True)
+    excerpt: str = spec(values.prose, merge=Merge.HIGHEST, search="text", body=True)
+
+    @property
+    def overridden(self) -> bool:
+        return bool(self.derived_outcome)
+
+    def to_json(self) -> Data:
+        derived = self.derived_outcome or self.outcome
+        return super().to_json() | {"derived_outcome": derived, "overridden": self.overridden}

@@ -1,0 +1,200 @@
+"""The ledger: one append-only file of hash-chained JSON lines for each session.
+
+A line ends with `prev`, the hash of the line before, and `hash`, which covers the rest of the
+line. So an edit shows in the line itself, and a removal in the next one.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import mmap
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, NamedTuple
+
+from gitmem import system
+from gitmem.records.ids import shard
+from gitmem.records.trace import Trace
+
+SUFFIX = ".jsonl"
+_HASH_LENGTH = 32
+_SEAL = b',"hash":"%b"}\n'
+_SEAL_LENGTH = len(_SEAL % bytes(_HASH_LENGTH))
+_HASH = slice(-3 - _HASH_LENGTH, -3)
+
+
+class Line(NamedTuple):
+    offset: int
+    end: int
+    trace: Trace | None  # None if the line is damaged
+    prev: str
+    hash: str
+
+
+class Ledger:
+    def __init__(self, state_dir: str | os.PathLike[str]) -> None:
+        self.folder = os.path.join(state_dir, "ledger")
+        self.notes_folder = os.path.join(self.folder, "notes")
+
+    def path(self, session: str) -> str:
+        return os.path.join(self.folder, shard(session), session + SUFFIX)
+
+    def received_path(self, name: str) -> str:
+        """For a piece of another clone's ledger. `name` starts with its session and a dot."""
+        return os.path.join(self.folder, shard(name), name)
+
+    def size(self, session: str) -> int:
+        try:
+            return os.path.getsize(self.path(session))
+        except FileNotFoundError:
+            return 0
+
+    def files(self, session: str | None = None) -> dict[str, list[os.DirEntry[str]]]:
+        """Each session's files: this clone's own, and the pieces received from others."""
+        found: dict[str, list[os.DirEntry[str]]] = {}
+        shards = [shard(session)] if session else [e.name for e in _listing(self.folder)]
+        for name in sorted(name for name in shards if len(name) == 2):
+            for entry in sorted(_listing(os.path.join(self.folder, name)), key=lambda e: e.name):
+                owner = entry.name.partition(".")[0]
+                if (
+                    entry.name.endswith(SUFFIX)
+                    and session in (None, owner)
+                    and shard(owner) == name
+                ):
+                    found.setdefault(owner, []).append(entry)
+        return found
+
+    def own(self) -> dict[str, os.DirEntry[str]]:
+        """The files that this clone writes, by session."""
+        listed = self.files().items()
+        return {s: entry for s, entries in listed for entry in entries if entry.name == s + SUFFIX}
+
+    @contextmanager
+    def locked(self, session: str, timeout: float = 300) -> Iterator[None]:
+        os.makedirs(self.folder, 0o700, exist_ok=True)  # prompts are for their user's eyes
+        with system.exclusive_lock(os.path.join(self.folder, shard(session), "lock"), timeout):
+            yield
+
+    @contextmanager
+    def appending(self, session: str) -> Iterator[Appender]:
+        """Call it under `locked`. What is added is on disk when the block ends."""
+        path = self.path(session)
+        with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            appender = Appender(file)
+            yield appender
+            if appender.lines:
+                is_new = not file.seek(0, os.SEEK_END)
+                file.write(b"".join(appender.lines))
+                file.flush()
+                os.fsync(file.fileno())
+                for folder in (os.path.dirname(path), self.folder) if is_new else ():
+                    system.flush_folder(folder)
+
+
+class Appender:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.lines: list[bytes] = []
+        self._size, self._head = self._settle_tail()
+
+    @property
+    def size(self) -> int:
+        """Of the file, once the added lines are in it."""
+        return self._size + sum(map(len, self.lines))
+
+    def has(self, trace_id: str) -> bool:
+        start = b'{"id":"%b"' % trace_id.encode()
+        with self._content() as content:
+            stored = content[: len(start)] == start or content.rfind(b"\n" + start) >= 0
+        return stored or any(line.startswith(start) for line in self.lines)
+
+    def latest(self, *kinds: str) -> str:
+        """The id of the last trace of one of these kinds; empty if there is none."""
+        marks = tuple(b',"kind":"%b"' % kind.encode() for kind in kinds)
+        with self._content() as content:
+            for start, _ in _backwards(content):
+                trace_id, _, rest = content[start + 7 : start + 64].partition(b'"')
+                if rest.startswith(marks):
+                    return trace_id.decode(errors="replace")
+        return ""
+
+    def add(self, trace: Trace) -> None:
+        self.lines += seal([trace], self._head)
+        self._head = self.lines[-1][_HASH].decode()
+
+    def _settle_tail(self) -> tuple[int, str]:
+        """Drop a line that a crash tore, which no hook reported as stored. Then find the head."""
+        with self._content() as content:
+            whole = content.rfind(b"\n") + 1
+            tail = content[whole:]
+        if tail and _is_sealed(tail + b"\n"):
+            self._file.write(b"\n")
+            self._file.flush()
+        elif tail:
+            self._file.truncate(whole)
+        with self._content() as content:
+            lines = (content[start:end] for start, end in _backwards(content))
+            return len(content), next(filter(_is_sealed, lines), b"")[_HASH].decode()
+
+    @contextmanager
+    def _content(self) -> Iterator[mmap.mmap | bytes]:
+        if not os.fstat(self._file.fileno()).st_size:
+            yield b""
+            return
+        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            yield content
+
+
+def seal(traces: Iterable[Trace], prev: str = "") -> Iterator[bytes]:
+    """Their lines, chained on from the hash `prev`."""
+    for trace in traces:
+        text = json.dumps(trace.dump() | {"prev": prev}, ensure_ascii=False, separators=(",", ":"))
+        body = text[:-1].encode(errors="replace")
+        prev = _hash(body).decode()
+        yield body + _SEAL % prev.encode()
+
+
+def read_lines(path: str, offset: int = 0) -> Iterator[Line]:
+    """Every whole line from `offset` on. A torn last one is not there yet."""
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        file.seek(offset)
+        for raw in file:
+            whole = raw if raw.endswith(b"\n") else raw + b"\n"
+            line = _parse(offset, whole)
+            if line.trace or raw is whole:
+                yield line
+            offset = line.end
+
+
+def _parse(offset: int, raw: bytes) -> Line:
+    if _is_sealed(raw):
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            data = json.loads(raw)
+            return Line(offset, offset + len(raw), Trace.load(data), data["prev"], data["hash"])
+    return Line(offset, offset + len(raw), None, "", "")
+
+
+def _is_sealed(line: bytes) -> bool:
+    return line[-_SEAL_LENGTH:] == _SEAL % _hash(line[:-_SEAL_LENGTH])
+
+
+def _hash(body: bytes) -> bytes:
+    return hashlib.sha256(body).hexdigest()[:_HASH_LENGTH].encode()
+
+
+def _backwards(content: mmap.mmap | bytes) -> Iterator[tuple[int, int]]:
+    end = len(content)
+    while end:
+        start = content.rfind(b"\n", 0, end - 1) + 1
+        yield start, end
+        end = start
+
+
+def _listing(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,60 @@
+"""The sessions whose ledger has moved since it was last digested: one small file for each.
+
+Every command looks here, so its cost follows the sessions under way, not all that were recorded.
+"""
+
+import os
+import time
+from contextlib import suppress
+
+QUIET = 3600  # seconds without a trace, after which an unfinished turn counts as given up
+
+
+class Pending:
+    """Change a session's mark only under its ledger lock."""
+
+    def __init__(self, state_dir: str | os.PathLike[str]) -> None:
+        self._folder = os.path.join(state_dir, "pending")
+
+    def mark(self, session: str, due_at_size: int = 0) -> None:
+        """With the ledger's size, the session is due now; without, once it has gone quiet."""
+        path = os.path.join(self._folder, session)
+        os.makedirs(self._folder, exist_ok=True)
+        with open(path, "w" if due_at_size else "a") as file:
+            file.write(str(due_at_size or ""))
+        os.utime(path)
+
+    def has(self, session: str) -> bool:
+        return os.path.exists(os.path.join(self._folder, session))
+
+    def settle(self, session: str, covered: int, *, finished: bool) -> None:
+        """The first `covered` bytes are digested. `finished` means that nothing else waits."""
+        path = os.path.join(self._folder, session)
+        with suppress(FileNotFoundError):
+            if finished:
+                os.unlink(path)
+            elif self._size(path) <= covered:
+                os.truncate(path, 0)
+                os.utime(path)
+
+    def due(self) -> dict[str, str]:
+        """Each session that is ready to digest, with a token that changes when it is again."""
+        found = {}
+        with suppress(FileNotFoundError, NotADirectoryError):
+            for session in os.listdir(self._folder):
+                path = os.path.join(self._folder, session)
+                with suppress(FileNotFoundError):
+                    status = os.stat(path)
+                    if not session.startswith("s-"):  # such as a file manager's
+                        continue
+                    if status.st_size and (size := self._size(path)):
+                        found[session] = str(size)
+                    elif time.time() - status.st_mtime > QUIET:
+                        found[session] = f"quiet-{status.st_mtime:.0f}"
+        return found
+
+    @staticmethod
+    def _size(path: str) -> int:
+        with open(path, "rb") as file:
+            content = file.read(18)
+        return int(content) if content.isdigit() else 0

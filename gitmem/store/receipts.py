@@ -1,0 +1,43 @@
+"""Running a command again after its first process died, without writing twice.
+
+The first process hands over a receipt before it publishes each write. The second skips every
+write whose commit did reach the branch, and carries on with the result on the receipt.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+# The write's op, its commit, and its pickled result and notices.
+Receipt = tuple[str, str, bytes]
+
+
+class Declined(BaseException):
+    """The write needs the caller's own process, such as for their signing key."""
+
+
+@dataclass
+class Receipts:
+    hand_over: Callable[[Receipt], None] | None = None  # set in the first process
+    held: list[Receipt] = field(default_factory=list)  # set in the second
+
+    def issue(self, op: str, commit: str, result: object, notices: list[str]) -> None:
+        if self.hand_over:
+            import pickle
+
+            self.hand_over((op, commit, pickle.dumps((result, notices))))
+
+    def redeem(self, op: str, landed: Callable[[str], bool]) -> tuple[Any, list[str]] | None:
+        """The result and notices of the earlier run's next write of this op, if it landed."""
+        for receipt in [receipt for receipt in self.held if receipt[0] == op]:
+            self.held.remove(receipt)
+            if landed(receipt[1]):
+                import pickle
+
+                result, notices = pickle.loads(receipt[2])
+                return result, notices
+        return None
+
+
+current: ContextVar[Receipts | None] = ContextVar("receipts", default=None)

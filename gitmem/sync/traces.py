@@ -1,0 +1,154 @@
+"""Sharing the ledger through the branch `gitmem/traces`, for those who ask for it.
+
+Each clone adds pieces of its own sessions, `<shard>/<session>.<clone>.<end>.<hash>.jsonl`, and
+never changes one. So there is nothing to merge, and a sync sends only the new lines.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem import system
+from gitmem.errors import GitError
+from gitmem.git.entry import Changes, Entry
+from gitmem.git.private import PrivateRepo
+from gitmem.git.remote import Remote, refuse_first_branch, remote_at
+from gitmem.records.ids import shard
+from gitmem.store.ledger import SUFFIX, Ledger, Line, read_lines
+from gitmem.store.store import Store
+
+REMOTE_KEY = "gitmem.tracesremote"
+REF = "refs/heads/gitmem/traces"
+_RECEIVED = "refs/gitmem/received-traces"  # the last commit that was copied into the ledger
+_NAME = re.compile(r"(s-[0-9a-z]{11})\.([0-9a-f]{12})\.([0-9]{1,15})\.([0-9a-f]{8})\.jsonl")
+_PIECE_BYTES = 1024 * 1024
+_MAX_PIECE_BYTES = 32 * 1024 * 1024
+_COMMIT_BYTES = 50 * 1024 * 1024
+_ATTEMPTS = 10
+
+
+@dataclass
+class TraceReport:
+    remote: str
+    sent: int = 0  # traces
+    received: int = 0
+
+
+def exchange_traces(store: Store, *, push: bool, allow_first_branch: bool) -> TraceReport | None:
+    """None unless a remote has been chosen for them."""
+    config = store.repo.config()
+    if not (address := config.get(REMOTE_KEY)):
+        return None
+    with system.exclusive_lock(store.folder / "traces.lock"):
+        return _Exchange(store, remote_at(store.repo, config, address)).run(
+            push, allow_first_branch
+        )
+
+
+class _Exchange:
+    def __init__(self, store: Store, remote: Remote) -> None:
+        self._store, self._remote = store, remote
+        self._private, self._ledger = PrivateRepo(store.repo), Ledger(store.folder)
+        self._report = TraceReport(remote.label)
+
+    def run(self, push: bool, allow_first_branch: bool) -> TraceReport:
+        source = self._remote.push_side() if push else self._remote
+        refusal: str | None = "it keeps changing"
+        failures = 0
+        while failures < _ATTEMPTS:
+            theirs = source.refs(REF).get(REF)
+            if theirs and not self._receive(source, theirs):
+                failures += 1
+                continue
+            pieces, count = self._unsent(theirs) if push else ({}, 0)
+            if not pieces:
+                return self._report
+            if not theirs and not allow_first_branch:
+                refuse_first_branch(source, REF)
+            commit = self._commit(theirs, pieces, count)
+            if (refusal := self._private.push(self._remote, commit, REF)) is None:
+                self._private.git.output("update-ref", REF, commit)
+                self._report.sent += count
+            else:
+                failures += 1 if source.refs(REF).get(REF) != theirs else _ATTEMPTS
+        raise GitError(
+            f"The records are synced, but {self._remote.label} refused gitmem/traces: {refusal}",
+            "Let that branch be pushed there, or change `gitmem config traces.remote`.",
+        )
+
+    def _receive(self, source: Remote, theirs: str) -> bool:
+        private, objects = self._private, self._private.objects
+        done = private.git.maybe("rev-parse", "-q", "--verify", _RECEIVED)
+        if done == theirs:
+            return True
+        have = private.git.maybe("rev-parse", "-q", "--verify", REF)
+        if have != theirs and not private.fetch(source, REF, theirs, have):
+            return False
+        for match, entry in self._pieces(done, theirs):
+            if match[2] != self._store.clone_id and objects.size(entry.id) <= _MAX_PIECE_BYTES:
+                data = objects.read(entry.id)
+                with self._ledger.locked(match[1]):
+                    system.write_durably(Path(self._ledger.received_path(match[0])), data, 0o600)
+                self._report.received += data.count(b"\n")
+        private.git.output("update-ref", _RECEIVED, theirs)
+        return True
+
+    def _pieces(self, old: str | None, new: str | None) -> Iterator[tuple[re.Match[str], Entry]]:
+        objects = self._private.objects
+        for path, _, entry in objects.diff(
+            old and objects.tree_of(old), new and objects.tree_of(new)
+        ):
+            if entry and entry.is_file and (match := _NAME.fullmatch(path.rpartition("/")[2])):
+                yield match, entry
+
+    def _unsent(self, theirs: str | None) -> tuple[Changes, int]:
+        """As many new pieces as one commit should hold, and the number of traces in them."""
+        sent: dict[str, set[tuple[int, str]]] = {}
+        for match, _ in self._pieces(None, theirs):
+            if match[2] == self._store.clone_id:
+                sent.setdefault(match[1], set()).add((int(match[3]), match[4]))
+        pieces: Changes = {}
+        count = size = 0
+        for session, file in self._ledger.own().items():
+            for lines in _batches(file.path, sent.get(session, set())):
+                with Path(file.path).open("rb") as content:
+                    content.seek(lines[0].offset)
+                    data = content.read(lines[-1].end - lines[0].offset)
+                name = f"{session}.{self._store.clone_id}.{lines[-1].end:09}.{lines[-1].hash[:8]}"
+                pieces[f"{shard(session)}/{name}{SUFFIX}"] = data
+                count, size = count + len(lines), size + len(data)
+                if size > _COMMIT_BYTES:
+                    return pieces, count
+        return pieces, count
+
+    def _commit(self, parent: str | None, pieces: Changes, count: int) -> str:
+        objects = self._private.objects
+        tree = objects.write_tree(parent and objects.tree_of(parent), pieces)
+        message = f"Add {count} trace{'s' * (count != 1)}\n\nGitmem-Clone: {self._store.clone_id}\n"
+        identity = self._store.repo.config().identity()
+        return objects.write_commit(tree, [parent] if parent else [], message, identity)
+
+
+def _batches(path: str, sent: set[tuple[int, str]]) -> Iterator[list[Line]]:
+    """Runs of sound lines after the last one that was sent. Its hash tells if it is still there."""
+    if any(end == Path(path).stat().st_size and _ends_with(path, start) for end, start in sent):
+        return
+    ends = (
+        [line.end for line in read_lines(path) if (line.end, line.hash[:8]) in sent] if sent else []
+    )
+    batch: list[Line] = []
+    for line in read_lines(path, max(ends, default=0)):
+        if batch and (not line.trace or line.end - batch[0].offset > _PIECE_BYTES):
+            yield batch
+            batch = []
+        if line.trace:
+            batch.append(line._replace(trace=None))
+    if batch:
+        yield batch
+
+
+def _ends_with(path: str, hash_start: str) -> bool:
+    with Path(path).open("rb") as file:
+        file.seek(max(Path(path).stat().st_size - 64, 0))
+        return f'"hash":"{hash_start}'.encode() in file.read()
