@@ -141,6 +141,12 @@ class Clone:
         command = ["git", "cat-file", "--batch-all-objects", "--batch"]
         return subprocess.check_output(command, cwd=self.path)
 
+    def every_state_file(self):
+        """All that gitmem keeps beside the branch, with private.git's objects inflated."""
+        private = self.state / "private.git"
+        files = b"".join(file.read_bytes() for file in self.state.rglob("*") if file.is_file())
+        return files + (Clone(private).every_object() if private.exists() else b"")
+
     def fsck(self):
         result = self.attempt("fsck", "--strict", "--no-dangling", "--no-progress")
         assert (result.returncode, result.stdout) == (0, ""), result.stderr

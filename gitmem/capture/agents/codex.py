@@ -28,7 +28,8 @@ def from_hook(event: Data, notes: Notes) -> Iterator[Trace]:
     name, call_id = string(event, "hook_event_name"), string(event, "tool_use_id")
     trace = tool_call(base, call_id, string(event, "tool_name"), event.get("tool_input"))
     output = text_of(event.get("tool_response"))
-    if name == "PreToolUse" and trace.tool == "apply_patch":  # a patch that fails has no other
+    # A patch that fails has no other event, and nor has a command that is left running.
+    if name == "PreToolUse" and (trace.command or trace.tool == "apply_patch"):
         yield trace._replace(provisional=True, changes=())
     elif name == "PostToolUse" and trace.command:
         yield exited(trace, exit_code(base.transcript, call_id), output)

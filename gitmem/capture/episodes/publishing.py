@@ -2,8 +2,8 @@
 
 from gitmem.capture.episodes.digests import Digest
 from gitmem.capture.episodes.links import Linker, session_onto
-from gitmem.capture.episodes.spans import episode_id
-from gitmem.capture.episodes.timeline import Timeline, listed
+from gitmem.capture.episodes.spans import episode_ids
+from gitmem.capture.episodes.timeline import Timeline
 from gitmem.records.base import differences
 from gitmem.records.session import Episode, Session
 from gitmem.store.transaction import Transaction
@@ -22,9 +22,7 @@ def stage(tx: Transaction, line: Timeline, digest: Digest, *, write: bool) -> di
     if not write or not episodes:
         return episodes
     # Importing a session's earlier turns can show that an episode began sooner than it seemed.
-    inner = {episode_id(entry.trace) for entry in listed(line.entries)} - {
-        *digest.episode_of.values()
-    }
+    inner = {*episode_ids(line).values()} - {*digest.episode_of.values()}
     for old in [old for old in stored.values() if old.id in inner and not old.overridden]:
         tx.changes[stored.pop(old.id).path] = None
     known = index.find(Session, line.session)

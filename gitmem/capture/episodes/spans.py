@@ -1,14 +1,14 @@
 """Dividing a session into episodes. A boundary depends only on what came before it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from gitmem.capture.episodes import topics
 from gitmem.capture.episodes.outcomes import Verdict, judge
-from gitmem.capture.episodes.timeline import Entry, Timeline, is_unfinished
+from gitmem.capture.episodes.timeline import Entry, Timeline, is_unfinished, listed
 from gitmem.records.ids import derived_id
 from gitmem.records.session import Episode
-from gitmem.records.trace import LISTED, Trace
 
 _TASK_ID = r"\bt-[0-9a-f]{2}[0-9a-z]{2,9}\b"
 
@@ -40,23 +40,35 @@ class Span:
         return not is_unfinished(self.entries) and self.verdict().outcome == "failed"
 
 
-def episode_id(first: Trace) -> str:
-    return derived_id(Episode.prefix, first.id)
+def episode_ids(timeline: Timeline) -> dict[str, str]:
+    """For each trace, the id that an episode gets if it begins there.
+
+    It rests on what hooks and transcripts agree on, so that importing a session whose traces
+    have expired, or are in another clone, gives the episodes that are on the branch already.
+    """
+    seen: Counter[tuple[str, str]] = Counter()
+    ids = {}
+    for trace in (entry.trace for entry in listed(timeline.entries)):
+        key = "" if trace.agent == "cursor" else trace.turn, trace.likeness
+        seen[key] += 1
+        ids[trace.id] = derived_id(Episode.prefix, timeline.session, *key, seen[key])
+    return ids
 
 
 def divide(timeline: Timeline) -> list[Span]:
     spans: list[Span] = []
+    ids = episode_ids(timeline)
     for entry in timeline.entries:
         trace = entry.trace
-        if not spans and trace.kind in LISTED:
-            spans.append(Span(episode_id(trace)))
+        if not spans and trace.id in ids:
+            spans.append(Span(ids[trace.id]))
         elif trace.kind == "prompt":
             last = spans[-1]
             switched = _switches(last, trace.text)
             if switched or last.has_failed():
                 last.closed = True
                 last.given_up = is_unfinished(last.entries) or topics.drops_work(trace.text)
-                spans.append(Span(episode_id(trace), follows="" if switched else last.id))
+                spans.append(Span(ids[trace.id], follows="" if switched else last.id))
                 spans[-1].words = set() if switched else set(last.words)
         if spans:
             spans[-1].add(entry)

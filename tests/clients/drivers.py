@@ -1,0 +1,191 @@
+"""Running each real client headless, with an empty environment, a scratch HOME and a dummy key."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.clients.model import SUBTASK
+
+PACKAGES = Path(os.environ.get("CLIENT_PACKAGES", "/nonexistent"))  # set by tests/clients/run
+
+
+class Client:
+    def __init__(self, repo, model):
+        self.repo, self.model = repo, model
+        self.home = Path(os.environ["HOME"])
+        (self.home / "tmp").mkdir(exist_ok=True)
+        # The PATH has no gitmem, and no agent that was already on the machine.
+        tools = self.home / "bin"
+        tools.mkdir(exist_ok=True)
+        for name in ("node", "git"):
+            (tools / name).symlink_to(shutil.which(name))
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home / "tmp"),
+            "PATH": f"{tools}:/usr/bin:/bin",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+
+    def ask(self, prompt, *steps, resume=False, folder=""):
+        self.model.prompts.append(prompt)
+        self.model.steps[:] = steps
+        command = self.command(prompt, resume)
+        result = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.repo.path / folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+        assert (result.returncode, self.model.steps) == (0, []), result.stdout + result.stderr
+        return result
+
+    def delegate(self, command):
+        """The steps by which a subagent runs a command. None for a client without one."""
+        return []
+
+    def _configure(self, name, content):
+        file = self.home / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+
+    def command(self, prompt, resume):
+        self.env |= {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        program = next(PACKAGES.glob("@anthropic-ai/claude-code-*/claude"))
+        allowed = ("--permission-mode", "default", "--allowedTools", "Bash,Read,Edit,Write,Agent")
+        return [program, "-p", prompt, *["--continue"] * resume, *allowed]
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def edit(self, name, old, new):
+        path = {"file_path": str(self.repo.path / name)}
+        return [("Read", path), ("Edit", path | {"old_string": old, "new_string": new})]
+
+    def create(self, name, content):
+        return "Write", {"file_path": str(self.repo.path / name), "content": content}
+
+    def delegate(self, command):
+        self.model.subagent_steps[:] = [self.shell(command), "Listed."]
+        task = {"description": "List", "prompt": SUBTASK, "subagent_type": "general-purpose"}
+        return [("Agent", task | {"run_in_background": False})]
+
+
+class Codex(Client):
+    name = "codex"
+    sandbox = "danger-full-access"  # its sandbox needs user namespaces, which CI may not have
+
+    def command(self, prompt, resume):
+        self.env["MOCK_KEY"] = "dummy"
+        self._configure(
+            ".codex/config.toml",
+            f"""
+            model_provider = "mock"
+            check_for_update_on_startup = false
+            analytics.enabled = false
+            features.plugins = false
+            [model_providers.mock]
+            name = "mock"
+            base_url = "{self.model.url}/v1"
+            env_key = "MOCK_KEY"
+            wire_api = "responses"
+            [projects."{self.repo.path}"]
+            trust_level = "trusted"
+            """,
+        )
+        program = next(PACKAGES.glob("@openai/codex-*/vendor/*/bin/codex"))
+        options = ("--dangerously-bypass-hook-trust", "-s", self.sandbox, "-m", "gpt-5.5")
+        return [program, "exec", *options, *["resume", "--last"] * resume, prompt]
+
+    def shell(self, command):
+        return "exec_command", {"cmd": command}
+
+    def edit(self, name, old, new):
+        return [self._patch(f"*** Update File: {name}\n@@\n-{old}\n+{new}\n")]
+
+    def create(self, name, content):
+        return self._patch(f"*** Add File: {name}\n+{content}")
+
+    def _patch(self, body):
+        return "apply_patch", f"*** Begin Patch\n{body}*** End Patch\n"
+
+
+class GeminiCli(Client):
+    name = "gemini-cli"
+
+    def command(self, prompt, resume):
+        self.env |= {
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+            "GEMINI_API_KEY": "dummy",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+        }
+        self._configure(".gemini/settings.json", settings)
+        options = ("-m", "gemini-2.5-flash", "--yolo", *["--resume", "latest"] * resume)
+        return [PACKAGES / ".bin/gemini", *options, "-p", prompt]
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def edit(self, name, old, new):
+        change = {"old_string": old, "new_string": new, "instruction": "Edit it."}
+        return [("replace", {"file_path": name} | change)]
+
+    def create(self, name, content):
+        return "write_file", {"file_path": name, "content": content}
+
+    def delegate(self, command):
+        done = ("complete_task", {"result": {"response": "Listed."}})
+        self.model.subagent_steps[:] = [self.shell(command), done]
+        return [("invoke_agent", {"agent_name": "generalist", "prompt": SUBTASK})]
+
+
+class OpenCode(Client):
+    name = "opencode"
+
+    def command(self, prompt, resume):
+        off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in off}
+        self.env["npm_config_offline"] = "true"
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"},
+            "models": {"m": {"limit": {"context": 200000, "output": 8000}}},
+        }
+        settings = {"model": "mock/m", "share": "disabled", "provider": {"mock": provider}}
+        self._configure(".config/opencode/opencode.json", settings)
+        program = sorted(PACKAGES.glob("opencode-*-*/bin/opencode"), key=lambda p: len(str(p)))[0]
+        return [program, "run", *["--continue"] * resume, prompt]
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+    def edit(self, name, old, new):
+        path = {"filePath": str(self.repo.path / name)}
+        return [("read", path), ("edit", path | {"oldString": old, "newString": new})]
+
+    def create(self, name, content):
+        return "write", {"filePath": str(self.repo.path / name), "content": content}
+
+    def delegate(self, command):
+        self.model.subagent_steps[:] = [self.shell(command), "Listed."]
+        return [("task", {"description": "List", "prompt": SUBTASK, "subagent_type": "general"})]
+
+
+CLIENTS = {client.name: client for client in (ClaudeCode, Codex, GeminiCli, OpenCode)}
