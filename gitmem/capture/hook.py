@@ -141,6 +141,8 @@ def _anchor(trace: Trace, appender: Appender) -> object:
 
 def _place(home: Home, cwd: str) -> tuple[Home, Place]:
     """The worktree of this repository that the agent is in."""
+    if cwd == home.worktree:
+        return home, Place(cwd, cwd)
     found = _dirs_of(cwd) if cwd else None
     if found and found.common_dir == home.common_dir and found.worktree:
         return found, place_in(found.worktree, cwd, os.path.realpath(cwd))

@@ -2,6 +2,8 @@
 
 import os
 import re
+from functools import lru_cache
+from typing import Any
 
 from gitmem.capture.paths import Place, holds_secrets, is_excluded
 from gitmem.capture.secrets import TraceRedactor, known_secrets
@@ -57,8 +59,8 @@ class Privacy:
             cut=cut,
             share=self._preferences.share,
         )
-        redactor = TraceRedactor((), ())  # the user's patterns could make two ids equal
-        return trace._replace(**{name: short(getattr(trace, name)) for name in _LABELS})  # type: ignore[arg-type]
+        labels: dict[str, Any] = {name: _label(getattr(trace, name)) for name in _LABELS}
+        return trace._replace(**labels)
 
     def _without_files(self, trace: Trace, place: Place, redactor: TraceRedactor) -> Trace:
         """Take out what was read from or written to excluded files, and files of secrets."""
@@ -111,6 +113,12 @@ class Privacy:
 
     def _excludes(self, path: str) -> bool:
         return bool(path) and is_excluded(path, self._preferences.exclude)
+
+
+@lru_cache(maxsize=256)
+def _label(value: str) -> str:
+    """Without the user's patterns, which could make two ids equal."""
+    return TraceRedactor((), ()).bounded(value, 1000)
 
 
 def _shows_secrets(command: str) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from gitmem.capture.paths import holds_secrets
-from gitmem.records.redact import SECRET_NAME, Redactor, is_placeholder, is_secret_name
+from gitmem.records.redact import NAME_CLUES, SECRET_NAME, Redactor, is_placeholder, is_secret_name
 
 _MAX_DEPTH = 32
 _MAX_ITEMS = 500
@@ -17,8 +17,8 @@ _QUOTE = r"\\{0,7}[\"']"
 # (lower-case clues, pattern). Each has a `value` group, and is anchored or bounded.
 _RULES = (
     (  # a quoted key's whole string, spaces and all
-        ("pass", "secret", "token", "credential", "key"),
-        rf"(?i){SECRET_NAME}{_QUOTE} ?: ?(?P<quote>{_QUOTE})"
+        NAME_CLUES,
+        rf"(?i)(?=[pstca]){SECRET_NAME}{_QUOTE} ?: ?(?P<quote>{_QUOTE})"
         r"(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\n])){4,512}+)(?=(?P=quote))",
     ),
     (

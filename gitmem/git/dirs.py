@@ -29,9 +29,11 @@ def find_dirs(start: str) -> tuple[str, str, str] | None:
                 )
         for git_dir, worktree in ((marker, folder), (folder, "")):
             if os.path.isfile(os.path.join(git_dir, "HEAD")):
-                common = os.path.realpath(os.path.join(git_dir, read_text(git_dir, "commondir")))
+                git_dir = os.path.realpath(git_dir) if os.path.islink(git_dir) else git_dir
+                shared = read_text(git_dir, "commondir")
+                common = os.path.realpath(os.path.join(git_dir, shared)) if shared else git_dir
                 if os.path.isdir(os.path.join(common, "objects")):
-                    return os.path.realpath(git_dir), common, worktree
+                    return git_dir, common, worktree
         if folder == (folder := os.path.dirname(folder)):
             return None
 

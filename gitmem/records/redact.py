@@ -49,6 +49,7 @@ _ANY_TOKEN = "|".join(f"(?P<{name.replace('-', '_')}>{form})" for name, form in 
 SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|access|secret|private)[_-]?key)"
 )
+NAME_CLUES = ("passw", "passp", "secret", "token", "credential", "key")
 # What stands in for a secret, rather than being one: $VAR, <value>, {name}, ***, your-key.
 _PLACEHOLDER = (
     r"(?i)[$<{%\[(/~]|\.{1,2}/|\w+://|(?:your|example)[_-]|(.)\1*$"
@@ -213,8 +214,8 @@ _RULES = (
     ),
     (
         "secret",
-        ("pass", "secret", "token", "credential", "key"),
-        rf"(?i)(?P<name>{SECRET_NAME})\\{{0,7}}[\"']?"
+        NAME_CLUES,
+        rf"(?i)(?=[pstca])(?P<name>{SECRET_NAME})\\{{0,7}}[\"']?"
         r"(?P<sign>[ \t]{0,4}(?:=>|:=|=|:)[ \t]{0,4})(?P<quote>\\{0,7}[\"'`])?"
         r"(?P<value>[^\s\"'`\\,;&=()\[\]{}<>][^\s\"'`\\,;&()\[\]{}<>]{5,}+)",
     ),

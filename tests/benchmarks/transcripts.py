@@ -30,7 +30,9 @@ def _turn(rng, cwd):
     yield {"type": "user", "message": {"content": prompt}}
     for _ in range(rng.randint(2, 20)):
         file = f"{cwd}/src/{subject}/{rng.choice(PARTS)}.py"
-        code = "".join(f"    {part}_{n} = load({subject}, {n})\n" for n in range(rng.randint(5, 90)))
+        code = "".join(
+            f"    {part}_{n} = load({subject}, {n})\n" for n in range(rng.randint(5, 90))
+        )
         failed, details = False, {"stdout": code}
         match rng.choices(("read", "edit", "test", "shell"), (4, 3, 1.5, 2))[0]:
             case "read":
@@ -41,15 +43,26 @@ def _turn(rng, cwd):
             case "test":
                 tool, given = "Bash", {"command": f"pytest -q tests/test_{subject}.py"}
                 failed = rng.random() < 0.35
-                shown = f"Exit code 1\n{code}E   KeyError: '{part}'\n1 failed" if failed else "9 passed"
+                shown = (
+                    f"Exit code 1\n{code}E   KeyError: '{part}'\n1 failed" if failed else "9 passed"
+                )
                 details = shown if failed else {"stdout": shown}
             case _:
-                tool, given, shown = "Bash", {"command": f"grep -rn {rng.choice(PARTS)} {file}"}, code
+                tool, given, shown = (
+                    "Bash",
+                    {"command": f"grep -rn {rng.choice(PARTS)} {file}"},
+                    code,
+                )
         call_id, usage = f"toolu_{_id(rng)}", {"input_tokens": 9000, "output_tokens": 200}
         use = {"type": "tool_use", "id": call_id, "name": tool, "input": given}
         yield {"type": "assistant", "message": {"model": "m", "content": [use], "usage": usage}}
         yield {"type": "progress", "toolUseID": call_id, "data": {"type": "hook_progress"}}
-        result = {"type": "tool_result", "tool_use_id": call_id, "content": shown, "is_error": failed}
+        result = {
+            "type": "tool_result",
+            "tool_use_id": call_id,
+            "content": shown,
+            "is_error": failed,
+        }
         yield {"type": "user", "message": {"content": [result]}, "toolUseResult": details}
     answer = {"type": "text", "text": f"I changed the {part} of the {subject} service."}
     yield {"type": "assistant", "message": {"model": "m", "content": [answer]}}
