@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from gitmem.capture.episodes.digests import Clues, overridden
+from gitmem.capture.episodes.digests import Clues
 from gitmem.capture.episodes.links import Linker, session_onto
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.capture.traceindex import TraceIndex
@@ -98,14 +98,14 @@ class Episodes:
             stored = self._store.index.find(Episode, seen.id)
             current = stored or seen
             check_version(current, if_version)
-            if not tx.actor.is_user and stored and stored.overridden and self._is_users(stored):
+            if not tx.actor.is_user and stored and stored.override and self._is_users(stored):
                 raise GitmemError(
                     f"A user set the outcome of {stored.id}, so {tx.actor.name} cannot change it.",
                     "Tell the user what you found.",
                 )
             if stored:
                 tx.summary = f"{outcome}: {stored.headline}"
-                tx.put(overridden(stored, outcome, reason), reason=reason)
+                tx.put(replace(stored, override=outcome, override_reason=reason), reason=reason)
             return bool(stored)
 
         if not self._store.write("episode.outcome", change):

@@ -40,7 +40,7 @@ def row(record: Record) -> list[str]:
             [f"({record.agent}, {count(record.episodes, 'episode')})"],
         )
     elif isinstance(record, Episode):
-        state, detail = record.outcome + "*" * record.overridden, moment(record.created)
+        state, detail = record.outcome + "*" * bool(record.override), moment(record.created)
         notes = [f"({record.task})"] if record.task else []
     flag = "conflict" if record.conflicts else ""
     return [record.id, state, detail, flag, " ".join([record.headline, *notes])]
@@ -51,6 +51,8 @@ def page(record: Record, events: list[Event], related: dict[str, list[Record]]) 
     for name in (*_SHOWN_APART, record.body_field()):
         fields.pop(name, None)
     rows = [["status", record.status]]
+    if isinstance(record, Episode):
+        rows.append(["outcome", record.outcome])
     if isinstance(record, Task) and record.claim and not record.finished:
         rows.append(["claim", claim_line(record.claim)])
     for name, value in (fields | {"etag": record.etag, "path": record.path}).items():

@@ -1,7 +1,7 @@
 """Digests of captured work: an agent's run, and each piece of work within it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
@@ -52,10 +52,10 @@ class Episode(Record):
 
     title: str = _derived(search="title")
     status: str = status_field("open", "closed", merge=Merge.HIGHEST)
-    outcome: str = spec(values.choice(*OUTCOMES), "unknown", rank=OUTCOMES.index, indexed=True)
-    # What the evidence says, kept once `gitmem outcome` has overridden it.
-    derived_outcome: str = _derived(read=values.choice(*OUTCOMES))
+    # Two fields, so that an override in one clone never clashes with a later turn in another.
+    derived_outcome: str = _derived("unknown", read=values.choice(*OUTCOMES), rank=OUTCOMES.index)
     outcome_reason: str = _derived(search="text")
+    override: str = spec(values.choice(*OUTCOMES))
     override_reason: str = spec(values.line, search="text")
     task: str = spec(values.record_id, indexed=True, refers=True)
     task_reason: str = _derived()
@@ -74,9 +74,17 @@ class Episode(Record):
     excerpt: str = spec(values.prose, merge=Merge.HIGHEST, search="text", body=True)
 
     @property
-    def overridden(self) -> bool:
-        return bool(self.derived_outcome)
+    def outcome(self) -> str:
+        return self.override or self.derived_outcome
+
+    @classmethod
+    def load(cls, data: object, **undeclared: Any) -> Self:
+        """`outcome`, from an export or a hand edit, is an override unless the evidence agrees."""
+        if isinstance(data, dict) and "outcome" in data:
+            data = data.copy()
+            if (given := data.pop("outcome")) != data.get("derived_outcome"):
+                data["override"] = given
+        return super().load(data, **undeclared)
 
     def to_json(self) -> Data:
-        derived = self.derived_outcome or self.outcome
-        return super().to_json() | {"derived_outcome": derived, "overridden": self.overridden}
+        return super().to_json() | {"outcome": self.outcome}

@@ -9,6 +9,7 @@ import pytest
 
 from tests.clients.drivers import CLIENTS
 from tests.clients.model import Model
+from tests.events import view
 from tests.support import GITMEM, TOKEN, eventually, script
 
 WANTED = os.environ.get("CLIENTS", "").split()
@@ -33,11 +34,6 @@ def client(request, world):
 
 def only(*names):
     return pytest.mark.parametrize("client", [n for n in names if n in WANTED], indirect=True)
-
-
-def view(repo, name, *fields):
-    rows = repo.json("trace", "list", "--view", name)
-    return [tuple(row[field] for field in fields) for row in rows]
 
 
 def test_a_fix_gives_the_views_an_episode_and_a_checkpoint(client):

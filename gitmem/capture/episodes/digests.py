@@ -116,7 +116,7 @@ def _episode(timeline: Timeline, span: Span, level: str, room: int) -> Episode:
         title=shorten(values.line(asked[:400]), TITLE_WIDTH)
         or _plain_title(files, evidence + commands),
         status="closed" if span.closed else "open",
-        outcome=outcome,
+        derived_outcome=outcome,
         outcome_reason=reason,
         follows=span.follows,
         branch=_latest(traces, "branch"),
@@ -134,13 +134,8 @@ def _episode(timeline: Timeline, span: Span, level: str, room: int) -> Episode:
         excerpt=excerpt,
     )
     if (verdict := timeline.verdicts.get(span.id)) and verdict.status in OUTCOMES:
-        return overridden(episode, verdict.status, values.line(verdict.text))
+        return replace(episode, override=verdict.status, override_reason=values.line(verdict.text))
     return episode
-
-
-def overridden(episode: Episode, outcome: str, reason: str) -> Episode:
-    derived = episode.derived_outcome or episode.outcome
-    return replace(episode, outcome=outcome, derived_outcome=derived, override_reason=reason)
 
 
 def _fit(items: list[T], most: int, room: int, least: int = 2) -> tuple[list[T], int]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-from gitmem.capture.episodes.digests import Clues, overridden
+from gitmem.capture.episodes.digests import Clues
 from gitmem.capture.episodes.tasks import Match, TaskMatcher
 from gitmem.records import times
 from gitmem.records.checkpoint import Checkpoint
@@ -38,8 +38,10 @@ class Linker:
         episode = replace(derived, task=match.task, task_reason=match.reason if match.task else "")
         if stored:
             episode = onto(replace(episode, commits=(*stored.commits, *episode.commits)), stored)
-            if stored.overridden:
-                episode = overridden(episode, stored.outcome, stored.override_reason)
+            if stored.override:
+                episode = replace(
+                    episode, override=stored.override, override_reason=stored.override_reason
+                )
         return self.with_commits(episode, clues.files)
 
     def with_commits(self, episode: Episode, files: Sequence[str]) -> Episode:

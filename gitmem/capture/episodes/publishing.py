@@ -23,7 +23,7 @@ def stage(tx: Transaction, line: Timeline, digest: Digest, *, write: bool) -> di
         return episodes
     # Importing a session's earlier turns can show that an episode began sooner than it seemed.
     inner = {*episode_ids(line).values()} - {*digest.episode_of.values()}
-    for old in [old for old in stored.values() if old.id in inner and not old.overridden]:
+    for old in [old for old in stored.values() if old.id in inner and not old.override]:
         tx.changes[stored.pop(old.id).path] = None
     known = index.find(Session, line.session)
     session = session_onto(digest.session, known, [*(stored | episodes).values()])

@@ -1,0 +1,169 @@
+import json
+import os
+import random
+import subprocess
+
+import pytest
+
+from gitmem.capture.agents import AGENTS, adapter
+from gitmem.capture.jsonedit import JsonFile
+from tests.events import Run, view
+from tests.support import script
+
+WITH_JSON = [agent for agent in AGENTS if agent != "opencode"]
+THEIRS = {"type": "command", "command": "gitmem status; echo mine"}
+
+
+def file_of(repo, agent):
+    return repo.path / adapter(agent).SETUP.file
+
+
+def commands_in(value):
+    if isinstance(value, dict):
+        return [value["command"]] if "command" in value else commands_in([*value.values()])
+    return [c for member in value for c in commands_in(member)] if isinstance(value, list) else []
+
+
+def test_installing_twice_changes_nothing_and_uninstall_leaves_no_trace(repo):
+    exclude = repo.read(".git/info/exclude")
+    options = [word for agent in AGENTS for word in ("--agent", agent)]
+    first = repo.json("init", *options)["agents"]
+    assert [(done["agent"], done["changed"]) for done in first] == [(a, True) for a in AGENTS]
+    assert "/hooks" in repo.run("init", "--agent", "codex").stdout
+    assert not any(done["changed"] for done in repo.json("init", *options)["agents"])
+    for agent in AGENTS:
+        assert str(repo.path) not in file_of(repo, agent).read_text()
+    assert ".claude" not in repo.git("status", "--short")
+    repo.run("uninstall", "--agent", "codex")
+    assert repo.json("capture")["agents"] == sorted({*AGENTS} - {"codex"})
+    repo.run("uninstall")
+    assert sorted(path.name for path in repo.path.iterdir()) == [".git", "app.py"]
+    assert repo.read(".git/info/exclude") == exclude
+
+
+@pytest.mark.parametrize("agent", WITH_JSON)
+@pytest.mark.parametrize(
+    ("settings", "options", "encoding"),
+    [
+        ({}, {}, "utf-8"),
+        ({"version": 1, "hooks": {}}, {"indent": 4}, "utf-8"),
+        ({"é": "ü", "hooks": {"SessionEnd": [], "stop": []}}, {"indent": "\t"}, "utf-8-sig"),
+        ({"hooks": {"SessionEnd": [{"hooks": [THEIRS]}], "stop": [THEIRS]}, "z": 1}, {}, "utf-16"),
+    ],
+)
+def test_the_users_settings_keep_their_bytes(repo, agent, settings, options, encoding):
+    text = json.dumps(settings, ensure_ascii=False, **options).replace("\n", "\r\n")
+    file = repo.write(adapter(agent).SETUP.file, text.encode(encoding))
+    file.chmod(0o600)
+    repo.run("init", "--agent", agent)
+    merged = json.loads(file.read_bytes())
+    assert sum("gitmem hook" in command for command in commands_in(merged)) >= 7
+    assert commands_in(merged).count(THEIRS["command"]) == len(commands_in(settings))
+    repo.run("uninstall")
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == (text.encode(encoding), 0o600)
+
+
+def test_comments_and_links_survive(repo, world):
+    text = '// mine\n{\n  "url": "http://x", /* why */\n  "theme": "dark" // last\n}\n'
+    real = world.here.write("dotfiles/gemini.json", text)
+    (repo.path / ".gemini").mkdir()
+    file_of(repo, "gemini-cli").symlink_to(real)
+    repo.run("init", "--agent", "gemini-cli")
+    assert len(JsonFile(real.read_text(), comments=True).value(("hooks",))) == 7
+    repo.run("uninstall")
+    assert real.read_text() == text and file_of(repo, "gemini-cli").is_symlink()
+
+
+@pytest.mark.parametrize("content", ['{"hooks": ', "[]", '{"hooks": []}', '{"a": 1,}', "// c\n{}"])
+def test_a_file_that_cannot_be_parsed_is_untouched_and_named(repo, content):
+    file = repo.write(".codex/hooks.json", content)
+    assert str(file) in repo.refused("init", "--agent", "codex", "--agent", "cursor")
+    assert file.read_text() == content and repo.json("capture")["agents"] == ["cursor"]
+
+
+def test_someone_elses_plugin_and_the_teams_broken_settings_are_named(repo):
+    plugin = repo.write(".opencode/plugins/gitmem.js", "// mine")
+    assert str(plugin) in repo.refused("init", "--agent", "opencode")
+    team = repo.write(".claude/settings.json", "{")
+    assert str(team) in repo.run("init", "--agent", "claude-code").stderr
+    repo.run("uninstall")
+    assert (plugin.read_text(), team.read_text()) == ("// mine", "{")
+
+
+def test_what_the_user_added_later_stays_and_doctor_mends_ours(repo):
+    repo.run("init", "--agent", "codex")
+    file = file_of(repo, "codex")
+    settings = json.loads(file.read_text())
+    settings["hooks"]["Stop"][0]["hooks"].append(THEIRS)
+    del settings["hooks"]["PostToolUse"]
+    file.write_text(json.dumps(settings))
+    assert [f["check"] for f in repo.json("doctor", "--fix") if f["level"] == "fixed"] == ["agents"]
+    assert "PostToolUse" in file.read_text()
+    repo.run("uninstall")
+    assert json.loads(file.read_text()) == {"hooks": {"Stop": [{"hooks": [THEIRS]}]}}
+
+
+def test_agents_are_detected(repo, world):
+    path = {"PATH": f"{script(world.root / 'bin/codex', 'exit 1').parent}:/usr/bin:/bin"}
+    (world.root / "home/.gemini").mkdir()
+    assert repo.json("init", env=path)["detected"] == ["codex", "gemini-cli"]
+    report = repo.json("init", "--agent", "auto", "--agent", "cursor", env=path)
+    present = {done["agent"]: done["present"] for done in report["agents"]}
+    assert present["codex"] and present["gemini-cli"] and not present["cursor"]
+
+
+@pytest.mark.parametrize("agent", WITH_JSON)
+def test_the_installed_line_works_off_the_path_and_succeeds_without_gitmem(world, agent):
+    repo = world.repo("it's a $repo")
+    repo.run("init", "--agent", agent)
+    (command,) = set(commands_in(json.loads(file_of(repo, agent).read_text())))
+    name = {"gemini-cli": "BeforeAgent", "cursor": "beforeSubmitPrompt"}.get(
+        agent, "UserPromptSubmit"
+    )
+    env = os.environ | {"PATH": "/usr/bin:/bin", "CLAUDE_PROJECT_DIR": str(repo.path)}
+
+    def fire(prompt):
+        event = json.dumps({"session_id": "s", "hook_event_name": name, "prompt": prompt})
+        options = {"cwd": repo.path, "env": env, "capture_output": True, "text": True}
+        result = subprocess.run(["sh", "-c", command], input=event, **options)
+        assert (result.returncode, result.stderr) == (0, "")
+
+    fire("first")
+    launcher = repo.state / "bin/gitmem"
+    launcher.write_text(launcher.read_text().replace("python=", "python=/gone"))
+    fire("second")
+    launcher.unlink()
+    fire("third")
+    assert view(repo, "prompts", "text") == [("first",)]
+
+
+def test_hooks_that_a_teammate_committed_stay_idle_after_uninstall(repo):
+    repo.run("uninstall")
+    Run(repo).prompt("unseen")
+    repo.run("init")
+    Run(repo).prompt("seen")
+    assert view(repo, "prompts", "text") == [("seen",)]
+
+
+def test_json_edits_agree_with_the_parsed_value():
+    rng = random.Random(7)
+
+    def tree(depth):
+        members = [tree(depth - 1) for _ in range(rng.randrange(4))] if depth else None
+        if members is None:
+            return rng.choice([1, -2.5e3, None, 'a "}" // b', "/*", ""])
+        return members if rng.random() < 0.5 else {f"k{n}": m for n, m in enumerate(members)}
+
+    for _ in range(300):
+        value = {"root": tree(3)}
+        document = JsonFile(json.dumps(value, indent=rng.choice([None, 1, "\t"])), comments=True)
+        before, root = document.text, value["root"]
+        key = "new" if isinstance(root, dict) else None
+        document.add(("root",), added := tree(2), key)
+        assert document.value(("root", key or len(root))) == added
+        document.remove(("root", key or len(root)))
+        assert document.text == before
+        for name in rng.sample([*root] if key else range(len(root)), min(len(root), 1)):
+            document.remove(("root", name))
+            del root[name]
+        assert document.value() == value

@@ -1,0 +1,92 @@
+"""Playing an agent's hook events, without the agent."""
+
+import itertools
+import json
+import os
+import subprocess
+
+from tests.support import GITMEM
+
+
+class Run:
+    """One Claude Code session. With `process`, each hook is a process, as it really is."""
+
+    def __init__(self, repo, name="run-1", *, process=False, env=None):
+        self.repo, self.name, self.process, self.env = repo, name, process, env or {}
+        self.sent = []
+        self._numbers = itertools.count(1)
+        self._turn = None
+
+    def send(self, event_name, **fields):
+        event = {"session_id": self.name, "cwd": str(self.repo.path), "prompt_id": self._turn}
+        event |= {"hook_event_name": event_name} | fields
+        self.sent.append(event)
+        deliver(self.repo, "claude-code", event, process=self.process, env=self.env)
+        return self
+
+    def prompt(self, text="Fix the cart total."):
+        self._turn = f"turn-{next(self._numbers)}"
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def tool(self, name, arguments, response=""):
+        return self.send("PostToolUse", **self._call(name, arguments), tool_response=response)
+
+    def shell(self, command, code=0, output=""):
+        if not code:
+            return self.tool("Bash", {"command": command}, {"stdout": output})
+        call = self._call("Bash", {"command": command})
+        return self.send("PostToolUseFailure", **call, error=f"Exit code {code}\n{output}")
+
+    def write(self, path="app.py", content="changed\n"):
+        file = self.repo.write(path, content)
+        return self.tool("Write", {"file_path": str(file), "content": content}, {"type": "update"})
+
+    def stop(self, answer="Done."):
+        return self.send("Stop", last_assistant_message=answer)
+
+    def end(self):
+        return self.send("SessionEnd", reason="other")
+
+    def fix(self, prompt="Fix the cart total.", path="app.py"):
+        """A whole turn that succeeds."""
+        self.prompt(prompt).shell("pytest", 1, "E   KeyError: 'total'\n1 failed")
+        return self.write(path, f"fixed in {self._turn}\n").shell("pytest", 0, "1 passed").stop()
+
+    def _call(self, name, arguments):
+        call_id = f"call-{next(self._numbers)}"
+        return {"tool_name": name, "tool_input": arguments, "tool_use_id": call_id}
+
+
+def deliver(repo, agent, event, *, process=False, env=None):
+    """Returns what the hook printed."""
+    payload = event if isinstance(event, bytes) else json.dumps(event).encode()
+    if not process:
+        return repo.run("hook", agent, stdin=payload, env=env).stdout
+    options = {"cwd": repo.path, "env": os.environ | (env or {}), "capture_output": True}
+    result = subprocess.run([*GITMEM, "hook", agent], input=payload, timeout=60, **options)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return result.stdout.decode()
+
+
+def view(repo, name, *fields):
+    rows = repo.json("trace", "list", *(("--view", name) if name else ()))
+    return [tuple(row[field] for field in fields) for row in rows]
+
+
+def ledger_files(repo):
+    return sorted(repo.state.glob("ledger/*/*.jsonl"))
+
+
+def ledger(repo):
+    return b"".join(file.read_bytes() for file in ledger_files(repo))
+
+
+def on_branch(repo):
+    """All the text that the branch's history holds."""
+    return repo.git("log", "-p", "gitmem/main")
+
+
+def write_lines(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    return path
