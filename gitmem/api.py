@@ -254,13 +254,12 @@ class Gitmem:
         except (GitmemError, OSError) as error:
             log_trouble(self._store.folder, f"background sync: {error}")
 
-    def tend(self, *, find_lost: bool = False, sync_key: str = "") -> None:
-        """One round of the daemon's work."""
+    def tend(self, *, find_lost: bool = False, sync_key: str = "") -> bool:
+        """One round of the daemon's work. Returns whether a sync is left waiting."""
         if find_lost:
             self.jobs.find_lost()
         self._current()
-        if sync_key:
-            self.jobs.sync_if_automatic(sync_key)
+        return bool(sync_key) and self.jobs.sync_if_automatic(sync_key)
 
     def watch(self, since: str | None = None) -> Feed:
         """A feed of changes from now, or from a cursor that an earlier one gave."""

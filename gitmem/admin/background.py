@@ -35,6 +35,8 @@ def sync(
     report = Exchange(store).sync(announce=announce, **options)
     if traces := exchange_traces(store, **options):
         report.traces_sent, report.traces_received = traces.sent, traces.received
+    if push:
+        Queue(store.folder).forget("sync")
     return report
 
 
@@ -64,11 +66,13 @@ class Jobs:
             self._schedule_expiry()
         return worker.drain(self._queue, self._runnable("digest", "expire"), wait=_PATIENCE)
 
-    def sync_if_automatic(self, key: str) -> None:
-        """For the daemon. Another `key` replaces a sync that is waiting to be tried again."""
-        if self._store.repo.config().flag(AUTO_SYNC_KEY):
-            self._queue.add("sync", "", key)
-            worker.drain(self._queue, self._runnable("sync"))
+    def sync_if_automatic(self, key: str) -> bool:
+        """Returns whether it is left waiting. Another `key` replaces one that has failed."""
+        if not self._store.repo.config().flag(AUTO_SYNC_KEY):
+            return False
+        self._queue.add("sync", "", key)
+        worker.drain(self._queue, self._runnable("sync"))
+        return any(job.kind == "sync" for job in self._queue.list("queued", "dead"))
 
     def find_lost(self) -> None:
         """Mark each session whose ledger holds more than was digested."""

@@ -7,6 +7,7 @@ from functools import partial
 from gitmem.admin.faults import Fault
 from gitmem.capture import upkeep
 from gitmem.capture.agenthooks import AgentHooks
+from gitmem.capture.agents import adapter
 from gitmem.errors import InvalidError
 from gitmem.jobs.queue import Queue
 from gitmem.store.ledger import Ledger
@@ -47,6 +48,11 @@ def check_agents(store: Store) -> Iterator[Fault]:
                 yield Fault("warning", message, mend=partial(hooks.install, agent, file))
         except InvalidError as error:
             yield Fault("warning", error.cause, error.hint)
+    here = store.repo.location.worktree
+    for agent in sorted({*installed.values()}) if here else ():
+        if here and here / adapter(agent).SETUP.file not in installed:
+            message = f"{agent} has gitmem's hooks in another worktree, but not in this one."
+            yield Fault("warning", message, mend=partial(hooks.install, agent))
     if installed and not hooks.launcher_works():
         message = "Agents' hooks can find gitmem only if it is on their PATH."
         yield Fault("warning", message, mend=hooks.write_launcher)
@@ -70,4 +76,7 @@ def check_jobs(store: Store) -> Iterator[Fault]:
         if job.error:
             state = "is dead" if job.status == "dead" else "is waiting to be tried again"
             message = f"The {job.kind} job {job.id} {state}: {job.error}"
-            yield Fault("warning", message, "Mend the cause, then run `gitmem jobs retry`.")
+            hint = "Mend the cause, then run `gitmem jobs retry`."
+            if job.kind == "sync":
+                hint += " The daemon keeps the SSH settings that it started with, until stopped."
+            yield Fault("warning", message, hint)

@@ -10,7 +10,7 @@ from gitmem.capture.episodes.digests import digest
 from gitmem.capture.episodes.publishing import stage
 from gitmem.capture.episodes.timeline import Entry, Timeline
 from gitmem.capture.importing import correction
-from gitmem.capture.upkeep import DIGESTED
+from gitmem.capture.upkeep import DIGESTED, digested_size
 from gitmem.git.history import full_id
 from gitmem.jobs.state import State
 from gitmem.records.session import Episode
@@ -26,7 +26,7 @@ def settle(store: Store, session: str, still_leased: Callable[[], None]) -> None
     """Digest what the hooks have added to a session. Doing it again adds nothing."""
     ledger = Ledger(store.folder)
     line = _with_late_exit_codes(ledger, timeline.load(ledger, session))
-    done = int(State(store.folder).cursor(DIGESTED + session).partition(" ")[0] or 0)
+    done = digested_size(store, session)
     new = [entry for entry in line.entries if entry.file == line.own_file and entry.offset >= done]
     cut_short = bool(line.entries) and line.over and timeline.is_unfinished(line.entries)
     # A compaction in mid-turn, or an exit after one, must not give the turn a second digest.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 _SECRET_FILE = (
     r"(?i)\.env(?:[._-].*|rc)?|(?!(?:process|import\.meta|os|self|this)\.env$).+\.env|\.dev\.vars"
     r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|git-credentials|flaskenv)|id_(?:rsa|ecdsa|ed25519)"
-    r"|.+\.(?:pem|tfvars)|(?:secrets?|credentials)\.(?:json|ya?ml|toml|ini)"
+    r"|.+\.(?:pem|tfvars|key)|(?:secrets?|credentials)\.(?:json|ya?ml|toml|ini)"
 )
 _SAMPLES = (".example", ".sample", ".template", ".dist")
 

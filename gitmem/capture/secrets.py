@@ -7,27 +7,43 @@ from contextlib import suppress
 from typing import Any
 
 from gitmem.capture.paths import holds_secrets
-from gitmem.records.redact import NAME_CLUES, SECRET_NAME, Redactor, is_placeholder, is_secret_name
+from gitmem.records.assignments import SECRET_NAME, is_placeholder, is_random, is_secret_name
+from gitmem.records.redact import Redactor
 
+_MARGIN = 16_000  # half of it is longer than any token
 _MAX_DEPTH = 32
 _MAX_ITEMS = 500
 _MAX_KNOWN = 200
 _HEADERS = ("authorization", "cookie", "set-cookie", "auth", "pwd")
 _QUOTE = r"\\{0,7}[\"']"
+_WORD = rf"(?:{_QUOTE})?(?P<value>[^\s\"'\\-][^\s\"'\\]{{3,}}+)"
+_WITH_DIGIT = r"(?=[^\s]{0,64}[0-9])"
+_NESTED = r"[^][{}]{1,2000}+"
+for _ in range(4):
+    _NESTED = rf"[^][{{}}]{{1,2000}}+|[\[{{](?:{_NESTED}){{0,40}}+[]}}]"
 # (lower-case clues, pattern). Each has a `value` group, and is anchored or bounded.
 _RULES = (
-    (  # a quoted key's whole string, spaces and all
-        NAME_CLUES,
-        rf"(?i)(?=[pstca]){SECRET_NAME}{_QUOTE} ?: ?(?P<quote>{_QUOTE})"
-        r"(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\n])){4,512}+)(?=(?P=quote))",
+    (  # all that is inside the brackets under a sensitive key, unless that is a schema
+        ('":{', '": {', '":[', '": ['),
+        rf"(?i)(?=[pstca])(?:{SECRET_NAME}|secrets){_QUOTE}: ?[\[{{](?!\W{{0,40}}type|REDACTED:)"
+        rf"(?P<value>\s*+(?:\\|\")(?:{_NESTED}){{0,40}}+)",
     ),
     (
-        ("--",),
-        rf"(?i)--(?<![a-z-]--)[a-z-]{{0,24}}{SECRET_NAME}[ =](?:{_QUOTE})?"
-        r"(?P<value>(?=[^\s\"']{0,64}[0-9])[^\s\"'\\-][^\s\"'\\]{3,}+)",
+        ("authorization", "cookie"),
+        rf"(?i)(?:authorization|cookie)(?:{_QUOTE}: ?{_QUOTE}|: (?=[\w.-]{{1,64}}+=))"
+        r"(?P<value>[^\n\"'\\]{8,}+)",
     ),
-    (("curl",), rf" (?:-u|--user)[ =](?:{_QUOTE})?[^\s:\"']{{1,64}}+:(?P<value>[^\s\"'\\]{{4,}}+)"),
-    (("cookie: ",), r"(?i)cookie: (?P<value>[\w.-]{1,64}+=[^\n\"'\\]{8,}+)"),
+    (("--",), rf"(?i)--(?<![a-z-]--)[a-z-]{{0,24}}{SECRET_NAME}[ =]{_WITH_DIGIT}{_WORD}"),
+    (("env ", "configure set "), rf"(?:ENV|configure set) \w{{0,40}}?(?i:{SECRET_NAME}) {_WORD}"),
+    (("value: ",), rf"name: \w{{0,40}}?(?i:{SECRET_NAME})(?:\s|\\n){{1,40}}+value: {_WORD}"),
+    (("</",), rf"(?i)<\w{{0,24}}?{SECRET_NAME}>(?P<value>[^<\n]{{4,512}}+)(?=</)"),
+    (("curl",), rf" (?:-u|--user)[ =](?:{_QUOTE})?[^\s:\"']{{1,64}}+:{_WORD}"),
+    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)\w{{0,8}} [^\n|;&]{{0,200}}?(?<= )-p{_WORD}"),
+    (("login ", "sshpass "), rf"(?:[a-z] login|sshpass) [^\n|;&]{{0,200}}?(?<= )-p ?{_WORD}"),
+    (  # a key's body, where line numbers or quotes come between it and its first line
+        ("private key-----",),
+        r"(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{0,48}[A-Z])(?P<value>[A-Za-z0-9+/]{48,}+=*+)",
+    ),
 )
 
 
@@ -53,14 +69,16 @@ class TraceRedactor(Redactor):
         """Redacted, and then cut in the middle. In that order, no cut can halve a secret."""
         if not text.isascii() or "\0" in text:
             text = re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+        if "\x1b" in text:  # a colour code can split a name from its value
+            text = re.sub(r"\x1b\[[0-9;]{0,24}+[A-Za-z]", "", text)
         text = self.across_lines(text)
-        half, skipped = limit // 2, 0
-        head_end, tail_start = text.find("\n", half), text.rfind("\n", 0, max(len(text) - half, 0))
-        if 0 < head_end < tail_start:  # lines that will not be kept need no redacting
-            head, tail = self.within_lines(text[:head_end]), self.within_lines(text[tail_start:])
-            skipped = tail_start - head_end
+        half, skipped = limit // 2, len(text) - limit - 2 * _MARGIN
+        if skipped > 0:  # what will not be kept needs no redacting, but for a margin to look in
+            head = self.within_lines(text[: half + _MARGIN])[: -_MARGIN // 2]
+            tail = self.within_lines(text[-half - _MARGIN :])[_MARGIN // 2 :]
+            skipped += _MARGIN
         else:
-            text = self.within_lines(text)
+            text, skipped = self.within_lines(text), 0
             head, tail = text[: len(text) // 2], text[len(text) // 2 :]
         skipped += max(len(head) - half, 0) + max(len(tail) - half, 0)
         self.cut += skipped
@@ -118,9 +136,8 @@ def _values_in(path: str) -> list[str]:
     found = []
     for name, _, value in (row.partition("=") for row in rows):
         value = value.partition(" #")[0].strip().strip("\"'")
-        mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-        random = mixed and len(value) >= 12 and not any(mark in value for mark in ".:/ ")
-        named = is_secret_name(name.strip()) and len(value) >= (6 if mixed else 12)
+        random = is_random(value, 12) and not any(mark in value for mark in ".:/ ")
+        named = is_secret_name(name.strip()) and (len(value) >= 12 or is_random(value, 6))
         if (random or named) and not is_placeholder(value):
             found.append(value)
     return found

@@ -65,7 +65,12 @@ def without_hooks(agent: str, file: Path, vacant: list[list[str]]) -> bytes | No
         if events and not document.value(path) and [*path] not in vacant:
             document.remove(path)
     keys = [*document.value()]  # a file that gitmem made needs its version while it has hooks
-    if "version" in keys and ["version"] not in vacant and (keys == ["version"] or [] in vacant):
+    if (
+        agent == "cursor"
+        and "version" in keys
+        and ["version"] not in vacant
+        and (keys == ["version"] or [] in vacant)
+    ):
         document.remove(("version",))
     if document.text.strip() == "{}" and [] not in vacant:
         return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem import system
 from gitmem.jobs.state import State
-from gitmem.store.ledger import Ledger, read_lines, seal
+from gitmem.store.ledger import Ledger, has_line, read_lines, seal
 from gitmem.store.pending import Pending
 from gitmem.store.store import Store
 
@@ -16,6 +16,9 @@ RETENTION_KEY = "gitmem.retention"
 # For each session, `<size> <hash>` of its ledger when it was last digested. A chain alone cannot
 # show that its end was cut off.
 DIGESTED = "digested/"
+# Set for a session that was found so cut, since its next digest moves the cursor above.
+_CUT = "cut/"
+_CUT_MESSAGE = "lines that were digested are gone from its end"
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,24 @@ class Damage:
     message: str
 
 
+def digested_size(store: Store, session: str) -> int:
+    """How much of the session's ledger is digested: none, if that part is no longer there."""
+    state = State(store.folder)
+    size, _, head = state.cursor(DIGESTED + session).partition(" ")
+    if size and not has_line(Ledger(store.folder).path(session), int(size), head):
+        state.set_cursors({_CUT + session: size})
+        return 0
+    return int(size or 0)
+
+
 def verify(store: Store) -> Iterator[Damage]:
     ledger = Ledger(store.folder)
-    anchors = State(store.folder).cursors(DIGESTED)
+    anchors, cut = map(State(store.folder).cursors, (DIGESTED, _CUT))
     for session, files in ledger.files().items():
         for file in files:
             own = file.path == ledger.path(session)
-            if fault := _fault_in(file.path, anchors.pop(session, "") if own else None):
+            fault = _fault_in(file.path, anchors.pop(session, "") if own else None)
+            if fault := fault or _CUT_MESSAGE * (own and session in cut):
                 yield Damage(session, Path(file.path), fault)
     for session in anchors:
         if State(store.folder).cursor(DIGESTED + session):  # else it has just expired
@@ -40,14 +54,20 @@ def verify(store: Store) -> Iterator[Damage]:
 
 def mend(store: Store, damage: Damage) -> None:
     """Chain the sound lines afresh. The file as it was stays beside it, as `.damaged`."""
-    with Ledger(store.folder).locked(damage.session):
-        State(store.folder).set_cursors({DIGESTED + damage.session: None})
-        if not damage.file.exists():
-            return
-        kept = damage.file.with_name(f"{damage.file.name}.{os.urandom(3).hex()}.damaged")
-        system.write_durably(kept, damage.file.read_bytes(), 0o600)
-        traces = (line.trace for line in read_lines(str(damage.file)) if line.trace)
-        system.write_durably(damage.file, b"".join(seal(traces)), 0o600)
+    ledger, session = Ledger(store.folder), damage.session
+    with ledger.locked(session):
+        lines = []
+        if damage.file.exists():
+            kept = damage.file.with_name(f"{damage.file.name}.{os.urandom(3).hex()}.damaged")
+            system.write_durably(kept, damage.file.read_bytes(), 0o600)
+            lines = [*seal(line.trace for line in read_lines(str(damage.file)) if line.trace)]
+            system.write_durably(damage.file, b"".join(lines), 0o600)
+        if str(damage.file) == ledger.path(session):
+            # A digest that was made from the whole ledger is better than one from what is left.
+            settled = lines and not Pending(store.folder).has(session)
+            *_, last = read_lines(str(damage.file)) if settled else [None]
+            cursor = last and f"{last.end} {last.hash}"
+            State(store.folder).set_cursors({DIGESTED + session: cursor, _CUT + session: None})
 
 
 def expire(store: Store, seconds: int) -> None:
@@ -61,7 +81,7 @@ def expire(store: Store, seconds: int) -> None:
             found = [*Path(ledger.path(session)).parent.glob(f"{session}.*")]
             live = (file for file in found if file.suffix != ".damaged")
             if not pending.has(session) and all(file.stat().st_mtime <= cutoff for file in live):
-                state.set_cursors({DIGESTED + session: None})
+                state.set_cursors({DIGESTED + session: None, _CUT + session: None})
                 for file in found:
                     file.unlink()
     for note in Path(ledger.notes_folder).glob("*"):
@@ -78,4 +98,4 @@ def _fault_in(path: str, anchor: str | None) -> str:
         if head is not None and line.prev != head:
             return f"line {number} does not follow from the line before it"
         head, anchored = line.hash, anchored or f"{line.end} {line.hash}" == anchor
-    return "" if anchored else "lines that were digested are gone from its end"
+    return "" if anchored else _CUT_MESSAGE

@@ -6,7 +6,7 @@ import click
 
 from gitmem.cli import launch
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import moment, say, show, table, to_json, warn
+from gitmem.cli.output import count, moment, say, show, table, to_json, warn
 from gitmem.cli.sessions import trace_row
 from gitmem.daemon import client, spawn
 from gitmem.daemon.control import Bell
@@ -39,7 +39,7 @@ def capture(action: str, as_json: bool) -> None:
         ["Hooks in", ", ".join(found.agents) or "no agent; run `gitmem init --agent NAME`"],
         ["Shares", found.share],
         ["Excludes", ", ".join(found.exclude) or "nothing"],
-        ["Ledger", f"{found.sessions:,} sessions, {found.ledger_bytes / 2**20:,.1f} MiB"],
+        ["Ledger", f"{count(found.sessions, 'session')}, {found.ledger_bytes / 2**20:,.1f} MiB"],
     ]
     show(found, as_json, table(rows))
 

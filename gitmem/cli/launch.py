@@ -27,6 +27,7 @@ _SERVED = frozenset(
         *("session", "episode", "trace", "outcome", "resume"),
     )
 )
+_TO_SYNC = ("checkpoint", "handoff", "edit", "import")  # not served, but it may push their work
 _LOCAL_ONLY = frozenset(("-", "--restore", "--help"))
 _PROJECT_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
@@ -44,10 +45,11 @@ def main() -> None:
             os.write(1, hook(args[1] if args[1:] else "", _read_input(), folder).encode())
         finally:
             os._exit(0)  # whatever happened: any other status can block the agent
-    state_dir = _state_dir(folder) if client.is_wanted() and is_served(args) else ""
+    wants_daemon = client.is_wanted() and (is_served(args) or "".join(args[:1]) in _TO_SYNC)
+    state_dir = _state_dir(folder) if wants_daemon else ""
     # Where this process may not write, as in a sandbox, the daemon must not write for it.
     if state_dir and os.access(state_dir, os.W_OK):
-        _try_daemon(state_dir)
+        (_try_daemon if is_served(args) else _start_daemon)(state_dir)
     from gitmem.cli.main import main as run_here
 
     run_here()
@@ -99,7 +101,9 @@ def _try_daemon(state_dir: str) -> None:
         receipts = _follow(connection, show_progress=streams[1][1])
     except KeyboardInterrupt:
         sys.exit("\nAborted!")
-    except BrokenPipeError:  # the reader of our output has gone
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):  # that is only a reader that has had enough
+            os.write(2, f"error: {error}\nThe command ran, but could not print.\n".encode())
         os._exit(1)
     connection.close()
     from gitmem.store.receipts import Receipts, current

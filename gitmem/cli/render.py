@@ -75,7 +75,11 @@ def page(record: Record, events: list[Event], related: dict[str, list[Record]]) 
 
 def trace_page(data: Data) -> list[str]:
     texts = {name: data.pop(name) for name in ("text", "command", "input", "output")}
-    rows = [[name, brief(value)] for name, value in data.items() if value or value == 0]
+    rows = [
+        [name, brief(value)]
+        for name, value in data.items()
+        if value or (name, value) == ("exit_code", 0)
+    ]
     lines = [data["id"], *table(rows[1:], "  ")]
     for name, value in texts.items():
         lines += section(name.capitalize(), [plain_text(value)])

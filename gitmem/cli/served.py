@@ -91,6 +91,7 @@ def _run_command(state_dir: Path, connection: socket.socket, request: Message) -
     )
     time.tzset()
     os.umask(request["umask"])
+    sys.stdin = io.TextIOWrapper(_NoInput())
     sys.argv = ["gitmem", *request["args"]]
     sys.stdout, sys.stderr = streams = [
         io.TextIOWrapper(_Stream(connection, number, is_terminal), encoding, write_through=True)
@@ -104,13 +105,22 @@ def _run_command(state_dir: Path, connection: socket.socket, request: Message) -
     except receipts.Declined:
         return
     except SystemExit as stop:
+        if stop.code is None:  # a signal; click always gives a status
+            return
         for stream in streams:
             stream.flush()
-        client.send(connection, {"status": stop.code or 0})
+        client.send(connection, {"status": stop.code})
 
 
 def _git_settings(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if name.startswith(_MUST_MATCH)}
+
+
+class _NoInput(io.BytesIO):
+    def read(self, size: int | None = -1) -> bytes:
+        raise receipts.Declined
+
+    read1 = read
 
 
 class _Stream(io.BytesIO):

@@ -8,7 +8,8 @@ from pathlib import Path
 import gitmem
 from gitmem.errors import GitmemError
 from gitmem.git import dirs
-from gitmem.git.repo import BRANCH_REF
+from gitmem.git.repo import BRANCH_REF, Repo
+from gitmem.records import times
 from gitmem.store import spool
 from gitmem.store.pending import Pending
 from gitmem.store.trouble import log_trouble
@@ -18,6 +19,9 @@ _RETRY = 15  # seconds between tries at work that is still waiting
 _SPOOL_QUIET = 2
 _SYNC_QUIET = 3  # seconds after a write, so that a burst of them is one push
 _SYNC_EVERY = 300
+
+# Each runs in a child, and returns whether it has left work waiting.
+Chore = tuple[str, Callable[[], bool]]
 
 
 class Chores:
@@ -29,28 +33,45 @@ class Chores:
         self._tried = 0.0
         self.tip = self._read_tip()
         self._sync_at = time.monotonic() + _SYNC_QUIET
+        self._synced: str | None = None
 
-    def due(self, busy: set[str]) -> Iterator[tuple[str, Callable[[], None]]]:
+    def due(self, busy: set[str]) -> Iterator[Chore]:
         now = time.monotonic()
         if (tip := self._read_tip()) != self.tip:
             self.tip, self._sync_at = tip, now + _SYNC_QUIET
         if "record" not in busy:
             waiting, is_first = (Pending(self._state).due(), self._commits()), self._waiting is None
-            if is_first or (
-                any(waiting) and (waiting != self._waiting or now > self._tried + _RETRY)
-            ):
+            is_new = waiting != self._waiting or now > self._tried + _RETRY
+            if is_first or (any(waiting) and is_new):
                 self._waiting, self._tried = waiting, now
                 yield "record", lambda: self._do(find_lost=is_first)
         if "sync" not in busy and now > self._sync_at:
-            self._sync_at = now + _SYNC_EVERY
-            yield "sync", lambda: self._do(sync_key=f"{self.tip} {time.time() // _SYNC_EVERY:.0f}")
+            yield self._sync()
 
-    def _do(self, *, find_lost: bool = False, sync_key: str = "") -> None:
-        try:
-            with gitmem.open(self._state.parent, on_notice=lambda notice: None) as store:
-                store.tend(find_lost=find_lost, sync_key=sync_key)
+    def last(self) -> Iterator[Chore]:
+        """What must not be left undone on the way out."""
+        self.tip = self._read_tip()
+        if self.tip != self._synced:
+            yield self._sync()
+
+    def again(self, lane: str) -> None:
+        if lane == "sync":
+            self._sync_at = min(self._sync_at, time.monotonic() + _SYNC_QUIET)
+
+    def _sync(self) -> Chore:
+        self._sync_at, self._synced = time.monotonic() + _SYNC_EVERY, self.tip
+        # With a new key, a sync that is dead from too many failures gets new attempts.
+        return "sync", lambda: self._do(sync_key=f"{self.tip} {times.now()[:13]}")
+
+    def _do(self, *, find_lost: bool = False, sync_key: str = "") -> bool:
+        common_dir = self._state.parent
+        try:  # from a worktree, because a remote's path may be relative to that
+            folder = next(filter(Path.is_dir, Repo(common_dir).worktrees()), common_dir)
+            with gitmem.open(folder, on_notice=lambda notice: None) as store:
+                return store.tend(find_lost=find_lost, sync_key=sync_key)
         except (GitmemError, OSError) as error:
             log_trouble(self._state, f"daemon: {error}")
+        return False
 
     def _commits(self) -> list[Path]:
         with suppress(FileNotFoundError):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import os
+import select
 import selectors
 import signal
 import socket
@@ -31,7 +32,7 @@ Message = dict[str, Any]
 
 _TICK = 0.25  # seconds
 _SMALL = 128 * 1024  # a larger event is redacted in a child, so that others need not wait
-_LAST_WORK = 20  # seconds that it waits for its children when asked to stop
+_LAST_WORK = 8  # seconds that it waits for its children on the way out
 
 
 class Server:
@@ -73,9 +74,19 @@ class Server:
                     self._tick()
         finally:
             self._step_down()
+        self._finish_work()
+        for lane, work in self._chores.last() if is_set_up(self._state) else ():
+            self._fork(lane, work)
+        self._finish_work()
+
+    def _finish_work(self) -> None:
+        """A chore that is cut short is a job, and is taken up again."""
         deadline = time.monotonic() + _LAST_WORK
         while self._reap() and time.monotonic() < deadline:
             time.sleep(0.02)
+        for pid, lane in self._children.items():
+            if lane == "sync":
+                os.kill(pid, signal.SIGTERM)
 
     def _attend(self, ready: socket.socket) -> None:
         if ready is self._listener:
@@ -122,6 +133,8 @@ class Server:
         return False
 
     def _hook(self, connection: socket.socket, request: Message) -> None:
+        if select.select([connection], [], [], 0)[0]:  # it gave up, and has stored the event itself
+            return
         given = (request[name] for name in ("agent", "payload", "project", "cwd"))
         try:
             reply, _ = run_hook(*given, by_cursor=request["by_cursor"], only=str(self._state))
@@ -131,7 +144,8 @@ class Server:
 
     def _tick(self) -> None:
         now, before = time.monotonic(), (self._chores.tip, len(self._children))
-        if self._reap() or self._watchers:
+        self._reap()
+        if self._watchers:
             self._active = now
         if not self._is_at_home():
             self._stopping = True
@@ -147,26 +161,30 @@ class Server:
 
     def _reap(self) -> bool:
         """Whether any child is still at work."""
-        for pid in [pid for pid in self._children if os.waitpid(pid, os.WNOHANG)[0]]:
-            del self._children[pid]
+        for pid in [*self._children]:
+            exited, status = os.waitpid(pid, os.WNOHANG)
+            if exited and (lane := self._children.pop(pid)) and status:
+                self._chores.again(lane)
         return bool(self._children)
 
-    def _fork(self, lane: str, work: Callable[[], None]) -> None:
+    def _fork(self, lane: str, work: Callable[[], bool | None]) -> None:
         if pid := os.fork():
             self._children[pid] = lane
             return
+        unfinished = None
         try:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            for key in self._selector.get_map().values():
-                os.close(key.fd)
-            os.close(self._lock or -1)
-            work()
+            # As an exception, so that a git process that the child is waiting for is ended too.
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+            held = (key.fd for key in self._selector.get_map().values())
+            for descriptor in (*held, *([] if self._lock is None else [self._lock])):
+                os.close(descriptor)
+            unfinished = work()
         except OSError:
             pass
         except Exception as error:
             log_trouble(self._state, f"daemon: {error!r:.300}")
         finally:
-            os._exit(0)
+            os._exit(bool(unfinished))
 
     def _ring(self) -> None:
         for watcher in self._watchers:
@@ -191,6 +209,7 @@ class Server:
             with suppress(OSError):
                 if self._path.stat().st_ino == self._inode:
                     self._path.unlink()
+            self._selector.unregister(self._listener)
             self._listener.close()
             os.close(self._lock)
             self._lock = None

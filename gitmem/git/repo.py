@@ -54,7 +54,10 @@ class Repo:
         """Every one that git knows of, this one first."""
         rows = self.git.fields("worktree", "list", "--porcelain", "-z")
         listed = [Path(row[9:]).resolve() for row in rows if row.startswith("worktree ")]
-        found = (self.location.worktree, *(f for f in listed if f != self.location.common_dir))
+        common = self.location.common_dir
+        if common in listed and (own := self.config().get("core.worktree")):  # a submodule's
+            listed.insert(0, (common / own).resolve())
+        found = (self.location.worktree, *(folder for folder in listed if folder != common))
         return list(dict.fromkeys(filter(None, found)))
 
     def _fetch_omitted(self, object_id: str) -> bool:

@@ -70,6 +70,12 @@ class Queue:
 
         return self.state.transact(work)
 
+    def forget(self, kind: str) -> None:
+        """Drop the jobs of this kind that wait or are dead, because their work was done anyway."""
+        if any(job.kind == kind for job in self.list("queued", "dead")):
+            sql = "DELETE FROM jobs WHERE kind = ? AND status IN ('queued', 'dead')"
+            self.state.transact(lambda db: db.execute(sql, (kind,)).rowcount)
+
     def take(self, worker: str, kinds: Collection[str], skip: Collection[str] = ()) -> Lease | None:
         """The oldest job that is due, apart from those whose ids are in `skip`."""
 

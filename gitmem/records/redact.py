@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from gitmem.errors import InvalidError
+from gitmem.records.assignments import CLUES, assigned_secrets, is_placeholder, is_secret_name
 
-# The start of a word, also straight after an escaped line break or a URL escape.
-_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# The start of a word, also straight after an escaped line break, a URL escape or a colour code.
+_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
 _TOKENS = {
     "github-token": r"gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_[A-Za-z0-9_]{20,}+",
     "gitlab-token": r"gl(?:pat|dt|rt|ptt)-[A-Za-z0-9_-]{20,}+(?:\.[a-z0-9]{2}\.[a-z0-9]{9})?",
@@ -46,15 +47,6 @@ _TOKEN_CLUES = (
     *("dckr_pat_", "hvs."),
 )
 _ANY_TOKEN = "|".join(f"(?P<{name.replace('-', '_')}>{form})" for name, form in _TOKENS.items())
-SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|access|secret|private)[_-]?key)"
-)
-NAME_CLUES = ("passw", "passp", "secret", "token", "credential", "key")
-# What stands in for a secret, rather than being one: $VAR, <value>, {name}, ***, your-key.
-_PLACEHOLDER = (
-    r"(?i)[$<{%\[(/~]|\.{1,2}/|\w+://|(?:your|example)[_-]|(.)\1*$"
-    r"|.{0,12}(?:\.\.\.|…|\*\*\*|xxxx)|(?:true|false|none|null|required|optional|string)$"
-)
 
 
 class Redactor:
@@ -68,7 +60,7 @@ class Redactor:
         return self.within_lines(self.across_lines(text))
 
     def across_lines(self, text: str) -> str:
-        """The secrets that can span lines. Once they are out, text can be cut between lines."""
+        """The secrets that can span lines. They can be of any length; the others are short."""
         if "<" in text and "<private>" in text.lower():
             text = self._private_spans(text)
         if "PRIVATE KEY" in text:
@@ -87,6 +79,8 @@ class Redactor:
         for label, clues, pattern in _RULES:
             if any(clue in lowered for clue in clues):
                 text = self._apply(label, _compiled(pattern), text)
+        if any(clue in lowered for clue in CLUES):
+            text = self._without(text, assigned_secrets(text), "secret")
         return text
 
     def data(self, value: Any, key: str | None = None) -> Any:
@@ -129,9 +123,12 @@ class Redactor:
                 spans.append((start, tag.end()))
         if opened and spans and opened[0] < spans[-1][0]:  # too few ends: hide the most
             spans = [span for span in spans if span[0] < opened[0]] + [(opened[0], spans[-1][1])]
+        return self._without(text, spans, "private")
+
+    def _without(self, text: str, spans: Iterable[tuple[int, int]], label: str) -> str:
         kept, position = [], 0
         for start, end in spans:
-            kept += [text[position:start], self.mark("private")]
+            kept += [text[position:start], self.mark(label)]
             position = end
         return "".join(kept) + text[position:]
 
@@ -147,19 +144,11 @@ class Redactor:
                 return self.mark(str(match.lastgroup).replace("_", "-"))
             if "value" not in pattern.groupindex:
                 return self.mark(label)
-            if is_placeholder(match["value"]) or (label == "secret" and _is_code(match)):
+            if is_placeholder(match["value"]):
                 return match[0]
             return match[0][: match.start("value") - match.start()] + self.mark(label)
 
         return pattern.sub(replace, text)
-
-
-def is_secret_name(name: str) -> bool:
-    return bool(_compiled(f"(?i){SECRET_NAME}$").search(name[-20:]))
-
-
-def is_placeholder(value: str) -> bool:
-    return bool(_compiled(_PLACEHOLDER).match(value))
 
 
 @cache
@@ -180,20 +169,6 @@ def users_pattern(pattern: str) -> Any:
     return compiled
 
 
-def _is_code(assignment: re.Match[str]) -> bool:
-    """Tell `token = next_token(x)` and `secret: required` from `TOKEN=9f8e7d6c`."""
-    value, name = assignment["value"], assignment["name"].lower()
-    following = assignment.string[assignment.end() : assignment.end() + 1]
-    if following in ("(", "[") or re.fullmatch(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\.?", value):
-        return True
-    if re.search(r"[0-9]", value) and re.search(r"[A-Za-z]", value):
-        return len(value) < 8 and not name.startswith("pass")
-    if assignment["quote"]:
-        return following == " " or not (name.startswith("pass") or len(value) >= 20)
-    is_variable = assignment["name"].isupper() and assignment["sign"] == "="
-    return not (is_variable or (name.startswith("pass") and value.isdigit()))
-
-
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:\\{1,8}[nr]|\s)*+(?:[0-9]{1,7}(?:\t|→|: |\|) ?|[-+>#] {0,8}+(?!-))?"
@@ -205,19 +180,19 @@ _PRIVATE_KEY = (
 # replaced where there is one. The rule without a label takes it from the group that matched.
 _RULES = (
     ("", _TOKEN_CLUES, f"(?=[ghAxswrGynpSed]){_START}(?:{_ANY_TOKEN})"),
-    ("url-password", ("://",), r"://[^\s/:@]{0,128}+:(?P<value>[^\s/\"']{1,256})(?=@)"),
+    (
+        "url-password",
+        ("://",),
+        # After the user's name, but no port; or a token in place of the name.
+        r"://(?!\[REDACTED)"
+        r"(?:[^\s/:@]{0,128}+:(?![0-9]++[/?#])|(?=[A-Za-z]{0,24}[0-9])(?=[\w-]{20,256}+@))"
+        r"(?P<value>[^\s/\"']{1,256}(?=@)|[^\s@\"'/]{0,64}+/[^\s@\"'/]{1,64}+(?=@))",
+    ),
     (
         "authorization",
         ("bearer ", "authorization"),
         r"(?i)(?:\bbearer|authorization\\{0,7}[\"']?: ?\\{0,7}[\"']?(?:basic|token)) "
         r"(?P<value>(?=[a-z._~+/-]{0,64}[0-9=])[a-z0-9._~+/=-]{12,}+)",
-    ),
-    (
-        "secret",
-        NAME_CLUES,
-        rf"(?i)(?=[pstca])(?P<name>{SECRET_NAME})\\{{0,7}}[\"']?"
-        r"(?P<sign>[ \t]{0,4}(?:=>|:=|=|:)[ \t]{0,4})(?P<quote>\\{0,7}[\"'`])?"
-        r"(?P<value>[^\s\"'`\\,;&=()\[\]{}<>][^\s\"'`\\,;&()\[\]{}<>]{5,}+)",
     ),
 )
 

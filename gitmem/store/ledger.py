@@ -168,6 +168,14 @@ def read_lines(path: str, offset: int = 0) -> Iterator[Line]:
             offset = line.end
 
 
+def has_line(path: str, end: int, hash_start: str) -> bool:
+    """Whether the line with this hash still ends at that offset."""
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        file.seek(max(end - _SEAL_LENGTH, 0))
+        return file.read(_SEAL_LENGTH).startswith(b',"hash":"%b' % hash_start.encode())
+    return False
+
+
 def _parse(offset: int, raw: bytes) -> Line:
     if _is_sealed(raw):
         with suppress(ValueError, TypeError, KeyError, RecursionError):

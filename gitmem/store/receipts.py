@@ -14,7 +14,7 @@ Receipt = tuple[str, str, bytes]
 
 
 class Declined(BaseException):
-    """The write needs the caller's own process, such as for their signing key."""
+    """The command needs the caller's own process, for its input or its signing key."""
 
 
 @dataclass

@@ -14,7 +14,6 @@ S = TypeVar("S", bound=Shape)
 
 # A NUL would make git treat the file as binary; a surrogate stands for an undecodable byte.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_PROSE = ("title", "text")
 
 
 class Scrubber(Redactor):
@@ -47,7 +46,8 @@ class Scrubber(Redactor):
         if not declared:
             return dict(self.data({key: value}, ""))
         # The user's patterns are for prose. In an id or a time, a match would spoil the record.
-        patterns, self.patterns = self.patterns, self.patterns if declared.search in _PROSE else ()
+        is_prose = declared.search in ("title", "text") or key in ("branch", "left_out")
+        patterns, self.patterns = self.patterns, self.patterns if is_prose else ()
         try:
             return {key: self.data(value)}
         finally:

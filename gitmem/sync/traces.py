@@ -15,7 +15,7 @@ from gitmem.git.entry import Changes, Entry
 from gitmem.git.private import PrivateRepo
 from gitmem.git.remote import Remote, refuse_first_branch, remote_at
 from gitmem.records.ids import shard
-from gitmem.store.ledger import SUFFIX, Ledger, Line, read_lines
+from gitmem.store.ledger import SUFFIX, Ledger, Line, has_line, read_lines
 from gitmem.store.store import Store
 
 REMOTE_KEY = "gitmem.tracesremote"
@@ -68,7 +68,8 @@ class _Exchange:
                 refuse_first_branch(source, REF)
             commit = self._commit(theirs, pieces, count)
             if (refusal := self._private.push(self._remote, commit, REF)) is None:
-                self._private.git.output("update-ref", REF, commit)
+                for ref in (REF, _RECEIVED):
+                    self._private.git.output("update-ref", ref, commit)
                 self._report.sent += count
             else:
                 failures += 1 if source.refs(REF).get(REF) != theirs else _ATTEMPTS
@@ -86,7 +87,8 @@ class _Exchange:
         if have != theirs and not private.fetch(source, REF, theirs, have):
             return False
         for match, entry in self._pieces(done, theirs):
-            if match[2] != self._store.clone_id and objects.size(entry.id) <= _MAX_PIECE_BYTES:
+            is_ours = has_line(self._ledger.path(match[1]), int(match[3]), match[4])
+            if not is_ours and objects.size(entry.id) <= _MAX_PIECE_BYTES:
                 data = objects.read(entry.id)
                 with self._ledger.locked(match[1]):
                     system.write_durably(Path(self._ledger.received_path(match[0])), data, 0o600)
@@ -132,13 +134,9 @@ class _Exchange:
 
 def _batches(path: str, sent: set[tuple[int, str]]) -> Iterator[list[Line]]:
     """Runs of sound lines after the last one that was sent. Its hash tells if it is still there."""
-    if any(end == Path(path).stat().st_size and _ends_with(path, start) for end, start in sent):
-        return
-    ends = (
-        [line.end for line in read_lines(path) if (line.end, line.hash[:8]) in sent] if sent else []
-    )
+    done = max((end for end, start in sent if has_line(path, end, start)), default=0)
     batch: list[Line] = []
-    for line in read_lines(path, max(ends, default=0)):
+    for line in read_lines(path, done):
         if batch and (not line.trace or line.end - batch[0].offset > _PIECE_BYTES):
             yield batch
             batch = []
@@ -146,9 +144,3 @@ def _batches(path: str, sent: set[tuple[int, str]]) -> Iterator[list[Line]]:
             batch.append(line._replace(trace=None))
     if batch:
         yield batch
-
-
-def _ends_with(path: str, hash_start: str) -> bool:
-    with Path(path).open("rb") as file:
-        file.seek(max(Path(path).stat().st_size - 64, 0))
-        return f'"hash":"{hash_start}'.encode() in file.read()

@@ -20,7 +20,7 @@ REPEATS = 15
 def measure(root, issues):
     (root / "gitconfig").write_text("[user]\nname = bench\nemail = bench@example.com\n")
     env = {"PATH": os.environ["PATH"], "HOME": str(root), "GIT_CONFIG_NOSYSTEM": "1"}
-    env["GIT_CONFIG_GLOBAL"] = str(root / "gitconfig")
+    env |= {"GIT_CONFIG_GLOBAL": str(root / "gitconfig"), "GITMEM_DAEMON": "0"}
 
     def run(where, *command):
         options = {"cwd": root / where, "env": env, "stdin": subprocess.DEVNULL}

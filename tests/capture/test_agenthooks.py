@@ -8,7 +8,7 @@ import pytest
 from gitmem.capture.agents import AGENTS, adapter
 from gitmem.capture.jsonedit import JsonFile
 from tests.events import Run, view
-from tests.support import script
+from tests.support import Clone, script
 
 WITH_JSON = [agent for agent in AGENTS if agent != "opencode"]
 THEIRS = {"type": "command", "command": "gitmem status; echo mine"}
@@ -101,6 +101,16 @@ def test_what_the_user_added_later_stays_and_doctor_mends_ours(repo):
     assert "PostToolUse" in file.read_text()
     repo.run("uninstall")
     assert json.loads(file.read_text()) == {"hooks": {"Stop": [{"hooks": [THEIRS]}]}}
+
+
+def test_doctor_adds_the_hooks_to_a_worktree_that_lacks_them(repo, world):
+    repo.run("init", "--agent", "codex")
+    repo.git("worktree", "add", "-q", world.root / "side")
+    side = Clone(world.root / "side")
+    assert "another worktree" in side.run("doctor", "--fix").stdout
+    assert file_of(side, "codex").read_bytes() == file_of(repo, "codex").read_bytes()
+    repo.run("uninstall")
+    assert not file_of(side, "codex").exists()
 
 
 def test_agents_are_detected(repo, world):

@@ -100,7 +100,7 @@ def cursor_events(repo):
         ("postToolUse", shell | {"tool_use_id": "1\nx", "tool_output": '{"exitCode": 1}'}),
         ("afterFileEdit", file | {"edits": [{"old_string": "a", "new_string": "b"}]}),
         ("postToolUse", {"tool_name": "Write", "tool_input": file, "tool_use_id": "2"}),
-        ("afterFileEdit", {"file_path": "other.py", "edits": []}),
+        ("afterFileEdit", {"file_path": "lib/app.py", "edits": []}),
         ("postToolUse", shell | {"tool_use_id": "3", "tool_output": '{"exitCode": 0}'}),
         ("afterAgentResponse", {"text": "Fixed."}),
         ("stop", {"status": "completed", "loop_count": 0}),
@@ -116,7 +116,7 @@ def test_cursor_counts_once_though_it_also_runs_claude_codes_hooks(repo):
     ]
     assert json.loads(replies[0]) == {"continue": True} and not any(replies[2:])
     assert view(repo, "commands", "exit_code", "agent") == [(1, "cursor"), (0, "cursor")]
-    assert view(repo, "file_changes", "path") == [("app.py",), ("other.py",)]
+    assert view(repo, "file_changes", "path") == [("app.py",), ("lib/app.py",)]
     assert [episode["outcome"] for episode in repo.json("episode", "list")] == ["succeeded"]
     assert b"someone@" not in ledger(repo)
 

@@ -21,6 +21,7 @@ def everything(repo):
 def test_planted_secrets_reach_no_object_ledger_index_or_log(repo):
     repo.run("config", "share", "excerpts")
     repo.run("config", "capture.redact", r"ACME-\d{6}")
+    repo.git("switch", "-qc", "fix/ACME-654321")
     escaped = json.dumps(json.dumps({"note": f"a\n{TOKEN}", "password": "open sesame"}))
     run = Run(repo).prompt(f"Use {TOKEN} for ACME-123456 <private>{PLAIN}</private>, thanks")
     run.shell(f"pytest --token {BODY}", 1, f"Error: {escaped} at https://u:hunter2x@db/x")
@@ -32,6 +33,7 @@ def test_planted_secrets_reach_no_object_ledger_index_or_log(repo):
     stored = everything(repo)
     for secret in (TOKEN, BODY, PLAIN, "ACME-123456", "open sesame", "hunter2x"):
         assert secret.encode() not in stored
+    assert "ACME-" not in on_branch(repo) and b"ACME-" not in ledger(repo)
     prompt = repo.json("trace", "list")[0]
     assert prompt["redactions"] == {"github-token": 1, "custom": 1, "private": 1}
     assert prompt["text"].endswith(", thanks")
@@ -50,6 +52,8 @@ def test_planted_secrets_reach_no_object_ledger_index_or_log(repo):
         ("Bash", {"command": f"cat > .env <<EOF\nNAME={PLAIN}\nEOF"}, ""),
         ("Bash", {"command": "grep -rn NAME ."}, f"./.env:3:NAME={PLAIN}\napp.py:1:kept"),
         ("Bash", {"command": "git diff"}, f"diff --git a/.env b/.env\n+NAME={PLAIN}\n"),
+        ("Bash", {"command": "rg --heading NAME"}, f".env\n1:NAME={PLAIN}\n\na.py\n1:kept"),
+        ("mcp__fs__read", {"paths": ["a.py", "sub/.env"]}, f"NAME={PLAIN}"),
         ("Grep", {"pattern": "NAME"}, f"File: .env\nL1: NAME={PLAIN}\nFile: a.py\nL1: kept"),
     ],
 )
@@ -57,6 +61,26 @@ def test_the_contents_of_env_files_are_not_stored(repo, tool, arguments, output)
     Run(repo).tool(tool, arguments, output)
     assert PLAIN.encode() not in ledger(repo) and b"REDACTED:env-file" in ledger(repo)
     assert ("kept" in output) == (b"kept" in ledger(repo))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "mysql -uroot -p{} shop",
+        "docker login -u me -p {}",
+        "aws configure set aws_secret_access_key {}",
+        "ENV API_TOKEN {}",
+        "<password>{}</password>",
+        "- name: DB_PASSWORD\n  value: {}",
+        '{{"a": {{"credentials": {{"user": [{{"value": "{}"}}]}}}}, "secrets": ["{}"]}}',
+        '{{"Authorization": "{}", "cookie": "{}"}}',
+        '"-----BEGIN PRIVATE KEY-----\\n" +\n"{}{}"',
+        "password: \x1b[1m{}",
+    ],
+)
+def test_secrets_in_commands_and_output_go(form):
+    cleaned = TraceRedactor((), ()).bounded(form.format(BODY, BODY), 1000)
+    assert BODY not in cleaned and "[REDACTED:secret]" in cleaned
 
 
 def test_a_value_from_the_env_file_is_hidden_wherever_it_turns_up(repo):
@@ -71,6 +95,7 @@ def test_a_value_from_the_env_file_is_hidden_wherever_it_turns_up(repo):
         "git show 9fceb02d0ae598e95dc970b74767f19372d61af8 123e4567-e89b-12d3-a456-426614174000",
         "grep -rn process.env src && cat .env.example",
         'token = lexer.next_token(); {"max_tokens": 4096, "key": "cart"}',
+        'git commit -m "Ignore .env files"; grep -rn config.env src',
         "deploy --token $TOKEN --password-file secrets.txt",
         "def f(password: str, api_key: Optional[str] = None)",
     ],
@@ -95,8 +120,8 @@ def test_long_output_is_cut_in_the_middle_and_marked(repo):
 
 def test_no_cut_leaves_part_of_a_secret():
     rng = random.Random(1)
-    for _ in range(300):
-        filler = [rng.choice((" ", "\n", "word ")) * rng.randrange(1, 60) for _ in range(4)]
+    for most in [60] * 300 + [9000] * 100:
+        filler = [rng.choice((" ", "\n", "word ")) * rng.randrange(1, most) for _ in range(4)]
         text = f"{filler[0]}{TOKEN}{filler[1]} {KEY}{filler[2]} <private>\n{PLAIN}\n</private>"
         kept = TraceRedactor((), ()).bounded(text + filler[3], rng.randrange(20, 400))
         assert not any(part in kept for part in (TOKEN[4:12], TOKEN[-8:], BODY[:8], "umbrella"))
@@ -131,9 +156,11 @@ def test_excluded_paths_leave_no_name_and_no_content(repo):
     repo.run("config", "capture.exclude", "*.csv", "--add")
     run = Run(repo).prompt().write("src/vault/plan.txt", PLAIN).write("people.csv", PLAIN)
     run.shell("cat vault/plan.txt", 0, PLAIN).shell("grep -r u .", 0, f"people.csv:{PLAIN}\na.py:u")
-    run.write("app.py").stop()
+    run.shell("cat peo*", 0, PLAIN).tool("Glob", {}, {"filenames": ["people.csv", "a.py"]})
+    run.write("app.py").shell("pytest --ignore vault", 1).stop()
     assert view(repo, "file_changes", "path") == [("app.py",)]
-    assert view(repo, "commands", "output")[-1] == ("[REDACTED:excluded]\na.py:u",)
+    assert view(repo, "commands", "output")[1] == ("[REDACTED:excluded]\na.py:u",)
+    assert repo.json("episode", "list")[0]["outcome"] == "failed"
     for hidden in (PLAIN, "plan.txt", "people.csv"):
         assert hidden.encode() not in everything(repo)
 

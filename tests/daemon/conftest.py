@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -28,5 +29,9 @@ def status(repo, **options):
 
 
 def is_gone(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] in (b"", b"Z")
+    """Also if it is only waiting to be reaped, as it may for good in a container."""
+    try:
+        os.kill(pid, 0)
+        return Path("/proc/self").exists() and ") Z " in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return True

@@ -35,6 +35,20 @@ def test_it_records_turns_and_commits_and_syncs_unasked(pair, world):
     eventually(lambda: all(text in on_branch(world.origin) for text in shared))
 
 
+def test_automatic_sync_retries_uses_a_relative_remote_and_is_flushed_on_stop(world):
+    repo = world.clone("a")
+    repo.git("remote", "set-url", "origin", "../moved.git")
+    repo.run("config", "sync.auto", "true")
+    program(repo, "checkpoint", "-m", "First note")
+    eventually(lambda: any(job["error"] for job in repo.json("jobs", "list")))
+    moved = Clone(world.origin.path.rename(world.root / "moved.git"))
+    repo.run("jobs", "retry")
+    eventually(lambda: b"First note" in moved.every_object() and moved.git("branch", "-l", "g*"))
+    program(repo, "remember", "Last word")
+    repo.run("daemon", "stop")
+    assert "Last word" in on_branch(moved)
+
+
 def test_a_path_too_long_for_a_socket_works(world):
     repo = world.repo("/".join(["a-long-name"] * 15))
     repo.run("daemon", "start")
@@ -44,6 +58,7 @@ def test_a_path_too_long_for_a_socket_works(world):
 
 def test_it_exits_when_idle(repo):
     repo.run("config", "daemon.idle", "1s")
+    repo.run("config", "sync.auto", "true")  # it fails, with no remote, but that is no activity
     pid = repo.json("daemon", "start")["pid"]
     eventually(lambda: is_gone(pid))
     assert not (repo.state / "daemon/socket").exists()

@@ -1,12 +1,13 @@
 import json
 import os
 import signal
+import subprocess
 
 import pytest
 
 from tests.daemon.conftest import program, status
 from tests.events import Run
-from tests.support import TOKEN, actor, script
+from tests.support import GITMEM, TOKEN, actor, script
 
 OFF = {"GITMEM_DAEMON": "0"}
 
@@ -25,6 +26,13 @@ def test_commands_give_the_same_with_it_and_without(repo):
         served, local = (program(repo, *command, env=env, code=None) for env in ({}, OFF))
         assert vars(served) == vars(local)
     assert status(repo)["served"] == len(commands)
+
+
+def test_a_command_that_reads_its_input_gets_it(repo):
+    repo.run("daemon", "start")
+    command = [*GITMEM, "task", "create", "T", "--objective=-", "--json"]
+    made = subprocess.check_output(command, cwd=repo.path, input=b"From the pipe")
+    assert json.loads(made)["objective"] == "From the pipe"
 
 
 def test_each_command_has_its_callers_actor_folder_and_settings(repo, world):

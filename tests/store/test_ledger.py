@@ -67,6 +67,28 @@ def test_doctor_finds_damage_and_mends_it_keeping_a_copy(repo, damage, message):
     assert [copy.read_bytes() for copy in file.parent.glob("*.damaged")] == [damaged]
 
 
+def test_a_cut_ledger_stays_reported_and_later_turns_are_still_digested(repo):
+    run = Run(repo).fix().fix("Also the cart tax")
+    repo.run("jobs", "run")
+    (file,) = ledger_files(repo)
+    file.write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[:1]))
+    run.prompt("Also this").write("late.py").stop()
+    assert repo.json("checkpoint", "list")[0]["files"] == ["app.py", "late.py"]
+    assert "gone from its end" in repo.refused("doctor")
+    assert levels(repo, "--fix")["ledger"] == "fixed" and levels(repo)["ledger"] == "ok"
+
+
+def test_mending_leaves_a_sound_digest_alone(repo):
+    run = Run(repo).fix()
+    repo.run("jobs", "run")
+    (file,), tip = ledger_files(repo), repo.tip()
+    file.write_bytes(file.read_bytes().partition(b"\n")[2])
+    repo.run("doctor", "--fix")
+    assert repo.json("jobs", "run") == [] and repo.tip() == tip
+    run.fix("Also the cart tax")
+    assert len(repo.json("episode", "list")) == 1
+
+
 def test_doctor_notices_a_deleted_ledger(repo):
     Run(repo).fix()
     repo.run("jobs", "run")

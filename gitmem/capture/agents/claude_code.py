@@ -70,7 +70,8 @@ def succeeded(trace: Trace, result: object) -> Trace:
         changes = tuple(Change(path, action or usual) for path, usual in trace.changes)
         return trace._replace(status="ok", changes=changes)
     read = data.get("file") if data.get("type") == "text" else None
-    return trace._replace(status="ok", output=text_of(read or result))
+    listed = None if data.get("content") else data.get("filenames")
+    return trace._replace(status="ok", output=text_of(read or listed or result))
 
 
 def failed(trace: Trace, error: str) -> Trace:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gitmem.capture.agents import Data, Notes, Setup
 from gitmem.capture.agents.fields import call, exited, integer, mapping, string, text_of, unpacked
+from gitmem.records.ids import digest
 from gitmem.records.trace import Change, Trace
 
 SETUP = Setup(
@@ -79,4 +80,7 @@ def _finished(trace: Trace, result: object) -> Trace:
 
 
 def _stand_in(trace: Trace, event: Data) -> Trace:
-    return trace._replace(provisional=True, delivery=str(event.get("duration", "-")))
+    """The hash is too short to check guesses at a secret against."""
+    return trace._replace(
+        provisional=True, delivery=digest([trace.input, event.get("duration")])[:6]
+    )

@@ -7,7 +7,10 @@ from typing import Any
 from gitmem.capture.agents import Data
 from gitmem.records.trace import Change, Trace
 
-_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
+_PATH_KEYS = (
+    *("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path"),
+    *("paths", "file_paths", "file", "files", "filename", "relative_path"),
+)
 _PATCH_ACTIONS = {"Add": "add", "Update": "modify", "Delete": "delete"}
 
 
@@ -60,7 +63,9 @@ def text_of(value: object) -> str:
 
 def call(base: Trace, tool: str, arguments: object, *, shell: bool, action: str = "") -> Trace:
     """A tool call, before its result. `action` is what it does to the file that it names."""
-    paths = tuple(dict.fromkeys(filter(None, (string(arguments, key) for key in _PATH_KEYS))))
+    given = (mapping(arguments).get(key) for key in _PATH_KEYS)
+    named = (path for value in given for path in (value if isinstance(value, list) else [value]))
+    paths = tuple(dict.fromkeys(path for path in named if path and isinstance(path, str)))
     return base._replace(
         kind="tool",
         tool=tool,

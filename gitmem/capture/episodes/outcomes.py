@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from gitmem.capture.episodes.checks import Check
+from gitmem.capture.episodes.checks import WEIGHT, edits_files
+from gitmem.capture.episodes.runners import Check
 from gitmem.capture.episodes.timeline import Entry
 from gitmem.capture.paths import is_inside
 
-_WEIGHT = {"lint": 0, "build": 1, "test": 2}
 _PROSE = (".md", ".rst", ".adoc")
 
 
@@ -21,22 +21,23 @@ def judge(entries: list[Entry], *, given_up: bool) -> Verdict:
     last_pass: Check | None = None  # the weightiest since the last failure
     verified, edited = "", False
     for entry in entries:
+        edited = edited or (entry.trace.status == "ok" and edits_files(entry.trace.command))
         for check in entry.checks:
             if not check.passed:
                 failing, last_pass = [*(old for old in failing if old != check), check], None
                 continue
             failing = [earlier for earlier in failing if not check.covers(earlier)]
-            if not last_pass or _WEIGHT[check.category] >= _WEIGHT[last_pass.category]:
+            if not last_pass or WEIGHT[check.category] >= WEIGHT[last_pass.category]:
                 last_pass = check
             if check.category != "lint":
                 verified, edited = check.category, False
         paths = (change.path for change in entry.trace.changes)
         edited = edited or any(is_inside(path) and not path.endswith(_PROSE) for path in paths)
-    worst = max((check.category for check in failing), key=_WEIGHT.__getitem__, default="")
+    worst = max((check.category for check in failing), key=WEIGHT.__getitem__, default="")
     if worst == "lint" and verified:
         return Verdict("partial", f"a {verified} passed, but a lint still fails")
     if worst in ("test", "build"):
-        if last_pass and _WEIGHT[last_pass.category] >= _WEIGHT[worst]:
+        if last_pass and WEIGHT[last_pass.category] >= WEIGHT[worst]:
             return Verdict("partial", f"a failed {worst} was not run again; another passed")
         return Verdict("failed", f"a {worst} failed")
     if verified and edited:

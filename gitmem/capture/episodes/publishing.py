@@ -21,10 +21,12 @@ def stage(tx: Transaction, line: Timeline, digest: Digest, *, write: bool) -> di
     episodes = {e.id: linker.episode(e, clues, stored.get(e.id)) for e, clues in digest.episodes}
     if not write or not episodes:
         return episodes
-    # Importing a session's earlier turns can show that an episode began sooner than it seemed.
-    inner = {*episode_ids(line).values()} - {*digest.episode_of.values()}
-    for old in [old for old in stored.values() if old.id in inner and not old.override]:
-        tx.changes[stored.pop(old.id).path] = None
+    # Importing earlier turns, or mending the ledger, can move the point where an episode begins.
+    candidates, current = {*episode_ids(line).values()}, {*digest.episode_of.values()}
+    for old in [*stored.values()]:
+        is_within = old.id in candidates or old.last_trace in digest.episode_of
+        if is_within and old.id not in current and not old.override:
+            tx.changes[stored.pop(old.id).path] = None
     known = index.find(Session, line.session)
     session = session_onto(digest.session, known, [*(stored | episodes).values()])
     pairs = [(known, session), *((stored.get(e.id), e) for e in episodes.values())]

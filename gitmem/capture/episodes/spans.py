@@ -85,6 +85,6 @@ def _switches(span: Span, prompt: str) -> bool:
         return named.isdisjoint(span.tasks)
     answers = [entry.trace.text for entry in span.entries[-3:] if entry.trace.kind == "response"]
     was_asked = bool(answers) and answers[-1].rstrip().endswith("?")
-    # A prompt that interrupts a turn is there to steer it.
+    # An answer to the agent often has new words, and a prompt in mid-turn is there to steer it.
     settled = span.has_work and not was_asked and not is_unfinished(span.entries)
     return topics.switches(prompt, span.words, has_work=settled)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from gitmem.capture.episodes.checks import Check, checks_in
+from gitmem.capture.episodes.checks import checks_in
+from gitmem.capture.episodes.runners import Check
 from gitmem.capture.episodes.signatures import signature
 from gitmem.records import times
 from gitmem.records.trace import LISTED, Trace
@@ -114,10 +115,12 @@ def _correct(by_id: dict[str, Entry], correction: Trace) -> None:
 def _without_stand_ins(entries: list[Entry]) -> list[Entry]:
     calls = [e.trace for e in entries if e.trace.kind == "tool" and not e.trace.provisional]
     ids = {trace.event_id for trace in calls}
-    alike = {(trace.turn, trace.likeness) for trace in calls}
+    alike = {(trace.turn, trace.likeness, trace.paths) for trace in calls}
 
     def is_replaced(trace: Trace) -> bool:
-        return trace.event_id in ids if trace.event_id else (trace.turn, trace.likeness) in alike
+        if trace.event_id:
+            return trace.event_id in ids
+        return (trace.turn, trace.likeness, trace.paths) in alike
 
     kept = [e for e in entries if not (e.trace.provisional and is_replaced(e.trace))]
     last_end = max((n for n, entry in enumerate(kept) if entry.trace.ends_turn), default=0)

@@ -19,22 +19,36 @@ _FILLER = frozenset(
     which while who why will with work would write yes you your
     """.split()  # noqa: SIM905
 )
-_DROPS = (
-    r"never ?mind|forget (?:about )?(?:that|this|it)\b|scrap (?:that|this)\b|drop (?:that|this)\b"
+# What is said of any code, and so is no sign of another subject.
+_CRAFT = frozenset(
+    """
+    amend annotation argument branch bump case changelog ci class comment constant coverage debug
+    docstring document edge empty exception extract fast format green guard handle helper hint
+    import indent inline input log loop main message name none null parameter print python readable
+    rebase red refactor regex regression rename return revert simple simplify slow squash string
+    style tidy type typo undo unit unused value variable version warning whitespace
+    """.split()  # noqa: SIM905
 )
+_DROPS = r"never ?mind|forget (?:about )?(?:that|this|it)\b|(?:scrap|drop) th(?:at|is)\b(?! \w)"
+_OPENING = r"(?i)(?:^|[.!:;,] ++|\n)(?:(?:ok(?:ay)?|now|so|and|let'?s|actually),? ){0,3}"
+_OTHER = r"(?:new|next|another|different|separate|unrelated)"
 _SWITCHES = re.compile(
-    rf"(?i)(?:^|[.!:;,] ++|\n)(?:(?:ok(?:ay)?|now|so|and|let'?s|actually),? ){{0,3}}(?:{_DROPS}"
-    r"|(?:a |an |on to (?:the |a )?)?(?:new|next|another|different|separate|unrelated) "
-    r"(?:task|topic|issue|ticket|thing|question|feature|bug|problem)\b"
-    r"|(?:switch(?:ing)?|chang(?:e|ing)) (?:tasks?|topics?|gears|subjects?)\b|mov(?:e|ing) on\b"
-    r"|(?:switch(?:ing)? to|for|do|work on) (?:something else|a different|another task)"
-    r"|something (?:else|different|unrelated)\b|unrelated\b|separately\b|on another note)"
+    rf"{_OPENING}(?:{_DROPS}|mov(?:e|ing) on\b|on another note"
+    r"|(?:switch(?:ing)?|chang(?:e|ing)) (?:task|topic|gear|subject)s?\b"
+    r"|(?:completely )?(?:unrelated|separately)(?:[:,]| to | question| -| —)"
+    r"|(?:(?:switch(?:ing)? to|on to|start|for|do|work on) )?"
+    rf"(?:(?:an? |the )?{_OTHER} (?:task|topic|ticket|feature)"
+    r"|something (?:completely )?(?:else|different|unrelated))\b)"
 )
-_REFERS_BACK = re.compile(
-    r"(?i)^\W{0,3}(?:also|and|but|no|nope|yes|yeah|wait|why|hmm|oops|that|this|it|same)\b"
-    r"|\b(?:again|still|instead|too|as well|(?:for|with|to|of|about|do|fix|test|commit|revert|undo"
-    r"|make|try) (?:it|that|this|them|those|these)\b(?! \w)|(?:make|do|does|is) it"
-    r"|you (?:just|forgot|missed|broke)|your (?:change|fix|edit)s?)\b"
+_CARRIES_ON = re.compile(
+    # How a reaction to the work at hand begins, or an instruction about it.
+    r"(?i)^\W{0,3}(?:also|and|but|no|nope|yes|yeah|wait|hmm|oops|it|same|looks? good|lgtm"
+    r"|use|prefer|avoid|keep|don'?t|do not|never|always"
+    r"|(?:that|this)(?:'s| is| was| does| did| looks| works| broke))\b"
+    # A pronoun, before anything that it could stand for.
+    r"|^(?:\S++ ){0,6}?(?:it|them|(?:that|this|those|these)(?! \w))\b"
+    r"|\b(?:again|still|as well|rather than|did you|you (?:just|forgot|missed|broke|\w+ed)"
+    r"|your (?:change|fix|edit)s?)\b|\b(?:too|instead)\W*+$"
 )
 _MIN_WORDS = 2
 _MAX_SHARED = 0.2
@@ -59,9 +73,8 @@ def switches(prompt: str, known: set[str], *, has_work: bool) -> bool:
     """`known` holds the subject words of the work so far."""
     if _SWITCHES.search(prompt[:200]):
         return True
-    words = subject_words(prompt[:600])
-    # A question from the agent is often answered in words that are new.
-    if not has_work or len(words) < _MIN_WORDS or _REFERS_BACK.search(prompt[:300]):
+    words = subject_words(prompt[:600]) - _CRAFT_STEMS
+    if not has_work or len(words) < _MIN_WORDS or _CARRIES_ON.search(prompt[:300]):
         return False
     return len(words & known) < _MAX_SHARED * len(words)
 
@@ -72,3 +85,6 @@ def _stem(word: str) -> str:
             word = word.removesuffix(ending)
             break
     return word if len(word) <= 3 or word in _FILLER else word.removesuffix("e")
+
+
+_CRAFT_STEMS = frozenset(map(_stem, _CRAFT))
