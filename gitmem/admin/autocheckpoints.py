@@ -124,7 +124,8 @@ class _Worktree:
 
     @cached_property
     def _changes(self) -> Uncommitted:
-        found, excluded = uncommitted(self._repo.git), self.preferences.exclude
+        # git would obey the config of whatever an agent has put in a submodule's place.
+        found, excluded = uncommitted(self._repo.git, submodules=False), self.preferences.exclude
         return Uncommitted(
             {path: state for path, state in found.files.items() if not is_excluded(path, excluded)},
             {path: why for path, why in found.left_out.items() if not is_excluded(path, excluded)},

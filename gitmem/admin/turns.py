@@ -108,5 +108,5 @@ def _mark_done(store: Store, line: Timeline, *, advance: bool) -> None:
     with ledger.locked(line.session):
         if advance and line.size:
             State(store.folder).set_cursors({DIGESTED + line.session: f"{line.size} {line.head}"})
-        unmoved = not any(read_lines(line.own_file, line.size))
-        Pending(store.folder).settle(line.session, line.size, finished=at_rest and unmoved)
+        moved = any(read_lines(line.own_file, line.size))
+        Pending(store.folder).settle(line.session, line.size if moved else None, at_rest=at_rest)

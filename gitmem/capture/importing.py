@@ -50,14 +50,22 @@ class Importer:
         self._worktrees = store.repo.worktrees()
         self._known: dict[str, _Known] = {}
         self._places: dict[tuple[str, str], Place] = {}
+        self._others: set[str] = set()  # the folders of sessions that were passed over
         self.report = TranscriptReport()
 
     def run(self, path: Path | None) -> TranscriptReport:
         """Without a path, or with a folder or a database, only this repository's sessions."""
         files = self._files(path)
+        self._read_all(files, everything=bool(path and path.is_file()))
+        # A folder of one project's alone was copied here, or the repository has moved.
+        if path and path.is_dir() and not self.report.sessions and len(self._others) == 1:
+            self._read_all(files, everything=True)
+        return self.report
+
+    def _read_all(self, files: list[Path], *, everything: bool) -> None:
         for done, file in enumerate(files, 1):
-            named = path is not None and not path.is_dir() and file.suffix != ".db"
-            source = Source(file) if named else Source(file, self._is_ours)
+            unfiltered = everything and file.suffix != ".db"
+            source = Source(file) if unfiltered else Source(file, self._is_ours)
             try:
                 self._read(source)
             except InvalidError as error:
@@ -67,7 +75,6 @@ class Importer:
                     raise
                 self.report.refused[str(file)] = error.strerror or str(error)
             self._store.progress("Reading transcripts", done, len(files))
-        return self.report
 
     def _files(self, path: Path | None) -> list[Path]:
         if path is None:
@@ -118,9 +125,9 @@ class Importer:
                 continue
             start = first_folders.setdefault(raw.run, raw.cwd)
             if not source.wants(start):
-                if source.path.suffix != ".db":
-                    return
-            elif self._preferences.was_paused(raw.at or at):
+                self._others.add(start)
+                return
+            if self._preferences.was_paused(raw.at or at):
                 self.report.paused += 1
             else:
                 trace = prepared(raw, self._place(start, raw.cwd), self._privacy)

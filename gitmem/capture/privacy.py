@@ -26,7 +26,7 @@ class Privacy:
         """The trace with its paths made relative, and all that must not be stored gone."""
         key = place.root, place.cwd
         if key not in self._known:
-            self._known[key] = known_secrets(place.root, os.path.join(*key))
+            self._known[key] = known_secrets(place.root, os.path.normpath(os.path.join(*key)))
         redactor = TraceRedactor(self._preferences.redact, self._known[key])
         trace = HiddenFiles(place, self._preferences.exclude, redactor.mark).taken_from(trace)
         text = trace.text

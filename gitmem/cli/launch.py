@@ -46,7 +46,7 @@ def main() -> None:
         finally:
             os._exit(0)  # whatever happened: any other status can block the agent
     wants_daemon = client.is_wanted() and (is_served(args) or "".join(args[:1]) in _TO_SYNC)
-    state_dir = _state_dir(folder) if wants_daemon else ""
+    state_dir = _state_dir(_absolute(folder)) if wants_daemon else ""
     # Where this process may not write, as in a sandbox, the daemon must not write for it.
     if state_dir and os.access(state_dir, os.W_OK):
         (_try_daemon if is_served(args) else _start_daemon)(state_dir)
@@ -69,7 +69,7 @@ def hook(agent: str, payload: bytes, folder: str) -> str:
     if os.environ.get("GITMEM_CAPTURE") == "0":
         return ""
     project = os.environ.get(_PROJECT_VARIABLES.get(agent, ""), "")
-    cwd = os.path.abspath(folder) if os.path.exists(os.path.join(folder, "..")) else ""
+    cwd = _absolute(folder)
     by_cursor = bool(os.environ.get("CURSOR_VERSION"))
     if client.is_wanted() and (state_dir := _state_dir(project or cwd)):
         event = {"agent": agent, "payload": payload, "project": project, "cwd": cwd}
@@ -146,9 +146,17 @@ def _start_daemon(state_dir: str) -> None:
     start_on_demand(state_dir)
 
 
+def _absolute(folder: str) -> str:
+    """Empty if the current folder has been deleted."""
+    try:
+        return os.getcwd() if folder == "." else os.path.join(os.getcwd(), folder)
+    except OSError:
+        return ""
+
+
 def _state_dir(folder: str) -> str:
     try:
-        found = dirs.find_dirs(folder) if os.path.isdir(folder) and os.getcwd() else None
+        found = dirs.find_dirs(folder) if os.path.isdir(folder) else None
     except (GitmemError, OSError):
         return ""
     return dirs.state_dir(found[1]) if found else ""

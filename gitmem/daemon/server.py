@@ -66,10 +66,13 @@ class Server:
         ticked = 0.0
         try:
             while not self._stopping:
-                for key, _ in self._selector.select(0.03 if self._children else _TICK):
+                ready = self._selector.select(0.03 if self._children else _TICK)
+                for key, _ in ready:
                     if not self._stopping:
                         self._attend(key.fileobj)  # type: ignore[arg-type]
-                if not self._stopping and time.monotonic() - ticked > 0.02:
+                # Not between accepting a client and answering it, unless clients never let up.
+                accepted = any(key.fileobj is self._listener for key, _ in ready)
+                if not self._stopping and time.monotonic() - ticked > (1 if accepted else 0.02):
                     ticked = time.monotonic()
                     self._tick()
         finally:
@@ -110,17 +113,17 @@ class Server:
         if op == "stop":
             self._step_down()
             connection.detach()  # it closes when this process exits, which tells the client
+        elif op == "watch":  # of any build: one that outlives an upgrade must not evict the new
+            connection.setblocking(False)
+            self._selector.register(connection, selectors.EVENT_READ)
+            self._watchers.add(connection)
+            return True
         elif request.get("build") != self._build:
             self._step_down()
             client.send(connection, {"outdated": True})
         elif op == "status":
             facts = {"version": __version__, "started": self._started, "served": self._served}
             client.send(connection, {"pid": os.getpid()} | facts)
-        elif op == "watch":
-            connection.setblocking(False)
-            self._selector.register(connection, selectors.EVENT_READ)
-            self._watchers.add(connection)
-            return True
         else:
             self._served, self._active = self._served + 1, time.monotonic()
             if op == "command":
@@ -157,7 +160,8 @@ class Server:
         if now - self._checked > 1:
             self._checked = now
             upgraded = any(_time_of(file) != was for file, was in self._sources.items())
-            self._stopping = upgraded or (not self._children and now - self._active > self._idle())
+            if upgraded or (not self._children and now - self._active > self._idle()):
+                self._stopping = True
 
     def _reap(self) -> bool:
         """Whether any child is still at work."""

@@ -33,11 +33,11 @@ class Uncommitted:
         return sorted(self.files.keys() | self.left_out.keys())
 
 
-def uncommitted(git: Git) -> Uncommitted:
+def uncommitted(git: Git, *, submodules: bool = True) -> Uncommitted:
     """Staged, unstaged and untracked paths, without the ignored ones."""
     found = Uncommitted()
     options = ("--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
-    for row in git.fields("status", *options):
+    for row in git.fields("status", *options, *([] if submodules else ["--ignore-submodules=all"])):
         if row[0] == "?":
             found.files.setdefault(row[2:].rstrip("/"), FileState())
             if row.endswith("/"):

@@ -83,7 +83,7 @@ class Episode(Record):
         if isinstance(data, dict) and "outcome" in data:
             data = data.copy()
             if (given := data.pop("outcome")) != data.get("derived_outcome"):
-                data["override"] = given
+                data["override"] = data.get("override") or given
         return super().load(data, **undeclared)
 
     def to_json(self) -> Data:

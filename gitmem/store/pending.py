@@ -27,13 +27,16 @@ class Pending:
     def has(self, session: str) -> bool:
         return os.path.exists(os.path.join(self._folder, session))
 
-    def settle(self, session: str, covered: int, *, finished: bool) -> None:
-        """The first `covered` bytes are digested. `finished` means that nothing else waits."""
+    def settle(self, session: str, covered: int | None, *, at_rest: bool) -> None:
+        """The first `covered` bytes are digested, or with None all there are.
+
+        `at_rest` means that they end with no turn under way.
+        """
         path = os.path.join(self._folder, session)
         with suppress(FileNotFoundError):
-            if finished:
+            if covered is None and at_rest:
                 os.unlink(path)
-            elif self._size(path) <= covered:
+            elif covered is None or self._size(path) <= covered:
                 os.truncate(path, 0)
                 os.utime(path)
 

@@ -78,6 +78,13 @@ def test_lost_jobs_are_derived_again_and_add_nothing_twice(repo):
     assert len(repo.json("jobs", "run")) == 1 and repo.tip() == tip
 
 
+def test_a_hook_that_died_before_its_line_leaves_no_endless_job(repo):
+    Run(repo).prompt().stop()
+    (file,) = ledger_files(repo)
+    file.write_bytes(file.read_bytes().partition(b"\n")[0] + b"\n")
+    assert len(repo.json("jobs", "run")) == 1 and repo.json("jobs", "run") == []
+
+
 def test_turns_wait_while_the_branch_is_checked_out(repo, world):
     repo.git("worktree", "add", "-q", world.root / "records", "gitmem/main")
     Run(repo).fix()

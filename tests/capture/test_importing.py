@@ -170,6 +170,15 @@ def test_without_a_path_this_repositorys_sessions_are_found(repo, world, agent, 
     assert repo.json("import", agent)["imported"] == 0
 
 
+def test_a_folder_from_one_other_place_is_taken_and_a_mixed_one_is_not(repo, world):
+    for run in ("shop", "blog"):
+        plant_claude(world.root, f"/elsewhere/{run}", run)
+    projects = world.root / ".claude/projects"
+    assert "from this repository" in repo.refused("import", "claude-code", projects)
+    repo.run("import", "claude-code", projects / "-elsewhere-shop")
+    assert [session["external_id"] for session in repo.json("session", "list")] == ["shop"]
+
+
 def test_what_happened_while_capture_was_paused_stays_out(repo, world):
     repo.run("capture", "pause")
     file = write_lines(world.root / "t.jsonl", claude_lines(repo.path, at=times.now()))

@@ -21,8 +21,10 @@ def string(data: object, *keys: str) -> str:
 
 
 def integer(data: object, *keys: str) -> int | None:
-    values = map(mapping(data).get, keys)
-    return next((value for value in values if type(value) is int and abs(value) < 2**53), None)
+    """Also where a tool that the file passed through made it `3.0` or `"3"`."""
+    spelled = (str(value) for value in map(mapping(data).get, keys) if value is not None)
+    numbers = (re.fullmatch(r"(-?[0-9]{1,15})(?:\.0)?", text) for text in spelled)
+    return next((int(number[1]) for number in numbers if number), None)
 
 
 def mapping(data: object, *path: str) -> Data:
@@ -54,8 +56,8 @@ def text_of(value: object) -> str:
     data = mapping(value)
     if data.get("type") in ("image", "input_image", "audio", "document") or "inlineData" in data:
         return f"[{data.get('type', 'image')}]"
-    if isinstance(data.get("text"), str):
-        return str(data["text"])
+    if isinstance(data.get("text"), str) or (data.get("type") == "text" and "file" not in data):
+        return string(data, "text")
     if data.get("content") and isinstance(data["content"], str | list):
         return text_of(data["content"])
     return json.dumps(value, ensure_ascii=False)
