@@ -171,7 +171,7 @@ def _has_tables(db: sqlite3.Connection) -> bool:
 
 
 def _outdated(db: sqlite3.Connection, stamps: dict[str, str]) -> list[str]:
-    sql = "SELECT session, iif(stale_at < ?, '', stamp) FROM sources"
+    sql = "SELECT session, CASE WHEN stale_at < ? THEN '' ELSE stamp END FROM sources"
     known = dict(db.execute(sql, (times.now(),)).fetchall())
     return [name for name in sorted(known | stamps) if known.get(name) != stamps.get(name)]
 

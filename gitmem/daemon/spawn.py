@@ -42,7 +42,12 @@ def start(state_dir: str) -> None:
         os.set_inheritable(lock, True)
         # The caller's streams must not stay open: an agent waits for them to close.
         streams = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in range(3)]
-        command = [sys.executable, "-P", "-c", _MAIN, state_dir, str(lock)]
-        os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setsid=True)
+        python, given = [sys.executable, "-P", "-c"], [state_dir, str(lock)]
+        try:
+            command = [*python, _MAIN, *given]
+            os.posix_spawn(command[0], command, os.environ, file_actions=streams, setsid=True)
+        except NotImplementedError:  # a Python that was built against an old C library
+            command = [*python, f"import os; os.setsid(); {_MAIN}", *given]
+            os.posix_spawn(command[0], command, os.environ, file_actions=streams)
     finally:
         os.close(lock)

@@ -56,6 +56,17 @@ def test_a_path_too_long_for_a_socket_works(world):
     assert status(repo)["served"] == 1 and len(view(repo, "prompts")) == 1
 
 
+def test_it_detaches_on_a_python_whose_spawn_cannot(repo, monkeypatch):
+    def spawn(*args, setsid=False, real=os.posix_spawn, **options):
+        if setsid:
+            raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+        return real(*args, **options)
+
+    monkeypatch.setattr(os, "posix_spawn", spawn)
+    pid = repo.json("daemon", "start")["pid"]
+    assert os.getsid(pid) == pid
+
+
 def test_it_exits_when_idle(repo):
     repo.run("config", "daemon.idle", "1s")
     repo.run("config", "sync.auto", "true")  # it fails, with no remote, but that is no activity
