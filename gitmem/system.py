@@ -120,6 +120,11 @@ def write_durably(path: Path, data: bytes, mode: int | None = None) -> None:
     flush_folder(path.parent)
 
 
+def rewrite(path: Path, data: bytes) -> None:
+    """Replace a user's file: through a link, as to a dotfiles repository, and with its mode."""
+    write_durably(path.resolve(), data, path.stat().st_mode & 0o7777 if path.exists() else None)
+
+
 def link_if_possible(link: Path, target: str) -> None:
     """Make a symbolic link, where the system lets this user make one."""
     with suppress(OSError):

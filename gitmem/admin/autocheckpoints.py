@@ -1,5 +1,6 @@
 """Which ends of turns and compactions call for a checkpoint, and taking it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -65,13 +66,13 @@ def save_for(store: Store, line: Timeline, new: list[Entry], *, cut_short: bool)
         if not trigger or trigger in settled or trace.id not in fresh or trace.at < earliest:
             continue
         draft = Checkpoint(id=derived_id(Checkpoint.prefix, trace.id), trigger=trigger)
-        if trace.worktree not in trees:
-            trees[trace.worktree] = _Worktree.of(store, trace)
         if store.index.find(Checkpoint, draft.id):
             settled.add(trigger)
-        elif (tree := trees[trace.worktree]) and (
-            trigger == "compaction" or tree.changed_in(_turn(traces, place))
-        ):
+            continue
+        if trace.worktree not in trees:
+            trees[trace.worktree] = _Worktree.of(store, trace)
+        tree = trees[trace.worktree]
+        if tree and (trigger == "compaction" or tree.changed_in(_turn(traces, place))):
             settled.add(trigger)
             snapshot, snapshot_id = tree.saved
             private = "none" in (trace.share, tree.preferences.share)
@@ -95,7 +96,12 @@ class _Worktree:
     def of(cls, store: Store, trace: Trace) -> "_Worktree | None":
         """None if it has been removed since."""
         wanted = (store.repo.location.common_dir, trace.worktree)
-        for folder in (Path(trace.root or "/").expanduser(), *store.repo.worktrees()):
+
+        def folders() -> Iterator[Path]:
+            yield Path(trace.root or "/").expanduser()
+            yield from store.repo.worktrees()  # asking git, only if it has moved
+
+        for folder in folders():
             try:
                 found = (repo := Repo(folder)).location
             except NotFoundError:

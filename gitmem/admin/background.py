@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from gitmem.capture.upkeep import DIGESTED, RETENTION_KEY, expire
+from gitmem.capture.upkeep import RETENTION_KEY, expire, mark_undigested
 from gitmem.errors import InvalidError
 from gitmem.git.repo import BRANCH_REF
 from gitmem.jobs import worker
 from gitmem.jobs.queue import STATUSES, Job, Queue
 from gitmem.records import times
-from gitmem.store.ledger import Ledger, read_lines
 from gitmem.store.pending import Pending
 from gitmem.store.store import Store
 
@@ -75,15 +74,7 @@ class Jobs:
         return any(job.kind == "sync" for job in self._queue.list("queued", "dead"))
 
     def find_lost(self) -> None:
-        """Mark each session whose ledger holds more than was digested."""
-        ledger, pending = Ledger(self._store.folder), Pending(self._store.folder)
-        digested = self._queue.state.cursors(DIGESTED)
-        for session, file in ledger.own().items():
-            done = int(digested.get(session, "0").partition(" ")[0])
-            if not pending.has(session) and ledger.size(session) > done:
-                with ledger.locked(session):
-                    if ends := [line.end for line in read_lines(file.path, done)]:
-                        pending.mark(session, ends[-1])
+        mark_undigested(self._store)
 
     def retry(self, job_id: str | None = None) -> Sequence[Job]:
         """Queue a failed job again, with all of its attempts. Without an id, every one."""

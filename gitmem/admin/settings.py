@@ -181,8 +181,10 @@ class Settings:
             current = read_preferences(self._store.folder)
             if current.paused == (text == "false"):
                 return
-            *earlier, (start, _) = current.pauses if current.paused else (*current.pauses, ("", ""))
-            value = (*earlier, (start, times.now()) if current.paused else (times.now(), ""))
+            if current.paused:
+                value = (*current.pauses[:-1], (current.pauses[-1][0], times.now()))
+            else:
+                value = (*current.pauses, (times.now(), ""))
         update_preferences(self._store.folder, **{name: value})
 
 

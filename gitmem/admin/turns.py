@@ -10,9 +10,8 @@ from gitmem.capture.episodes.digests import digest
 from gitmem.capture.episodes.publishing import stage
 from gitmem.capture.episodes.timeline import Entry, Timeline
 from gitmem.capture.importing import correction
-from gitmem.capture.upkeep import DIGESTED, digested_size
+from gitmem.capture.upkeep import digested_size, note_digested
 from gitmem.git.history import full_id
-from gitmem.jobs.state import State
 from gitmem.records.session import Episode
 from gitmem.store.actor import Actor
 from gitmem.store.ledger import Ledger, read_lines
@@ -107,6 +106,6 @@ def _mark_done(store: Store, line: Timeline, *, advance: bool) -> None:
     at_rest = not line.entries or line.over or not timeline.is_unfinished(line.entries)
     with ledger.locked(line.session):
         if advance and line.size:
-            State(store.folder).set_cursors({DIGESTED + line.session: f"{line.size} {line.head}"})
+            note_digested(store, line.session, line.size, line.head)
         moved = any(read_lines(line.own_file, line.size))
         Pending(store.folder).settle(line.session, line.size if moved else None, at_rest=at_rest)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 from gitmem import system
 from gitmem.capture import settingsfile
 from gitmem.capture.agents import AGENTS, adapter
+from gitmem.capture.githooks import python_named_in
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.repo import Repo
 from gitmem.resources import read_resource
@@ -59,7 +59,7 @@ class AgentHooks:
         self.write_launcher()
         if new != old:
             self._note(file, None if settingsfile.has_ours(old or b"") else vacant)
-            _write(file, new)
+            system.rewrite(file, new)
             if agent == "claude-code" and old is None:
                 self._exclude(on=True)
         return AgentReport(
@@ -82,7 +82,7 @@ class AgentHooks:
                 if agent == "claude-code":
                     self._exclude(on=False)
             else:
-                _write(file, b"{}\n" if rest is None else rest)
+                system.rewrite(file, b"{}\n" if rest is None else rest)
             changed.append(file)
         if not self.installed():
             shutil.rmtree(self._launcher.parent, ignore_errors=True)
@@ -105,8 +105,8 @@ class AgentHooks:
 
     def launcher_works(self) -> bool:
         with suppress(OSError, ValueError):
-            named = re.search(r"(?m)^python=(.*)$", os.fsdecode(self._launcher.read_bytes()))
-            return bool(named) and Path("".join(shlex.split(named[1] if named else ""))).exists()
+            python = python_named_in(self._launcher.read_bytes())
+            return bool(python) and Path(python).exists()
         return False
 
     def write_launcher(self) -> None:
@@ -138,13 +138,7 @@ class AgentHooks:
         rest = old.replace(_EXCLUDE.encode(), b"")
         new = _EXCLUDE.encode() + rest if on else rest
         if new != old:
-            _write(file, new)
-
-
-def _write(file: Path, data: bytes) -> None:
-    """Through a link, as to a dotfiles repository, and with the mode that it has."""
-    mode = file.stat().st_mode & 0o7777 if file.exists() else None
-    system.write_durably(file.resolve(), data, mode)
+            system.rewrite(file, new)
 
 
 def _delete(file: Path) -> None:

@@ -84,8 +84,7 @@ class GitHooks:
     def outdated(self) -> bool:
         """Whether the copy of the script is another release's, or names a Python that is gone."""
         installed = self._runner.read_bytes()
-        python = re.search(rb"^python=(.*)$", installed, re.MULTILINE)
-        path = "".join(shlex.split(os.fsdecode(python[1]))) if python else ""
+        path = python_named_in(installed)
         return installed != _runner_script(path) or not Path(path).exists()
 
     def _is_installed(self, name: str) -> bool:
@@ -104,7 +103,7 @@ class GitHooks:
             system.write_durably(target, _STUB + _block(name), 0o755)
         elif not target.is_symlink() and (by_husky or (shebang and os.access(target, os.X_OK))):
             split = shebang.end() if shebang else 0
-            _rewrite(target, content[:split] + _block(name) + content[split:])
+            system.rewrite(target, content[:split] + _block(name) + content[split:])
         else:
             _move_aside(target)
             system.write_durably(target, _STUB + _block(name) + _chain(target), 0o755)
@@ -126,6 +125,12 @@ class GitHooks:
             system.write_durably(self.folder / _USERS, json.dumps(sorted(runners)).encode())
         else:
             (self.folder / _USERS).unlink(missing_ok=True)
+
+
+def python_named_in(script: bytes) -> str:
+    """The interpreter that an installed script starts; empty if it names none."""
+    line = re.search(rb"^python=(.*)$", script, re.MULTILINE)
+    return "".join(shlex.split(os.fsdecode(line[1]))) if line else ""
 
 
 def _target(folder: Path, name: str) -> Path:
@@ -158,7 +163,7 @@ def _remove_block(path: Path, name: str) -> bool:
     if rest == _STUB:
         path.unlink()
     else:
-        _rewrite(path, rest)
+        system.rewrite(path, rest)
     return True
 
 
@@ -192,10 +197,6 @@ def _aside(folder: Path) -> Path:
 
 def _content(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
-
-
-def _rewrite(path: Path, content: bytes) -> None:
-    system.write_durably(path, content, path.stat().st_mode & 0o7777)
 
 
 def _block(name: str) -> bytes:

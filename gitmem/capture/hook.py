@@ -91,8 +91,7 @@ def find_home(*folders: str) -> Home | None:
     return None
 
 
-def record(home: Home, agent: str, event: Data, *, by_cursor: bool = False) -> list[Trace]:
-    """Store the event's traces, and return those that were new."""
+def record(home: Home, agent: str, event: Data, *, by_cursor: bool) -> None:
     preferences = read_preferences(home.state_dir)
     # Cursor also runs the hooks that were installed for Claude Code.
     is_cursors = agent == "claude-code" and (
@@ -100,7 +99,7 @@ def record(home: Home, agent: str, event: Data, *, by_cursor: bool = False) -> l
     )
     mapper = adapter("cursor" if is_cursors else agent)
     agent = "cursor" if is_cursors or (by_cursor and agent == "claude-code") else agent
-    ledger, privacy, added = Ledger(home.state_dir), Privacy(preferences), []
+    ledger, privacy = Ledger(home.state_dir), Privacy(preferences)
     for raw in mapper.from_hook(event, _Notes(ledger)):
         if preferences.paused:
             continue
@@ -127,8 +126,6 @@ def record(home: Home, agent: str, event: Data, *, by_cursor: bool = False) -> l
             if not appender.has(trace.id):
                 appender.add(trace)
                 Pending(home.state_dir).mark(session, appender.size if trace.is_boundary else 0)
-                added.append(trace._replace(session=session))
-    return added
 
 
 def _anchor(trace: Trace, appender: Appender) -> object:

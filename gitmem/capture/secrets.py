@@ -8,7 +8,7 @@ from typing import Any
 
 from gitmem.capture.paths import holds_secrets
 from gitmem.records.assignments import SECRET_NAME, is_placeholder, is_random, is_secret_name
-from gitmem.records.redact import Redactor
+from gitmem.records.redact import UNSTORABLE, Redactor
 
 _MARGIN = 16_000  # half of it is longer than any token
 _MAX_DEPTH = 32
@@ -22,7 +22,7 @@ _NESTED = r"[^][{}]{1,2000}+"
 for _ in range(4):
     _NESTED = rf"[^][{{}}]{{1,2000}}+|[\[{{](?:{_NESTED}){{0,40}}+[]}}]"
 # (lower-case clues, pattern). Each has a `value` group, and is anchored or bounded.
-_RULES = (
+_FORMS = (
     (  # all that is inside the brackets under a sensitive key, unless that is a schema
         ('":{', '": {', '":[', '": ['),
         rf"(?i)(?=[pstca])(?:{SECRET_NAME}|secrets){_QUOTE}: ?[\[{{](?!\W{{0,40}}type|REDACTED:)"
@@ -45,6 +45,7 @@ _RULES = (
         r"(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{0,48}[A-Z])(?P<value>[A-Za-z0-9+/]{48,}+=*+)",
     ),
 )
+_RULES = [("secret", clues, pattern) for clues, pattern in _FORMS]
 
 
 class TraceRedactor(Redactor):
@@ -56,10 +57,7 @@ class TraceRedactor(Redactor):
 
     def within_lines(self, text: str) -> str:
         text = super().within_lines(text)
-        lowered = text.lower()
-        for clues, pattern in _RULES:
-            if any(clue in lowered for clue in clues):
-                text = re.sub(pattern, self._value, text)
+        text = self._apply_rules(_RULES, text, text.lower())
         for value in self._known:
             if value in text:
                 text = text.replace(value, self.mark("env-file"))
@@ -68,7 +66,7 @@ class TraceRedactor(Redactor):
     def bounded(self, text: str, limit: int) -> str:
         """Redacted, and then cut in the middle. In that order, no cut can halve a secret."""
         if not text.isascii() or "\0" in text:
-            text = re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+            text = re.sub(UNSTORABLE, "\ufffd", text)
         if "\x1b" in text:  # a colour code can split a name from its value
             text = re.sub(r"\x1b\[[0-9;]{0,24}+[A-Za-z]", "", text)
         text = self.across_lines(text)
@@ -108,11 +106,6 @@ class TraceRedactor(Redactor):
         if isinstance(value, str):
             return self.bounded(value, limit)
         return value if abs(value) < 2**63 else str(float("inf"))  # NaN and its like are not JSON
-
-    def _value(self, match: re.Match[str]) -> str:
-        if is_placeholder(match["value"]):
-            return match[0]
-        return match[0][: match.start("value") - match.start()] + self.mark("secret")
 
 
 def known_secrets(*folders: str) -> list[str]:

@@ -15,7 +15,7 @@ from gitmem.store.store import Store
 RETENTION_KEY = "gitmem.retention"
 # For each session, `<size> <hash>` of its ledger when it was last digested. A chain alone cannot
 # show that its end was cut off.
-DIGESTED = "digested/"
+_DIGESTED = "digested/"
 # Set for a session that was found so cut, since its next digest moves the cursor above.
 _CUT = "cut/"
 _CUT_MESSAGE = "lines that were digested are gone from its end"
@@ -31,16 +31,32 @@ class Damage:
 def digested_size(store: Store, session: str) -> int:
     """How much of the session's ledger is digested: none, if that part is no longer there."""
     state = State(store.folder)
-    size, _, head = state.cursor(DIGESTED + session).partition(" ")
+    size, _, head = state.cursor(_DIGESTED + session).partition(" ")
     if size and not has_line(Ledger(store.folder).path(session), int(size), head):
         state.set_cursors({_CUT + session: size})
         return 0
     return int(size or 0)
 
 
+def note_digested(store: Store, session: str, size: int, head: str) -> None:
+    State(store.folder).set_cursors({_DIGESTED + session: f"{size} {head}"})
+
+
+def mark_undigested(store: Store) -> None:
+    """Make each session due whose ledger holds more than was digested."""
+    ledger, pending = Ledger(store.folder), Pending(store.folder)
+    digested = State(store.folder).cursors(_DIGESTED)
+    for session, file in ledger.own().items():
+        done = int(digested.get(session, "0").partition(" ")[0])
+        if not pending.has(session) and ledger.size(session) > done:
+            with ledger.locked(session):
+                if ends := [line.end for line in read_lines(file.path, done)]:
+                    pending.mark(session, ends[-1])
+
+
 def verify(store: Store) -> Iterator[Damage]:
     ledger = Ledger(store.folder)
-    anchors, cut = map(State(store.folder).cursors, (DIGESTED, _CUT))
+    anchors, cut = map(State(store.folder).cursors, (_DIGESTED, _CUT))
     for session, files in ledger.files().items():
         for file in files:
             own = file.path == ledger.path(session)
@@ -48,7 +64,7 @@ def verify(store: Store) -> Iterator[Damage]:
             if fault := fault or _CUT_MESSAGE * (own and session in cut):
                 yield Damage(session, Path(file.path), fault)
     for session in anchors:
-        if State(store.folder).cursor(DIGESTED + session):  # else it has just expired
+        if State(store.folder).cursor(_DIGESTED + session):  # else it has just expired
             yield Damage(session, Path(ledger.path(session)), "it is missing")
 
 
@@ -67,7 +83,7 @@ def mend(store: Store, damage: Damage) -> None:
             settled = lines and not Pending(store.folder).has(session)
             *_, last = read_lines(str(damage.file)) if settled else [None]
             cursor = last and f"{last.end} {last.hash}"
-            State(store.folder).set_cursors({DIGESTED + session: cursor, _CUT + session: None})
+            State(store.folder).set_cursors({_DIGESTED + session: cursor, _CUT + session: None})
 
 
 def expire(store: Store, seconds: int) -> None:
@@ -81,7 +97,7 @@ def expire(store: Store, seconds: int) -> None:
             found = [*Path(ledger.path(session)).parent.glob(f"{session}.*")]
             live = (file for file in found if file.suffix != ".damaged")
             if not pending.has(session) and all(file.stat().st_mtime <= cutoff for file in live):
-                state.set_cursors({DIGESTED + session: None, _CUT + session: None})
+                state.set_cursors({_DIGESTED + session: None, _CUT + session: None})
                 for file in found:
                     file.unlink()
     for note in Path(ledger.notes_folder).glob("*"):

@@ -15,7 +15,7 @@ from gitmem.records.encoding import decode
 
 R = TypeVar("R", bound=Record)
 
-_SCREENFUL = 50
+SCREENFUL = 50
 # For a command whose argument is free text, which may start with a dash.
 FREE_TEXT = {"ignore_unknown_options": True}
 
@@ -32,7 +32,7 @@ reason_option = click.option(
 
 
 def limit_option(default: int | None = None) -> Callable[[Any], Any]:
-    usual = f"{_SCREENFUL}, or all with --json" if default is None else default or "all"
+    usual = f"{SCREENFUL}, or all with --json" if default is None else default or "all"
     return click.option(
         "--limit",
         type=click.IntRange(0),
@@ -73,11 +73,11 @@ def show_records(
 ) -> None:
     """`fetch` takes a limit. Files that cannot be read are named, as they may belong here."""
     screenful = limit is None and not as_json
-    records = fetch(_SCREENFUL + 1 if screenful else limit or 0)
-    shown = records[:_SCREENFUL] if screenful else records
+    records = fetch(SCREENFUL + 1 if screenful else limit or 0)
+    shown = records[:SCREENFUL] if screenful else records
     show(list(shown), as_json, () if as_json else table([render.row(record) for record in shown]))
     if len(shown) < len(records):
-        warn(f"Showing the first {_SCREENFUL}; `--limit 0` shows all.")
+        warn(f"Showing the first {SCREENFUL}; `--limit 0` shows all.")
     if not records and not as_json:
         warn(empty)
     warn_of_problems(store)

@@ -5,6 +5,7 @@ import click
 from gitmem.capture.agents import AGENTS
 from gitmem.cli import render
 from gitmem.cli.common import (
+    SCREENFUL,
     json_option,
     limit_option,
     open_store,
@@ -19,7 +20,6 @@ from gitmem.records.session import OUTCOMES
 from gitmem.records.trace import VIEWS
 
 _NOTHING = "Nothing is captured yet. Run `gitmem init --agent NAME`, or `gitmem import AGENT`."
-_SCREENFUL = 50
 session_option = click.option("--session", metavar="ID", help="Only this session's.")
 
 
@@ -108,13 +108,13 @@ def list_traces(
 ) -> None:
     """List traces in order. A limit keeps the latest."""
     screenful = limit is None and not as_json
-    most = _SCREENFUL + 1 if screenful else limit or 0
+    most = SCREENFUL + 1 if screenful else limit or 0
     found = open_store().traces.list(
         view, session=session, episode=episode, failed=failed, limit=most
     )
-    if screenful and len(found) > _SCREENFUL:
+    if screenful and len(found) > SCREENFUL:
         found = found[1:]
-        warn(f"Showing the last {_SCREENFUL}; `--limit 0` shows all.")
+        warn(f"Showing the last {SCREENFUL}; `--limit 0` shows all.")
     rows = [row.to_json() for row in found]
     show(rows, as_json, () if as_json else table([trace_row(row) for row in rows]))
     if not rows and not as_json:

@@ -35,6 +35,10 @@ class Checkpoint(Record):
     left_out: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET)
     note: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
 
+    @property
+    def changed_paths(self) -> set[str]:
+        return {change.partition(" ")[2] for change in self.changes}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Handoff(Record):

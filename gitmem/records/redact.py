@@ -9,6 +9,10 @@ from typing import Any
 from gitmem.errors import InvalidError
 from gitmem.records.assignments import CLUES, assigned_secrets, is_placeholder, is_secret_name
 
+Rule = tuple[str, tuple[str, ...], str]
+
+# A NUL would make git treat a file as binary; a surrogate stands for an undecodable byte.
+UNSTORABLE = "[\0\ud800-\udfff]"
 # The start of a word, also straight after an escaped line break, a URL escape or a colour code.
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
 _TOKENS = {
@@ -31,20 +35,8 @@ _TOKENS = {
 _TOKEN_CLUES = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "gldt-", "glrt-", "glptt-"),
     *("akia", "asia", "xox", "xapp-", "hooks.slack", "k_live_", "k_test_", "whsec_", "sk-", "aiza"),
-    *(
-        "gocspx-",
-        "ya29.",
-        "npm_",
-        "pypi-",
-        "hf_",
-        "sg.",
-        "eyj",
-        "gsk_",
-        "xai-",
-        "dop_v1_",
-        "shpat_",
-    ),
-    *("dckr_pat_", "hvs."),
+    *("gocspx-", "ya29.", "npm_", "pypi-", "hf_", "sg.", "eyj", "gsk_", "xai-", "dop_v1_"),
+    *("shpat_", "dckr_pat_", "hvs."),
 )
 _ANY_TOKEN = "|".join(f"(?P<{name.replace('-', '_')}>{form})" for name, form in _TOKENS.items())
 
@@ -76,9 +68,7 @@ class Redactor:
         if len(text) < 10:
             return text
         lowered = text.lower()
-        for label, clues, pattern in _RULES:
-            if any(clue in lowered for clue in clues):
-                text = self._apply(label, _compiled(pattern), text)
+        text = self._apply_rules(_RULES, text, lowered)
         if any(clue in lowered for clue in CLUES):
             text = self._without(text, assigned_secrets(text), "secret")
         return text
@@ -137,6 +127,12 @@ class Redactor:
         return str(
             users_pattern(pattern).sub(lambda found: found[0] and self.mark("custom"), valid)
         )
+
+    def _apply_rules(self, rules: Iterable[Rule], text: str, lowered: str) -> str:
+        for label, clues, pattern in rules:
+            if any(clue in lowered for clue in clues):
+                text = self._apply(label, _compiled(pattern), text)
+        return text
 
     def _apply(self, label: str, pattern: re.Pattern[str], text: str) -> str:
         def replace(match: re.Match[str]) -> str:

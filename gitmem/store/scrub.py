@@ -7,13 +7,10 @@ from typing import Any, TypeVar
 
 from gitmem.errors import InvalidError
 from gitmem.records.document import Document
-from gitmem.records.redact import Redactor
+from gitmem.records.redact import UNSTORABLE, Redactor
 from gitmem.records.schema import Shape, Spec
 
 S = TypeVar("S", bound=Shape)
-
-# A NUL would make git treat the file as binary; a surrogate stands for an undecodable byte.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Scrubber(Redactor):
@@ -22,7 +19,7 @@ class Scrubber(Redactor):
         self.replaced = 0
 
     def text(self, text: str) -> str:
-        text, count = _UNSTORABLE.subn("\ufffd", text)
+        text, count = re.subn(UNSTORABLE, "\ufffd", text)
         self.replaced += count
         return super().text(text)
 

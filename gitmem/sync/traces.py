@@ -12,6 +12,7 @@ from pathlib import Path
 from gitmem import system
 from gitmem.errors import GitError
 from gitmem.git.entry import Changes, Entry
+from gitmem.git.history import full_id
 from gitmem.git.private import PrivateRepo
 from gitmem.git.remote import Remote, refuse_first_branch, remote_at
 from gitmem.records.ids import shard
@@ -30,7 +31,6 @@ _ATTEMPTS = 10
 
 @dataclass
 class TraceReport:
-    remote: str
     sent: int = 0  # traces
     received: int = 0
 
@@ -50,7 +50,7 @@ class _Exchange:
     def __init__(self, store: Store, remote: Remote) -> None:
         self._store, self._remote = store, remote
         self._private, self._ledger = PrivateRepo(store.repo), Ledger(store.folder)
-        self._report = TraceReport(remote.label)
+        self._report = TraceReport()
 
     def run(self, push: bool, allow_first_branch: bool) -> TraceReport:
         source = self._remote.push_side() if push else self._remote
@@ -80,10 +80,10 @@ class _Exchange:
 
     def _receive(self, source: Remote, theirs: str) -> bool:
         private, objects = self._private, self._private.objects
-        done = private.git.maybe("rev-parse", "-q", "--verify", _RECEIVED)
+        done = full_id(private.git, _RECEIVED)
         if done == theirs:
             return True
-        have = private.git.maybe("rev-parse", "-q", "--verify", REF)
+        have = full_id(private.git, REF)
         if have != theirs and not private.fetch(source, REF, theirs, have):
             return False
         for match, entry in self._pieces(done, theirs):

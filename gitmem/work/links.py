@@ -64,7 +64,7 @@ def change_keys(blobs: dict[str, str]) -> list[str]:
 
 def paths_of(checkpoints: Iterable[Checkpoint]) -> set[str]:
     """The paths that these checkpoints' commits changed."""
-    return {change.partition(" ")[2] for found in checkpoints for change in found.changes}
+    return {path for found in checkpoints for path in found.changed_paths}
 
 
 def readable(path: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from gitmem.capture.episodes.outcomes import judge
 from gitmem.capture.episodes.spans import Span, divide
 from gitmem.capture.episodes.timeline import Entry, Timeline, is_unfinished, listed
 from gitmem.capture.paths import is_inside, with_tilde
@@ -99,7 +98,7 @@ def _session(timeline: Timeline, episodes: list[Episode]) -> Session:
 
 def _episode(timeline: Timeline, span: Span, level: str, room: int) -> Episode:
     traces = [entry.trace for entry in listed(span.entries)]
-    outcome, reason = judge(span.entries, given_up=span.given_up)
+    outcome, reason = span.verdict()
     quotable = [trace for trace in traces if _level(trace, level) == "excerpts"]
     files, evidence, commands = _files(span), _evidence(span), _commands(span)
     excerpt = _excerpt(quotable, min(room // 2, 900))

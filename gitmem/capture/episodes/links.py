@@ -52,7 +52,7 @@ class Linker:
         for found in self._commits[start:]:
             if found.created > horizon or (not waiting and found.created > episode.last_active):
                 break
-            paths = {change.partition(" ")[2] for change in found.changes}
+            paths = found.changed_paths
             during = found.created <= episode.last_active
             on_branch = during or not episode.branch or found.branch in ("", episode.branch)
             if on_branch and not paths.isdisjoint(files if during else waiting):

@@ -149,7 +149,7 @@ class TaskMatcher:
         for task in tasks if files else ():
             known = {place.partition(":")[0] for place in task.cite}
             for found in self._checkpoints.get(task.id, ()):
-                known.update(found.files, (change.partition(" ")[2] for change in found.changes))
+                known.update(found.files, found.changed_paths)
             if (shared := sorted(known.intersection(files))) and 2 * len(shared) >= len(files):
                 yield len(shared), Match(task.id, f"files: {', '.join(shared[:3])}")
 

@@ -1,6 +1,5 @@
 """Cursor's transcripts, which have no ids, times or results."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,11 +11,9 @@ from gitmem.records.trace import Trace
 
 def find(worktrees: list[Path]) -> Iterator[Path]:
     """By the whole name only: nothing in a file says which project it is from."""
-    names = {re.sub(r"[^A-Za-z0-9]+", "-", str(tree)).strip("-") for tree in worktrees}
-    for folder in project_folders(Path.home() / ".cursor/projects", worktrees):
-        if re.sub(r"-+", "-", folder.name).strip("-") in names:
-            yield from sorted(folder.glob("agent-transcripts/*.jsonl"))
-            yield from sorted(folder.glob("agent-transcripts/*/*.jsonl"))
+    for folder in project_folders(Path.home() / ".cursor/projects", worktrees, exact=True):
+        yield from sorted(folder.glob("agent-transcripts/*.jsonl"))
+        yield from sorted(folder.glob("agent-transcripts/*/*.jsonl"))
 
 
 def companions(path: Path) -> Iterator[Path]:

@@ -64,11 +64,13 @@ def home(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
-def project_folders(parent: Path, worktrees: list[Path]) -> Iterator[Path]:
-    """Folders named after a worktree's path, or after a folder within one."""
-    names = [re.sub(r"[^A-Za-z0-9]+", "-", str(tree)).strip("-")[:150] for tree in worktrees]
+def project_folders(parent: Path, worktrees: list[Path], *, exact: bool = False) -> Iterator[Path]:
+    """Folders named after a worktree's path or, unless `exact`, after a folder within one."""
+    names = [re.sub(r"[^A-Za-z0-9]+", "-", str(tree)).strip("-") for tree in worktrees]
+    starts = tuple(name[:150] for name in names)
     for folder in sorted(parent.glob("*/")):
-        if re.sub(r"-+", "-", folder.name).strip("-").startswith(tuple(names)):
+        name = re.sub(r"-+", "-", folder.name).strip("-")
+        if name in names if exact else name.startswith(starts):
             yield folder
 
 
