@@ -29,6 +29,7 @@ __all__ = [
     "StaleError",
     "UnsupportedError",
     "open",
+    "open_personal",
 ]
 
 
@@ -46,3 +47,12 @@ def open(
     from gitmem.api import Gitmem
 
     return Gitmem(path, actor=actor, on_notice=on_notice)
+
+
+def open_personal(
+    *, actor: str | None = None, on_notice: Callable[[str], None] | None = None
+) -> Gitmem:
+    """Open this user's personal store, and create it if there is none."""
+    from gitmem.api import Gitmem
+
+    return Gitmem.personal(actor=actor, on_notice=on_notice)

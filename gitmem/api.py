@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from gitmem.admin.workspace import Workspace
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.git.repo import BRANCH_REF
 from gitmem.records.base import Record
-from gitmem.store import spool
-from gitmem.store.pending import Pending
+from gitmem.store.personal import create_personal_store
 from gitmem.store.store import Progress, Store
 from gitmem.store.trouble import log_trouble
 
@@ -26,11 +28,15 @@ if TYPE_CHECKING:
     from gitmem.admin.watch import Feed
     from gitmem.capture.importing import TranscriptReport
     from gitmem.capture.sessions import Episodes, Sessions
-    from gitmem.capture.traceindex import TraceIndex
     from gitmem.capture.traces import Traces
+    from gitmem.erasure.purge import PurgeReport
+    from gitmem.history.changes import Change
+    from gitmem.history.revert import Reverted
+    from gitmem.history.why import Why
     from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
+    from gitmem.memory.curated import Curated
     from gitmem.memory.memories import Memories
     from gitmem.records.event import Event
     from gitmem.records.schema import Data
@@ -55,9 +61,13 @@ class Gitmem:
         actor: str | None = None,
         on_notice: Callable[[str], None] | None = None,
     ) -> None:
-        self._store = Store(Path(path), actor, on_notice or _log)
-        self._told: set[str] = set()
-        self._opened_traces: TraceIndex | None = None
+        self._workspace = Workspace(Store(Path(path), actor, on_notice or _log))
+
+    @classmethod
+    def personal(
+        cls, *, actor: str | None = None, on_notice: Callable[[str], None] | None = None
+    ) -> Self:
+        return cls(create_personal_store(), actor=actor, on_notice=on_notice)
 
     def __enter__(self) -> Self:
         return self
@@ -66,14 +76,17 @@ class Gitmem:
         self.close()
 
     def close(self) -> None:
-        self._store.index.database.close()
-        if self._opened_traces:
-            self._opened_traces.close()
+        self._workspace.close()
 
     @property
     def state_dir(self) -> Path:
         """The folder of this clone's own files."""
         return self._store.folder
+
+    @property
+    def exists(self) -> bool:
+        """Whether this repository has a store."""
+        return bool(self._store.repo.location.read_ref(BRANCH_REF))
 
     def on_progress(self, report: Progress) -> None:
         """Have `report(label, done, total)` called during imports and index builds."""
@@ -89,7 +102,13 @@ class Gitmem:
     def memories(self) -> Memories:
         from gitmem.memory.memories import Memories
 
-        return Memories(self._current(), self.tasks.active)
+        return Memories(self._current(), self._workspace.personal, self._workspace.origin)
+
+    @property
+    def curated(self) -> Curated:
+        from gitmem.memory.curated import Curated
+
+        return Curated(self._current(), self._workspace.personal)
 
     @property
     def checkpoints(self) -> Checkpoints:
@@ -114,31 +133,31 @@ class Gitmem:
     def settings(self) -> Settings:
         from gitmem.admin.settings import Settings
 
-        return Settings(self._store)
+        return Settings(self._store, self._workspace.personal)
 
     @property
     def sessions(self) -> Sessions:
         from gitmem.capture.sessions import Sessions
 
-        return Sessions(self._current(), self._trace_index())
+        return Sessions(self._current(), self._workspace.trace_index)
 
     @property
     def episodes(self) -> Episodes:
         from gitmem.capture.sessions import Episodes
 
-        return Episodes(self._current(), self._trace_index())
+        return Episodes(self._current(), self._workspace.trace_index)
 
     @property
     def traces(self) -> Traces:
         from gitmem.capture.traces import Traces
 
-        return Traces(self._current(), self._trace_index())
+        return Traces(self._current(), self._workspace.trace_index)
 
     @property
     def jobs(self) -> Jobs:
         from gitmem.admin.background import Jobs
 
-        self._record_commits()
+        self._workspace.record_commits()
         return Jobs(self._store)
 
     def init(
@@ -183,7 +202,7 @@ class Gitmem:
         index = self._current().index
         index.database.tip()
         index.database.discard()
-        self._trace_index().discard()
+        self._workspace.trace_index.discard()
         with searcher_for(index):
             return len(index.ids(Record))
 
@@ -193,11 +212,13 @@ class Gitmem:
         if kind in ("s", "ep"):
             with suppress(NotFoundError):  # this clone knows more of its own than the branch does
                 return (self.sessions if kind == "s" else self.episodes).get(record_id)
-        return self._current().index.resolve(Record, record_id)
+        self._current()
+        return self._workspace.personal.find(Record, record_id)[1]
 
     def events(self, record_id: str) -> list[Event]:
         """A record's provenance, oldest first."""
-        return self._store.index.events(self.get(record_id).id)
+        name = self.get(record_id).id
+        return self._workspace.holder(name).index.events(name)
 
     def problems(self) -> list[Problem]:
         """The files on the branch that cannot be read, and so are in no list."""
@@ -207,31 +228,93 @@ class Gitmem:
         """A record's file, even one that does not parse."""
         from gitmem.admin.editing import source_of
 
-        return source_of(self._current(), record_id, if_version)
+        return source_of(self._workspace.holder(record_id), record_id, if_version)
 
     def draft_path(self, source: Source) -> Path:
         """Where to keep an unfinished edit of `source`."""
         from gitmem.admin.editing import draft_path
 
-        return draft_path(self._store, source)
+        return draft_path(self._workspace.holder(source.id), source)
 
     def edit(self, record_id: str, data: bytes, *, if_version: int | str | None = None) -> Record:
         """Replace a record's file, after checking it."""
         from gitmem.admin.editing import save
 
-        return save(self._current(), record_id, data, if_version)
+        return save(self._workspace.holder(record_id), record_id, data, if_version)
 
     def log(self, record_id: str | None = None, *, limit: int = 20) -> list[JournalEntry]:
         from gitmem.store.journal import read_journal
 
         path = self.source(record_id).path if record_id else None
-        return read_journal(self._current(), path, limit)
+        return read_journal(self._workspace.holder(record_id), path, limit)
 
-    def search(self, query: str, *, limit: int = 20, all: bool = False) -> Results:
-        """Withdrawn records match only with `all`, or when the query names a status."""
-        from gitmem.index.search import search
+    def search(
+        self, query: str, *, limit: int = 20, all: bool = False, scope: str | None = None
+    ) -> Results:
+        """Withdrawn records match only with `all`, or when the query names a status.
 
-        return search(self._current().index, query, limit, withdrawn=all)
+        `scope` is `project` or `global`; by default, both.
+        """
+        from gitmem.index.search import joined, search
+
+        self._current()
+        stores = self._workspace.personal.in_scope(scope)
+        return joined([search(store.index, query, limit, withdrawn=all) for store in stores], limit)
+
+    def as_of(self, point: str) -> Gitmem:
+        """A view of the records as they were at a date or a commit. It cannot be written to."""
+        from gitmem.history.points import resolve
+
+        past = copy(self)
+        past._workspace = Workspace(self._store.at(*resolve(self._current(), point)))
+        return past
+
+    def diff(self, start: str | None = None, end: str | None = None) -> list[Change]:
+        """The changes between two points. By default, those of the latest commit."""
+        from gitmem.history.changes import between
+        from gitmem.history.points import resolve
+
+        store = self._current()
+        store.index.manifest()
+        last = store.tip() if end is None else resolve(store, end).commit
+        if start is None:
+            return between(store, next(iter(store.repo.objects.parents(last)), None), last)
+        return between(store, resolve(store, start).commit, last)
+
+    def revert(self, name: str, *, reason: str = "") -> Reverted:
+        """Undo a commit of the branch, or a record's latest change, with a new commit."""
+        from gitmem.admin.editing import checked
+        from gitmem.history.revert import revert
+
+        return revert(self._workspace.holder(name if "-" in name else ""), name, reason, checked)
+
+    def why(self, subject: str) -> Why:
+        """The work behind a record, a trace, a commit, `PATH`, `PATH:LINE` or `PATH::symbol`."""
+        from gitmem.history.why import Inquiry
+
+        self._current().index.manifest()
+        features = self.memories, self.episodes, self.traces
+        return Inquiry(self._store, self._workspace.personal, self.get, *features).answer(subject)
+
+    def purge(
+        self,
+        record_id: str | None = None,
+        *,
+        text: str | None = None,
+        reason: str = "",
+        dry_run: bool = True,
+    ) -> PurgeReport:
+        """Erase a record or a string for good. With neither, apply the earlier purges again."""
+        from gitmem.erasure import purge, targets
+
+        store = self._workspace.holder(record_id)
+        store.index.manifest()
+        if record_id is not None and text is not None:
+            raise InvalidError("A purge takes a record or a string.", "Give one of them.")
+        target = None if text is None else targets.of_text(store, text)
+        if record_id is not None:
+            target = targets.of_record(store, record_id, self.get, self.episodes, self.traces)
+        return purge.purge(store, target, reason=reason, dry_run=dry_run)
 
     def resume(self, task_id: str | None = None, *, restore: bool = False) -> Resumption:
         from gitmem.work.resume import resume
@@ -271,15 +354,10 @@ class Gitmem:
         self, agent: str, path: str | os.PathLike[str] | None = None, *, dry_run: bool = False
     ) -> TranscriptReport:
         """Read an agent's transcript, a folder of them, or by default all of this repository's."""
-        from gitmem.admin.turns import settle_imported
-        from gitmem.capture.importing import Importer
+        from gitmem.admin.imports import import_transcripts
 
-        store = self._current()
-        store.index.manifest()
-        report = Importer(store, agent, dry_run=dry_run).run(None if path is None else Path(path))
-        if report.sessions and not dry_run:
-            settle_imported(store, report.sessions)
-        return report
+        file = None if path is None else Path(path)
+        return import_transcripts(self._current(), agent, file, dry_run=dry_run)
 
     def import_records(
         self,
@@ -290,25 +368,14 @@ class Gitmem:
         dry_run: bool = False,
     ) -> ImportReport:
         """Import a file, or its bytes. `namespace` keeps apart sources whose ids overlap."""
-        from gitmem.importers.batch import store_batch
-        from gitmem.importers.beads import read_beads
-        from gitmem.importers.jsonl import read_jsonl
-        from gitmem.importers.rows import read_rows
-        from gitmem.records.task import Task
+        from gitmem.admin.imports import import_records
 
         if format not in IMPORT_FORMATS:
             raise InvalidError(
                 f"{format!r} is not a format.", f"Use {' or '.join(IMPORT_FORMATS)}."
             )
-        store = self._current()
-        existing = store.index.ids(Task)
-        rows = read_rows(source if isinstance(source, bytes) else _read(Path(source), format))
-        batch = (
-            read_beads(rows, namespace, existing)
-            if format == "beads"
-            else read_jsonl(rows, namespace)
-        )
-        return store_batch(store, batch, dry_run=dry_run)
+        given = source if isinstance(source, bytes) else Path(source)
+        return import_records(self._current(), format, given, namespace, dry_run=dry_run)
 
     def export(self) -> Iterator[Data]:
         """Every readable record with its provenance, as `import jsonl` reads them."""
@@ -316,49 +383,12 @@ class Gitmem:
 
         return export_rows(self._current().index)
 
+    @property
+    def _store(self) -> Store:
+        return self._workspace.store
+
     def _current(self) -> Store:
-        """The store, once what the git hooks and the agents' hooks have noted is on the branch."""
-        self._record_commits()
-        if Pending(self._store.folder).due():
-            from gitmem.admin.background import Jobs
-
-            try:
-                errors = [job.error for job in Jobs(self._store).catch_up() if job.error]
-            except (GitmemError, OSError) as error:
-                errors = [str(error)]
-            for trouble in errors[:1]:
-                self._tell_once(f"An agent's latest turn is not on the branch yet. {trouble}")
-        return self._store
-
-    def _record_commits(self) -> None:
-        if spool.waiting(self._store.folder):
-            from gitmem.work.commits import drain
-
-            try:
-                drain(self._store)
-            except (GitmemError, OSError) as error:  # they stay in the spool for a later command
-                self._tell_once(f"Recent commits have no checkpoints yet. {error}")
-
-    def _tell_once(self, notice: str) -> None:
-        if notice not in self._told:
-            self._told.add(notice)
-            self._store.notify(notice)
-
-    def _trace_index(self) -> TraceIndex:
-        from gitmem.capture.traceindex import TraceIndex
-
-        self._opened_traces = self._opened_traces or TraceIndex(self._store)
-        return self._opened_traces
-
-
-def _read(path: Path, format: str) -> bytes:
-    if path.is_dir() and format == "beads":
-        inside = (path / "issues.jsonl", path / ".beads" / "issues.jsonl")
-        path = next(filter(Path.exists, inside), inside[0])
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise NotFoundError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+        return self._workspace.current()
 
 
 def _log(message: str) -> None:

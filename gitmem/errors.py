@@ -18,6 +18,10 @@ class NotFoundError(GitmemError):
     """No single record, repository or store matches."""
 
 
+class AmbiguousError(NotFoundError):
+    """Several records match."""
+
+
 class UnsupportedError(GitmemError):
     """The repository or the store is in a format that this version cannot use."""
 

@@ -122,7 +122,7 @@ class _Worktree:
         known = known_secrets(str(self._root))
 
         def holds_secret(path: str, added: str) -> bool:
-            redactor = TraceRedactor(self.preferences.redact, known)
+            redactor = TraceRedactor(self.preferences.redact, known, self.preferences.purged)
             redactor.text(added)
             return holds_secrets(path) or bool(redactor.found)
 

@@ -26,14 +26,21 @@ def sync(
     store: Store, *, push: bool = True, allow_first_branch: bool = False, announce: bool = True
 ) -> SyncReport:
     """The records, then any traces. Turning automatic sync on has made its own announcement."""
+    from gitmem.erasure.eraser import Eraser
     from gitmem.sync.exchange import Exchange
-    from gitmem.sync.traces import exchange_traces
+    from gitmem.sync.traces import REF, exchange_traces
 
     store.index.manifest()
-    options = {"push": push, "allow_first_branch": allow_first_branch}
-    report = Exchange(store).sync(announce=announce, **options)
-    if traces := exchange_traces(store, **options):
-        report.traces_sent, report.traces_received = traces.sent, traces.received
+    eraser, options = Eraser(store), {"push": push, "allow_first_branch": allow_first_branch}
+    exchange = Exchange(store)
+    try:
+        report = exchange.sync(eraser, announce=announce, **options)
+        if traces := exchange_traces(store, eraser.purged_traces, **options):
+            report.traces_sent, report.traces_received = traces.sent, traces.received
+            report.forced += [REF] if traces.forced else []
+    finally:  # even a sync that failed may have fetched what was purged
+        for notice in eraser.erase_objects():
+            store.notify(notice)
     if push:
         Queue(store.folder).forget("sync")
     return report

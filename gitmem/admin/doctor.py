@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from gitmem.admin import capturing, repair
+from gitmem.admin import audit, capturing, repair
 from gitmem.admin.editing import checked
 from gitmem.admin.faults import FIX, Fault
 from gitmem.capture.githooks import GitHooks
@@ -31,6 +31,8 @@ class Finding:
 def examine(store: Store, *, fix: bool) -> list[Finding]:
     findings: list[Finding] = []
     for name, healthy, check in _CHECKS:
+        if name == "provenance" and ("index", "error") in [(f.check, f.level) for f in findings]:
+            continue  # it would blame the branch for what the index has lost
         found = []
         try:
             for fault in check(store):
@@ -108,6 +110,7 @@ def _records(store: Store) -> Iterator[Fault]:
         mend = f"`gitmem edit {problem.id}`" if problem.id else "plain git"
         yield Fault("error", problem.message, f"The file is untouched. Mend it with {mend}.")
     known = index.ids(Record) | {problem.id for problem in problems}
+    known |= {name for stone in index.tombstones() for name in stone.records}
     for record in index.select(Record):
         edit = f"`gitmem edit {record.id}`"
         for field, other in record.references():
@@ -127,6 +130,8 @@ def _conflicts(store: Store) -> Iterator[Fault]:
 
 
 def _hooks(store: Store) -> Iterator[Fault]:
+    if store.is_personal:  # it has no code
+        return
     hooks = GitHooks(store.repo)
     if hooks.disabled:
         yield Fault("warning", "core.hooksPath turns git's hooks off.", "Unset it for checkpoints.")
@@ -154,6 +159,10 @@ _CHECKS = (
     ("writes", "Nothing blocks writes.", _writes),
     ("index", "The index equals a rebuild.", _index),
     ("records", "Every record is readable.", _records),
+    ("provenance", "Provenance is whole, and its links hold.", audit.check_provenance),
+    ("signatures", "No commit has a faulty signature.", audit.check_signatures),
+    ("curated", "The curated files are current and within their limits.", audit.check_curated),
+    ("purges", "Nothing that was purged is here.", audit.check_purges),
     ("conflicts", "There are no conflicts.", _conflicts),
     ("hooks", "The git hooks are installed.", _hooks),
     ("agents", "Agents' hooks, if any, are current.", capturing.check_agents),

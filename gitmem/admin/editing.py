@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import InvalidError, StaleError
-from gitmem.memory import memories
+from gitmem.memory import rules as memory_rules
+from gitmem.memory.citations import Citations
 from gitmem.records import codec
 from gitmem.records.base import Record
 from gitmem.records.kinds import kind_at
@@ -59,7 +60,9 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
         allowed = checked(tx, old, edited)
         if source.path != path:  # it was unreadable because it lay in the wrong folder
             tx.changes[source.path] = None
-        return tx.put(allowed, draft=codec.amend(data, edited, allowed))
+        cited = [c for c in getattr(allowed, "cite", ()) if c not in getattr(old, "cite", ())]
+        anchors = Citations(store).anchor_stored(cited) if isinstance(allowed, Memory) else ()
+        return tx.put(allowed, draft=codec.amend(data, edited, allowed), anchors=anchors)
 
     return store.write("edit", change)
 
@@ -69,5 +72,5 @@ def checked(tx: Transaction, old: Record | None, new: Record) -> Record:
     if isinstance(new, Task):
         return rules.checked(tx, old if isinstance(old, Task) else None, new)
     if isinstance(new, Memory):
-        return memories.checked(tx, old if isinstance(old, Memory) else None, new)
+        return memory_rules.checked(tx, old if isinstance(old, Memory) else None, new)
     return new

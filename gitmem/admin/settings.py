@@ -11,7 +11,9 @@ from gitmem.capture.upkeep import RETENTION_KEY
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.git import remote
 from gitmem.records import times, values
+from gitmem.records.curated import FILES, USER
 from gitmem.records.redact import users_pattern
+from gitmem.store.personal import Personal
 from gitmem.store.preferences import (
     DEFAULT_IDLE,
     DEFAULT_SHARE,
@@ -31,7 +33,7 @@ from gitmem.work.claims import DEFAULT_TTL
 class Setting:
     key: str
     value: str
-    scope: str  # shared or local
+    scope: str  # shared, local or personal
     description: str
 
 
@@ -105,20 +107,32 @@ _SETTINGS = {
     "claim.ttl": _Declared(
         "shared", "claim_ttl", DEFAULT_TTL, values.duration, "How long a claim lasts unless renewed"
     ),
+    **{
+        f"limit.{file.path[:-3].lower()}": _Declared(
+            "personal" if file == USER else "shared",
+            file.limit_field,
+            str(file.default_limit),
+            values.number(1, 100_000),
+            f"The most characters in {file.path}",
+        )
+        for file in FILES.values()
+    },
 }
 
 
 class Settings:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, personal: Personal) -> None:
+        self._store, self._personal = store, personal
 
     def all(self) -> list[Setting]:
         return [self.get(key) for key in _SETTINGS]
 
     def get(self, key: str) -> Setting:
         declared = _declared(key)
-        if declared.scope == "shared":
-            value = getattr(self._store.index.manifest(), declared.stored_as)
+        if declared.scope != "local":
+            scope = "global" if declared.scope == "personal" else "project"
+            found = (store.index.manifest() for store in self._personal.in_scope(scope))
+            value = str(getattr(next(found, None), declared.stored_as, "") or "")
         elif declared.stored_as in Preferences._fields:
             value = self._preference(declared.stored_as)
         else:
@@ -136,12 +150,13 @@ class Settings:
             raise InvalidError(f"{key}: {error}", "The setting was not changed.") from None
 
         def change(tx: Transaction) -> None:
-            current = self._store.index.manifest()
+            current = tx.store.index.manifest()
             tx.summary = f"{key} = {value or declared.default}"
             tx.put_manifest(replace(current, **{declared.stored_as: value or ""}))  # type: ignore[arg-type]
 
-        if declared.scope == "shared":
-            self._store.write("config", change)
+        if declared.scope != "local":
+            store = self._personal.to_write() if declared.scope == "personal" else self._store
+            store.write("config", change)
         elif declared.stored_as in Preferences._fields:
             self._prefer(declared.stored_as, value or "")
         else:

@@ -9,6 +9,7 @@ from gitmem.capture.agenthooks import AgentHooks, AgentReport
 from gitmem.capture.agents import AGENTS, adapter
 from gitmem.capture.githooks import GitHooks
 from gitmem.errors import GitError, GitmemError, InvalidError
+from gitmem.git.history import is_ancestor
 from gitmem.git.remote import REMOTE_KEY, checked_address, find_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.index.follow import read_manifest
@@ -46,7 +47,9 @@ def init(store: Store, *, remote: str | None, hooks: bool, agents: Sequence[str]
     )
     with store.locked():  # gives a clone whose branch plain git made its id
         (store.folder / UNINSTALLED).unlink(missing_ok=True)
-    if hooks:
+    if store.index.tombstones():
+        _take_over_purges(store, is_new=outcome == "adopted")
+    if hooks and not store.is_personal:
         installer = GitHooks(repo)
         try:
             report.hooks_changed = [str(path) for path in installer.install()]
@@ -79,6 +82,19 @@ def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
             (store.folder / UNINSTALLED).touch()
     _raise_together(refused)
     return [str(path) for path in changed]
+
+
+def _take_over_purges(store: Store, *, is_new: bool) -> None:
+    """A clone that has only ever seen the purged history has nothing to remove."""
+    from gitmem.erasure.eraser import Eraser
+
+    eraser, location = Eraser(store), store.repo.location
+    earlier = {commit for ref in eraser.copies() for commit in location.reflog(ref)}
+    is_clean = is_new and all(
+        is_ancestor(store.repo.git, commit, store.tip()) for commit in earlier
+    )
+    is_unused = not any((store.folder / name).exists() for name in ("ledger", "private.git"))
+    eraser.note(applied=is_clean and is_unused)
 
 
 def _agents_named(store: Store, names: Sequence[str]) -> list[str]:
@@ -125,7 +141,11 @@ def _start(store: Store) -> str:
     theirs = _remote_commit(store)
     with store.locked():
         if theirs:
-            read_manifest(repo.objects, theirs)  # refuses a newer format before adopting it
+            if read_manifest(repo.objects, theirs).personal:  # also refuses a newer format
+                raise InvalidError(
+                    "The remote holds a personal store, not a project's.",
+                    "Name another with `gitmem init --remote`.",
+                )
             return "adopted" if store.publish(None, theirs, "init") else "existing"
         tx = Transaction(store, "init", None)
         tx.summary = "start the store"

@@ -55,7 +55,7 @@ def status(store: Store) -> Status:
         store.refuse_if_checked_out()
     except GitmemError as error:
         warnings.append(f"{error.cause} {error.hint}")
-    if missing := GitHooks(repo).missing():
+    if not manifest.personal and (missing := GitHooks(repo).missing()):
         warnings.append(f"Git hooks are missing ({', '.join(missing)}); `gitmem init` adds them.")
     if read_preferences(store.folder).paused:
         warnings.append("Capture is paused; `gitmem capture resume` ends that.")

@@ -96,7 +96,7 @@ class Feed:
                 at=times.from_epoch(commit.time),
                 commit=commit.id,
                 subject=commit.subject,
-                actor=next(iter(commit.trailers("Gitmem-Actor")), "user"),
+                actor=commit.trailer("Gitmem-Actor") or "user",
                 records=records,
             )
 

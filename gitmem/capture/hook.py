@@ -115,6 +115,8 @@ def record(home: Home, agent: str, event: Data, *, by_cursor: bool) -> None:
             worktree=dirs.worktree_name(here.git_dir, here.common_dir),
         )
         session = identity.session_id(agent, trace.run)
+        if session in preferences.purged_traces:
+            continue
         with ledger.locked(session, _LOCK_PATIENCE), ledger.appending(session) as appender:
             anchor = "" if identity.is_identified(trace) else _anchor(trace, appender)
             awaited = trace.command and trace.exit_code is None and agent == "codex"

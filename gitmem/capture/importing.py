@@ -16,6 +16,7 @@ from gitmem.capture.transcripts.lines import Source
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.records.ids import derived_id
 from gitmem.records.schema import Data
+from gitmem.records.tombstone import covers_trace
 from gitmem.records.trace import PREFIX, Trace
 from gitmem.store.ledger import Ledger
 from gitmem.store.pending import Pending
@@ -35,6 +36,7 @@ class TranscriptReport:
     paused: int = 0  # left out, because capture was paused when they happened
     skipped: Counter[str] = field(default_factory=Counter)  # unreadable lines, by file
     refused: dict[str, str] = field(default_factory=dict)  # whole files, with the reason
+    purged: int = 0  # left out, because their session or episode was purged
 
     def to_json(self) -> Data:
         return vars(self) | {"skipped": self.skipped.total(), "skipped_by_file": dict(self.skipped)}
@@ -132,7 +134,11 @@ class Importer:
             else:
                 trace = prepared(raw, self._place(start, raw.cwd), self._privacy)
                 trace = trace._replace(agent=self._agent, source="transcript", at=at)
-                yield trace._replace(id=identity.trace_id(trace))
+                session = identity.session_id(self._agent, trace.run)
+                if covers_trace(self._preferences.purged_traces, session, at, trace.likeness):
+                    self.report.purged += 1
+                else:
+                    yield trace._replace(id=identity.trace_id(trace))
 
     def _new_in(self, trace: Trace, known: "_Known") -> Trace | None:
         same = known.claim(trace)

@@ -27,7 +27,9 @@ class Privacy:
         key = place.root, place.cwd
         if key not in self._known:
             self._known[key] = known_secrets(place.root, os.path.normpath(os.path.join(*key)))
-        redactor = TraceRedactor(self._preferences.redact, self._known[key])
+        redactor = TraceRedactor(
+            self._preferences.redact, self._known[key], self._preferences.purged
+        )
         trace = HiddenFiles(place, self._preferences.exclude, redactor.mark).taken_from(trace)
         text = trace.text
         if trace.kind == "prompt":  # a span that its user forgot to close runs to the end

@@ -49,9 +49,11 @@ _RULES = [("secret", clues, pattern) for clues, pattern in _FORMS]
 
 
 class TraceRedactor(Redactor):
-    def __init__(self, patterns: Sequence[str], known: Sequence[str]) -> None:
+    def __init__(
+        self, patterns: Sequence[str], known: Sequence[str], purged: Sequence[str] = ()
+    ) -> None:
         """`known` holds values that are secret wherever they turn up."""
-        super().__init__(patterns)
+        super().__init__(patterns, purged)
         self._known = known
         self.cut = 0
 

@@ -44,7 +44,7 @@ class Sessions:
             self._index,
             Session,
             "ifnull(?, json_extract(data, '$.agent')) = json_extract(data, '$.agent')",
-            agent,
+            (agent,),
             limit,
         )
         return _newest(self._view(stored, rows), limit)
@@ -118,14 +118,23 @@ class Episodes:
         session: str | None = None,
         task: str | None = None,
         outcome: str | None = None,
+        since: str = "",
+        until: str = "",
         limit: int = 0,
     ) -> Sequence[Episode]:
-        """Newest first."""
+        """Newest first. `since` and `until` are timestamps, and bound when they began."""
         owner = session and Sessions(self._store, self._index).get(session).id
         task = task and self._store.index.resolve(Task, task).id
         most = 0 if task or outcome else limit  # those two are known only once both are joined
-        stored = self._store.index.select(Episode, session=owner, order=_NEWEST, limit=most)
-        rows = _rows(self._index, Episode, "ifnull(?, session) = session", owner, most)
+        stored = self._store.index.select(
+            Episode,
+            session=owner,
+            created=slice(since, until or "~") if since or until else None,
+            order=_NEWEST,
+            limit=most,
+        )
+        test = "ifnull(?, session) = session AND created BETWEEN ? AND ?"
+        rows = _rows(self._index, Episode, test, (owner, since, until or "~"), most)
         found = self._view(stored, rows)
         return _newest(
             [e for e in found if task in (None, e.task) and outcome in (None, e.outcome)], limit
@@ -150,7 +159,8 @@ class Episodes:
     def _note_in_ledger(self, episode: Episode, outcome: str, reason: str) -> None:
         """For an episode that is not on the branch, or not yet."""
         ledger = self._index.ledger
-        redactor = TraceRedactor(read_preferences(self._store.folder).redact, ())
+        preferences = read_preferences(self._store.folder)
+        redactor = TraceRedactor(preferences.redact, (), preferences.purged)
         verdict = Trace(
             id=new_id(PREFIX),
             kind="verdict",
@@ -163,10 +173,12 @@ class Episodes:
             appender.add(verdict)
 
 
-def _rows(index: TraceIndex, kind: type[R], test: str, value: object, limit: int) -> list[Any]:
+def _rows(
+    index: TraceIndex, kind: type[R], test: str, given: Sequence[object], limit: int
+) -> list[Any]:
     order = "ORDER BY created DESC, rowid DESC"
     sql = f"SELECT data, clues FROM digests WHERE kind = ? AND {test} {order} LIMIT ?"
-    return index.query(sql, (kind.kind, value, min(limit, 2**62) or -1))
+    return index.query(sql, (kind.kind, *given, min(limit, 2**62) or -1))
 
 
 def _named(store: Store, index: TraceIndex, kind: type[R], name: str) -> tuple[list[R], list[Any]]:

@@ -61,7 +61,7 @@ class TraceIndex:
         self.ledger = Ledger(store.folder)
         self._path = store.index.database.folder / "traces.db"
         self._db: sqlite3.Connection | None = None
-        self._in_memory = False
+        self._in_memory = bool(store.moment)
 
     def query(
         self, sql: str, parameters: Sequence[object] = (), *, fresh: bool = True
@@ -106,7 +106,7 @@ class TraceIndex:
         if not self._in_memory:
             self.close()  # another process may have replaced the file
         db = self._db = self._db or self._open()
-        files = self.ledger.files()
+        files = {} if self._store.moment else self.ledger.files()  # the past is the branch's alone
         stamps = {session: _stamp(entries) for session, entries in files.items()}
         if _outdated(db, stamps):
             with db:

@@ -86,6 +86,25 @@ def mend(store: Store, damage: Damage) -> None:
             State(store.folder).set_cursors({_DIGESTED + session: cursor, _CUT + session: None})
 
 
+def replace_lines(store: Store, session: str, file: Path, old: bytes, lines: list[bytes]) -> None:
+    """Under the session's lock, write one line, or an empty one, in place of each in `old`."""
+    if any(lines):
+        system.write_durably(file, b"".join(lines), 0o600)
+    else:
+        file.unlink()
+    if str(file) != Ledger(store.folder).path(session):
+        return
+    state, pending = State(store.folder), Pending(store.folder)
+    size = int(state.cursor(_DIGESTED + session).partition(" ")[0] or 0)
+    digested = len(b"".join(lines[: old.count(b"\n", 0, size)]))
+    last = next((line for line in read_lines(str(file)) if line.end == digested), None)
+    state.set_cursors({_DIGESTED + session: last and f"{last.end} {last.hash}"})
+    if not any(lines):
+        pending.settle(session, None, at_rest=True)
+    elif session in pending.due():
+        pending.mark(session, file.stat().st_size)
+
+
 def expire(store: Store, seconds: int) -> None:
     """Delete each session that nothing has been added to for that long. Digests stay."""
     ledger, cutoff = Ledger(store.folder), time.time() - seconds

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli import render
-from gitmem.cli.common import json_option, limit_option, open_store, show_record, show_records
+from gitmem.cli.common import (
+    as_of_option,
+    json_option,
+    limit_option,
+    open_store,
+    show_record,
+    show_records,
+)
 from gitmem.cli.output import count, few, section, show, table, warn
 
 if TYPE_CHECKING:
@@ -37,6 +44,7 @@ def checkpoint(
 @checkpoint.command("list")
 @click.option("--task", metavar="ID", help="Only this task's.")
 @click.option("--commit", metavar="REV", help="Those behind this commit, through rewrites.")
+@as_of_option
 @limit_option()
 @json_option
 def list_checkpoints(

@@ -10,8 +10,11 @@ import gitmem
 from gitmem.api import Gitmem
 from gitmem.cli import render
 from gitmem.cli.output import show, table, warn
+from gitmem.errors import NotFoundError
 from gitmem.records.base import Record
 from gitmem.records.encoding import decode
+from gitmem.records.memory import Memory
+from gitmem.records.schema import Data
 
 R = TypeVar("R", bound=Record)
 
@@ -51,13 +54,51 @@ def words_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
     return click.option(flag, name, multiple=True, metavar="A[,B]", callback=split, help=help)
 
 
-def open_store() -> Gitmem:
-    """The store for this command, closed when the command ends."""
+def _noted(ctx: click.Context, option: click.Parameter, value: object) -> None:
+    """For the options that say which store to open."""
+    if value not in (None, False):
+        ctx.meta[f"gitmem.{option.name}"] = value
+
+
+as_of_option = click.option(
+    "--as-of",
+    metavar="DATE|COMMIT",
+    expose_value=False,
+    callback=_noted,
+    help="As the store was then.",
+)
+global_option = click.option(
+    "--global", is_flag=True, expose_value=False, callback=_noted, help="Use your personal store."
+)
+
+
+def scope_options(command: Any) -> Any:
+    """For a command that reads both stores unless told otherwise."""
+    project = click.option(
+        "--project", "scope", flag_value="project", help="Leave out your personal store."
+    )
+    return global_option(project(command))
+
+
+def open_store(*, or_personal: bool = False) -> Gitmem:
+    """The store for this command, closed when the command ends.
+
+    With `or_personal`, the personal one will do where there is no project.
+    """
     ctx = click.get_current_context()
-    store = ctx.with_resource(gitmem.open(ctx.obj, on_notice=warn))
+    store = None
+    try:
+        if not ctx.meta.get("gitmem.global"):
+            store = gitmem.open(ctx.obj, on_notice=warn)
+            store = store if not or_personal or store.exists else None
+    except NotFoundError:
+        if not or_personal:
+            raise
+    store = ctx.with_resource(store or gitmem.open_personal(on_notice=warn))
     if sys.stderr.isatty():
         store.on_progress(_ProgressBar(ctx))
-    return store
+    point = ctx.meta.get("gitmem.as_of")
+    return store if point is None else ctx.with_resource(store.as_of(point))
 
 
 def text_or_stdin(text: str) -> str:
@@ -68,6 +109,13 @@ def show_record(record: Record, as_json: bool, *more: str) -> None:
     show(record, as_json, [*table([render.row(record)]), *more])
 
 
+def show_memory(store: Gitmem, memory: Memory, as_json: bool, notes: Data | None = None) -> None:
+    from gitmem.cli import standing
+
+    (found,) = store.memories.standings([memory])
+    show(found.to_json() | (notes or {}), as_json, table([standing.row(memory, found)]))
+
+
 def show_records(
     store: Gitmem, fetch: Callable[[int], Sequence[R]], limit: int | None, as_json: bool, empty: str
 ) -> None:
@@ -75,7 +123,14 @@ def show_records(
     screenful = limit is None and not as_json
     records = fetch(SCREENFUL + 1 if screenful else limit or 0)
     shown = records[:SCREENFUL] if screenful else records
-    show(list(shown), as_json, () if as_json else table([render.row(record) for record in shown]))
+    if shown and isinstance(shown[0], Memory):
+        from gitmem.cli import standing
+
+        found = standing.standings_of(store, shown)
+        rows = (standing.row(record, found[record.id]) for record in shown)
+        show(list(found.values()), as_json, () if as_json else table([*rows]))
+    else:
+        show(list(shown), as_json, () if as_json else table([render.row(r) for r in shown]))
     if len(shown) < len(records):
         warn(f"Showing the first {SCREENFUL}; `--limit 0` shows all.")
     if not records and not as_json:

@@ -1,16 +1,11 @@
 """The edit command."""
 
-import os
-import subprocess
-from pathlib import Path
 from typing import BinaryIO
 
 import click
 
-from gitmem import system
 from gitmem.cli.common import json_option, open_store, show_record, version_option
-from gitmem.cli.output import warn
-from gitmem.errors import GitmemError, StaleError
+from gitmem.cli.editor import edit_draft, find_editor
 
 
 @click.command()
@@ -24,43 +19,15 @@ def edit(record_id: str, file: BinaryIO | None, if_version: str | None, as_json:
     if file:
         show_record(store.edit(record_id, file.read(), if_version=if_version), as_json)
         return
-    editor = _editor()
+    editor = find_editor(
+        "Change the output of `gitmem show ID --raw`, and pass it to `gitmem edit ID --file`."
+    )
     source = store.source(record_id, if_version=if_version)
-    draft = store.draft_path(source)
-    if draft.exists():
-        warn(f"Continuing your draft {draft}.")
-    else:
-        system.write_durably(draft, source.data)
-    try:
-        _run(editor, draft)
-        saved = store.edit(source.id, draft.read_bytes(), if_version=source.etag)
-    except GitmemError as error:
-        if draft.exists() and draft.read_bytes() == source.data:
-            draft.unlink()
-            raise
-        again = "shows the new version" if isinstance(error, StaleError) else "opens it again"
-        kept = f"Your draft is kept at {draft}; `gitmem edit {source.id}` {again}."
-        raise type(error)(error.cause, kept) from None
-    draft.unlink()
+    saved = edit_draft(
+        editor,
+        store.draft_path(source),
+        source.data,
+        lambda data: store.edit(source.id, data, if_version=source.etag),
+        f"edit {source.id}",
+    )
     show_record(saved, as_json)
-
-
-def _editor() -> str:
-    """$VISUAL needs a terminal, so without one $EDITOR comes first."""
-    at_terminal = system.has_terminal()
-    names = ("VISUAL", "EDITOR") if at_terminal else ("EDITOR", "VISUAL")
-    editor = next(filter(None, map(os.environ.get, names)), "vi" if at_terminal else "")
-    if not editor:
-        raise GitmemError(
-            "There is no terminal, and $EDITOR is not set.",
-            "Change the output of `gitmem show ID --raw`, and pass it to `gitmem edit ID --file`.",
-        )
-    return editor
-
-
-def _run(editor: str, draft: Path) -> None:
-    if status := subprocess.call(system.shell_command(editor, str(draft))):
-        raise GitmemError(
-            f"The editor ({editor}) exited with status {status}, so nothing was saved.",
-            "Check $VISUAL and $EDITOR.",
-        )

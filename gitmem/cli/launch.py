@@ -27,8 +27,15 @@ _SERVED = frozenset(
         *("session", "episode", "trace", "outcome", "resume"),
     )
 )
-_TO_SYNC = ("checkpoint", "handoff", "edit", "import")  # not served, but it may push their work
-_LOCAL_ONLY = frozenset(("-", "--restore", "--help"))
+_TO_SYNC = (
+    "checkpoint",
+    "handoff",
+    "edit",
+    "import",
+    "curated",
+    "revert",
+)  # not served, but it may push their work
+_LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global"))
 _PROJECT_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
     "gemini-cli": "GEMINI_PROJECT_DIR",

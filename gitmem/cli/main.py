@@ -21,6 +21,7 @@ COMMANDS = {
         "task": "task",
         "remember": "memory",
         "memory": "memory",
+        "curated": "curated",
         "checkpoint": "checkpoint",
         "handoff": "handoff",
         "resume": "resume",
@@ -35,6 +36,7 @@ COMMANDS = {
         "hook": "capture",
     },
     "Look": {"status": "status", "search": "search", "show": "show", "log": "show", "edit": "edit"},
+    "History": {"why": "history", "diff": "history", "revert": "history", "purge": "purge"},
     "Share": {"sync": "sync", "conflicts": "sync", "import": "transfer", "export": "transfer"},
     "Upkeep": {"doctor": "doctor", "reindex": "doctor", "jobs": "jobs", "daemon": "jobs"},
 }
@@ -93,11 +95,12 @@ class _Root(click.Group):
     default=".",
     help="Use the repository at this folder.",
 )
+@click.option("--global", "personal", is_flag=True, help="Use your personal store.")
 @click.version_option(__version__, message="gitmem %(version)s")
 @click.pass_context
-def cli(ctx: click.Context, folder: str) -> None:
+def cli(ctx: click.Context, folder: str, personal: bool) -> None:
     """Tasks, memories and checkpoints for coding agents, kept on a git branch."""
-    ctx.obj = folder
+    ctx.obj, ctx.meta["gitmem.global"] = folder, personal
 
 
 def main() -> None:

@@ -46,7 +46,9 @@ def row(record: Record) -> list[str]:
     return [record.id, state, detail, flag, " ".join([record.headline, *notes])]
 
 
-def page(record: Record, events: list[Event], related: dict[str, list[Record]]) -> list[str]:
+def page(
+    record: Record, events: list[Event], related: dict[str, list[Record]], more_sections: list[str]
+) -> list[str]:
     fields = record.dump()
     for name in (*_SHOWN_APART, record.body_field()):
         fields.pop(name, None)
@@ -61,6 +63,7 @@ def page(record: Record, events: list[Event], related: dict[str, list[Record]]) 
     lines = [f"{record.id}  {record.headline}", *table(rows, "  ")]
     if record.body:
         lines += ["", record.body]
+    lines += more_sections
     for heading, others in related.items():
         lines += section(heading, few(table([row(other) for other in others]), 30))
     if isinstance(record, Task):
@@ -70,7 +73,11 @@ def page(record: Record, events: list[Event], related: dict[str, list[Record]]) 
         lines += section("Other commands", _run_lines(record.commands))
     lost = [f"{c.id}  {c.field} was also set to: {brief(c.value)}" for c in record.conflicts]
     lines += section("Conflicts (settle them with `gitmem conflicts resolve`)", lost)
-    return lines + section("History", table([_event_row(event) for event in events]))
+    return lines + section("History", event_lines(events))
+
+
+def event_lines(events: list[Event]) -> list[str]:
+    return table([_event_row(event) for event in events])
 
 
 def trace_page(data: Data) -> list[str]:
@@ -122,5 +129,12 @@ def _run_lines(runs: tuple[Run, ...]) -> list[str]:
 
 def _event_row(event: Event) -> list[str]:
     moved = f"{event.from_status} -> {event.to_status}" if event.from_status else ""
-    parts = (moved, ", ".join(event.fields), event.reason and f"({brief(event.reason)})")
+    cause = event.invalidated_by if event.invalidated_by not in event.reason else ""
+    parts = (
+        moved,
+        ", ".join(event.fields),
+        event.file or (event.text and f'as "{brief(event.text, 80)}"'),
+        cause and f"shown by {cause[:13] if '-' in cause else cause[:10]}",
+        event.reason and f"({brief(event.reason)})",
+    )
     return [moment(event.at), event.actor, event.op, " ".join(filter(None, parts))]

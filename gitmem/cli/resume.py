@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import click
 
-from gitmem.cli import render
+from gitmem.cli import render, standing
 from gitmem.cli.checkpoint import restored_lines
 from gitmem.cli.common import json_option, open_store
 from gitmem.cli.output import count, few, moment, section, show, table
+from gitmem.memory.standing import Standing
 from gitmem.work.drift import Drift
 from gitmem.work.resume import Resumption
 
@@ -18,11 +19,13 @@ from gitmem.work.resume import Resumption
 @json_option
 def resume(task_id: str | None, restore: bool, as_json: bool) -> None:
     """Show the task, the next action and what has changed since."""
-    found = open_store().resume(task_id, restore=restore)
-    show(found, as_json, _lines(found))
+    store = open_store()
+    found = store.resume(task_id, restore=restore)
+    standings = standing.standings_of(store, found.memories)
+    show(found.to_json() | {"memories": [*standings.values()]}, as_json, _lines(found, standings))
 
 
-def _lines(found: Resumption) -> Iterator[str]:
+def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
     task, handoff, checkpoint = found.task, found.handoff, found.checkpoint
     if found.restored:
         yield from [*restored_lines(found.restored), ""]
@@ -43,7 +46,10 @@ def _lines(found: Resumption) -> Iterator[str]:
             f"{handoff.created_by} to {handoff.to}, {moment(handoff.created)}, {handoff.status}"
         )
         yield from section(f"Handoff {handoff.id}", [origin, handoff.note])
-    yield from section("Memories", [f"{m.id}  {render.brief(m.text)}" for m in found.memories])
+    memories = [
+        [m.id, standing.flags(standings[m.id]), render.brief(m.text)] for m in found.memories
+    ]
+    yield from section("Memories", table(memories))
     if checkpoint:
         place = (
             f"{checkpoint.branch or 'a detached HEAD'} at {checkpoint.commit[:10] or 'no commit'}"

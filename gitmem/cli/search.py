@@ -5,8 +5,16 @@ import sys
 
 import click
 
-from gitmem.cli import render
-from gitmem.cli.common import FREE_TEXT, json_option, limit_option, open_store, warn_of_problems
+from gitmem.cli import standing
+from gitmem.cli.common import (
+    FREE_TEXT,
+    as_of_option,
+    json_option,
+    limit_option,
+    open_store,
+    scope_options,
+    warn_of_problems,
+)
 from gitmem.cli.output import harmless, say, show, table, warn
 from gitmem.index.search import Hit
 
@@ -14,20 +22,24 @@ from gitmem.index.search import Hit
 @click.command(context_settings=FREE_TEXT)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--all", is_flag=True, help="Include superseded and retracted records.")
+@scope_options
+@as_of_option
 @limit_option(20)
 @json_option
-def search(query: tuple[str, ...], all: bool, limit: int, as_json: bool) -> None:
+def search(query: tuple[str, ...], all: bool, scope: str | None, limit: int, as_json: bool) -> None:
     """Search every record.
 
     Takes words, "a phrase", AND, OR, NOT, (groups), wild*, fuzzy~, and fields such as kind:task,
     status:open and tag:db.
     """
     store = open_store()
-    results = store.search(" ".join(query), limit=limit, all=all)
+    results = store.search(" ".join(query), limit=limit, all=all, scope=scope)
+    found = standing.standings_of(store, (hit.record for hit in results.hits))
     if as_json:
-        show(results.hits, as_json, ())
+        known = {name: each.to_json() for name, each in found.items()}
+        show([known.get(hit.record.id, {}) | hit.to_json() for hit in results.hits], as_json, ())
     else:
-        rows = table([render.row(hit.record) for hit in results.hits])
+        rows = table([standing.row(hit.record, found.get(hit.record.id)) for hit in results.hits])
         for row, hit in zip(rows, results.hits, strict=True):
             say(row)
             if hit.snippet:

@@ -30,8 +30,8 @@ _FROM_CLIENT = (
     *VARIABLES,
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "EMAIL", "GITMEM_DEBUG", "NO_COLOR", "COLUMNS", "TZ"),
 )
-# Where these differ, git would read other settings, so the client runs its command itself.
-_MUST_MATCH = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG")
+# Where these differ, other settings or another personal store apply, so the client runs it itself.
+_MUST_MATCH = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GIT_CONFIG")
 
 
 def run_daemon() -> None:

@@ -6,6 +6,7 @@ from gitmem.capture.agents import AGENTS
 from gitmem.cli import render
 from gitmem.cli.common import (
     SCREENFUL,
+    as_of_option,
     json_option,
     limit_option,
     open_store,
@@ -30,6 +31,7 @@ def session() -> None:
 
 @session.command("list")
 @click.option("--agent", type=click.Choice(AGENTS), help="Only this agent's.")
+@as_of_option
 @limit_option()
 @json_option
 def list_sessions(agent: str | None, limit: int | None, as_json: bool) -> None:
@@ -48,6 +50,7 @@ def episode() -> None:
 @session_option
 @click.option("--task", metavar="ID", help="Only this task's.")
 @click.option("--outcome", type=click.Choice(OUTCOMES), help="Only those that ended so.")
+@as_of_option
 @limit_option()
 @json_option
 def list_episodes(

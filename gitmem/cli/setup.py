@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gitmem.capture.agents import AGENTS
-from gitmem.cli.common import json_option, open_store
+from gitmem.cli.common import global_option, json_option, open_store
 from gitmem.cli.output import count, show, table
 from gitmem.daemon.control import Control
 
@@ -59,6 +59,7 @@ def init(agents: tuple[str, ...], remote: str | None, no_hooks: bool, as_json: b
 @click.argument("value", required=False)
 @click.option("--unset", is_flag=True, help="Restore the default.")
 @click.option("--add", is_flag=True, help="Add VALUE to a list, rather than replace it.")
+@global_option
 @json_option
 def config(key: str | None, value: str | None, unset: bool, add: bool, as_json: bool) -> None:
     """List the settings, or read or change one."""

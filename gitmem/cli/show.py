@@ -6,10 +6,11 @@ import click
 
 from gitmem.api import Gitmem
 from gitmem.cli import output, render
-from gitmem.cli.common import json_option, limit_option, open_store
+from gitmem.cli.common import as_of_option, global_option, json_option, limit_option, open_store
 from gitmem.errors import NotFoundError
 from gitmem.records.base import Record
 from gitmem.records.encoding import decode
+from gitmem.records.memory import Memory
 from gitmem.records.session import Session
 from gitmem.records.task import Task
 from gitmem.records.trace import Trace
@@ -18,6 +19,7 @@ from gitmem.records.trace import Trace
 @click.command()
 @click.argument("record_id", metavar="ID")
 @click.option("--raw", is_flag=True, help="Print the file as it is on the branch.")
+@as_of_option
 @json_option
 def show(record_id: str, raw: bool, as_json: bool) -> None:
     """Show any record with its history, or a trace."""
@@ -38,12 +40,23 @@ def show(record_id: str, raw: bool, as_json: bool) -> None:
         related["Subtasks"] = list(tasks.list(all=True, parent=record.id))
     if isinstance(record, Session) and not as_json:
         related["Episodes"] = [*reversed(store.episodes.list(session=record.id))]
-    value = record.to_json() | {"events": events}
-    output.show(value, as_json, () if as_json else render.page(record, events, related))
+    value, sections = record.to_json(), []
+    if isinstance(record, Memory):
+        from gitmem.cli import standing
+
+        found = store.memories.standing(record)
+        evidence = {item.id: item for event in events for item in event.evidence}.values()
+        value = found.to_json()
+        sections = standing.sections(found) + output.section(
+            "Evidence", standing.evidence_lines(evidence)
+        )
+    lines = () if as_json else render.page(record, events, related, sections)
+    output.show(value | {"events": events}, as_json, lines)
 
 
 @click.command()
 @click.argument("record_id", metavar="[ID]", required=False)
+@global_option
 @limit_option(20)
 @json_option
 def log(record_id: str | None, limit: int, as_json: bool) -> None:

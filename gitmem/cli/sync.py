@@ -3,7 +3,7 @@
 import click
 
 from gitmem.cli import render
-from gitmem.cli.common import json_option, limit_option, open_store, show_record
+from gitmem.cli.common import global_option, json_option, limit_option, open_store, show_record
 from gitmem.cli.output import count, show, warn
 from gitmem.records.base import Record
 
@@ -12,9 +12,10 @@ from gitmem.records.base import Record
 @click.option("--no-push", is_flag=True, help="Fetch and merge only.")
 @click.option("--allow-first-branch", is_flag=True, help="Push even to a remote with no branches.")
 @click.option("--background", is_flag=True, hidden=True)
+@global_option
 @json_option
 def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: bool) -> None:
-    """Fetch, merge by field and push. Never forces."""
+    """Fetch, merge by field and push. It forces only to carry out a purge."""
     store = open_store()
     if background:
         store.sync_unattended()
@@ -33,6 +34,12 @@ def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: boo
         if number
     ]
     lines = [f"Synced with {report.remote}: {', '.join(moved) or 'nothing new'}."]
+    if report.purges_applied:
+        lines.append(
+            f"Applied {count(report.purges_applied, 'purge')} from another clone to this one."
+        )
+    if report.forced:
+        lines.append(f"Force-pushed, without the purged content: {', '.join(report.forced)}.")
     if report.conflicts:
         lines.append(f"{count(report.conflicts, 'conflict')} to settle; see `gitmem conflicts`.")
     show(report, as_json, lines)

@@ -6,6 +6,7 @@ import click
 
 from gitmem.cli.common import (
     FREE_TEXT,
+    as_of_option,
     json_option,
     limit_option,
     open_store,
@@ -101,6 +102,7 @@ def comment(task_id: str, text: str, as_json: bool) -> None:
 @click.option("--assignee", metavar="NAME", help="Only this assignee.")
 @click.option("--parent", metavar="ID", help="Only this task's subtasks.")
 @_priority
+@as_of_option
 @limit_option()
 @json_option
 def list_tasks(limit: int | None, as_json: bool, **filters: Any) -> None:

@@ -64,6 +64,7 @@ def _import_transcripts(agent: str, path: str | None, dry_run: bool, as_json: bo
         *(f"{count(n, 'unreadable line')} skipped in {file}" for file, n in report.skipped.items()),
         *(f"{file} skipped: {why}" for file, why in report.refused.items()),
         *([f"{report.paused:,} left out: capture was paused then"] if report.paused else []),
+        *([f"{report.purged:,} left out: they were purged"] if report.purged else []),
     ]
     lines = [
         f"{'Would import' if dry_run else 'Imported'} {count(report.imported, 'trace')} from "
@@ -72,7 +73,7 @@ def _import_transcripts(agent: str, path: str | None, dry_run: bool, as_json: bo
         *(f"  {note}" for note in few(notes, 20)),
     ]
     show(report, as_json, lines)
-    if report.sessions or report.paused:
+    if report.sessions or report.paused or report.purged:
         return
     if path is None:
         warn(f"Found no {agent} transcripts for this repository. If they are elsewhere, name them.")

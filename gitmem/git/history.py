@@ -1,6 +1,7 @@
 """Questions about commits and their ancestry."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from gitmem.errors import NotFoundError
@@ -21,6 +22,9 @@ class Commit:
     subject: str
     message: str
 
+    def trailer(self, key: str) -> str:
+        return next(iter(self.trailers(key)), "")
+
     def trailers(self, key: str) -> list[str]:
         """Read from anywhere below the subject: a squash indents and buries them."""
         rows = (row.strip() for row in self.message.split("\n")[1:])
@@ -34,6 +38,20 @@ def log(git: Git, *args: str) -> list[Commit]:
     return [Commit(r[0], tuple(r[1].split()), int(r[2] or 0), r[3], r[4], r[5]) for r in rows]
 
 
+def list_refs(git: Git, *patterns: str) -> dict[str, str]:
+    rows = git.text("for-each-ref", "--format=%(objectname)%(refname)", *patterns).splitlines()
+    return {row[40:]: row[:40] for row in rows}
+
+
+def blame(git: Git, path: str, first: int, last: int) -> list[str]:
+    """The commits that last changed these lines on disk. An uncommitted change is empty."""
+    options = ("--porcelain", "-w", "-M", "--no-textconv", f"-L{first},{last}")
+    if (output := git.maybe("blame", *options, "--", path)) is None:  # it is not tracked
+        return [""]
+    found = re.findall(r"(?m)^([0-9a-f]{40}) [0-9]+ [0-9]+", output)
+    return list(dict.fromkeys(commit if commit.strip("0") else "" for commit in found))
+
+
 def full_id(git: Git, revision: str) -> str | None:
     return git.maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
 
@@ -43,6 +61,22 @@ def resolve(git: Git, revision: str) -> str:
     if not found:
         raise NotFoundError(f"{revision!r} is not a commit here.", "Check it, or `git fetch`.")
     return found
+
+
+def ends_of(git: Git, revisions: str) -> tuple[str, str | None]:
+    """The two commits that `git diff` would compare. A second of None is the working tree."""
+    start, dots, end = revisions.partition("..." if "..." in revisions else "..")
+    if not dots:
+        return resolve(git, revisions), None
+    start, end = resolve(git, start or "HEAD"), resolve(git, end or "HEAD")
+    if dots == "..":
+        return start, end
+    if not (bases := merge_bases(git, start, [end])):
+        raise NotFoundError(
+            f"The ends of {revisions} have no commit in common here.",
+            "In a shallow clone, fetch more history, or use two dots.",
+        )
+    return bases[0], end
 
 
 def is_ancestor(git: Git, old: str, new: str) -> bool:

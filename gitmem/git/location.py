@@ -52,7 +52,8 @@ class Location:
     def reflog(self, name: str) -> list[str]:
         """What the ref has pointed at, newest first."""
         rows = _read(self.common_dir / "logs" / name).split("\n")
-        return [row[41:81] for row in reversed(rows) if is_object_id(row[41:81])]
+        named = [*(row[41:81] for row in reversed(rows)), rows[0][:40]]
+        return [commit for commit in named if is_object_id(commit) and commit.strip("0")]
 
     def operation_in_progress(self) -> str:
         markers = {

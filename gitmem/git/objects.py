@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pygit2
-from pygit2.enums import RepositoryOpenFlag
+from pygit2.enums import ObjectType, RepositoryOpenFlag
 
 from gitmem.errors import GitError
 from gitmem.git.entry import FILE, TREE, Changes, Entry
@@ -37,6 +37,10 @@ class Objects:
     def read(self, object_id: str) -> bytes:
         return bytes(self._get(object_id).data)
 
+    def raw(self, object_id: str) -> bytes:
+        """An object of any type, as git stores it."""
+        return bytes(self._get(object_id).read_raw())
+
     def size(self, object_id: str) -> int:
         """A blob's size, without inflating it."""
         if not self.has(object_id):
@@ -61,6 +65,12 @@ class Objects:
                 return None
             found = Entry(int(folder[name].filemode), str(folder[name].id))
         return None if found.mode == TREE else found
+
+    def files_under(self, tree: str, folder: str) -> Iterator[tuple[str, Entry]]:
+        """For a folder at the root."""
+        found = self._listing(tree).get(folder)
+        inside = self.diff(None, found.id, f"{folder}/") if found and found.mode == TREE else ()
+        return ((path, entry) for path, _, entry in inside if entry)
 
     def diff(
         self, old: str | None, new: str | None, prefix: str = ""
@@ -115,6 +125,14 @@ class Objects:
             author = pygit2.Signature(*identity)
             ids = [pygit2.Oid(hex=parent) for parent in parents]
             return str(self._repo.create_commit(None, author, author, message, tree, list(ids)))
+
+    def with_tree(self, commit: str, tree: str) -> str:
+        """A copy of an unsigned commit that differs only in its tree."""
+        rest = self.raw(commit).partition(b"\n")[2]
+        with _translated("write to the repository"):
+            return str(
+                self._repo.odb.write(ObjectType.COMMIT, b"tree %b\n%b" % (tree.encode(), rest))
+            )
 
     def swap_ref(self, name: str, old: str | None, new: str, reason: str) -> bool:
         """Move a ref only if it still points at `old`. False if it moved or is locked."""

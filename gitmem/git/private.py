@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem import system
+from gitmem.git.history import list_refs
 from gitmem.git.objects import Objects
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined
 from gitmem.git.remote import Remote
@@ -40,10 +41,12 @@ class PrivateRepo:
     def has(self, object_id: str) -> bool:
         return self.folder.exists() and self.objects.has(object_id)
 
-    def push(self, remote: Remote, commit: str, ref: str) -> str | None:
+    def push(
+        self, remote: Remote, commit: str, ref: str, *, replacing: str | None = None
+    ) -> str | None:
         """Returns the remote's reason if it refuses."""
         git = remote.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(self.folder / "objects"))
-        return replace(remote, git=git).push(commit, ref)
+        return replace(remote, git=git).push(commit, ref, replacing=replacing)
 
     def fetch(self, remote: Remote, ref: str, commit: str, have: str | None = None) -> bool:
         """Bring `commit` from the remote's `ref` to the same ref here. False if it is not there.
@@ -68,6 +71,24 @@ class PrivateRepo:
         private.output("index-pack", "--stdin", stdin=pack)
         private.output("update-ref", ref, commit)
         return True
+
+    def refs(self) -> dict[str, str]:
+        return list_refs(self.git) if self.folder.exists() else {}
+
+    def contents_of_bundle(self, bundle: bytes) -> bytes | None:
+        """Every object in it, inflated. None if it builds on commits that this clone lacks."""
+        with self.scratch_folder() as scratch:
+            alone = self._repo.git.using(GIT_OBJECT_DIRECTORY=str(scratch), GIT_NO_LAZY_FETCH="1")
+            code = _quoted(self._repo.location.common_dir / "objects")
+            (scratch / "pack").mkdir()
+            unpacked = alone.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=code).attempt(
+                "index-pack", "--stdin", "--fix-thin", stdin=bundle.partition(b"\n\n")[2]
+            )
+            return (
+                None
+                if unpacked.returncode
+                else alone.output("cat-file", "--batch-all-objects", "--batch")
+            )
 
     @contextmanager
     def scratch_folder(self) -> Iterator[Path]:

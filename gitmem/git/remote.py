@@ -58,9 +58,10 @@ class Remote:
             *("--", self.address, refspec),
         )
 
-    def push(self, commit: str, ref: str) -> str | None:
-        """Push without force. Returns the remote's reason if it refuses.
+    def push(self, commit: str, ref: str, *, replacing: str | None = None) -> str | None:
+        """Returns the remote's reason if it refuses. An empty `commit` deletes the ref.
 
+        It forces only with `replacing`, and only while the ref is still at that commit.
         The user's pre-push hook is skipped: it checks code, and this is not code.
         """
         git = (
@@ -68,6 +69,7 @@ class Remote:
         )
         result = git.attempt(
             *("push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"),
+            *([f"--force-with-lease={ref}:{replacing}"] if replacing else []),
             *("--", self.address, f"{commit}:{ref}"),
             timeout=self.timeout,
         )

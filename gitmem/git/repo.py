@@ -36,6 +36,10 @@ class Repo:
 
         return Objects(self.location.common_dir, self.git, self._fetch_omitted)
 
+    def reopen(self) -> None:
+        """After objects have been deleted, which libgit2 would still take to be there."""
+        vars(self).pop("objects", None)
+
     def config(self) -> Config:
         """Read afresh each time, because a long-lived caller must see changes."""
         from gitmem.git.config import Config

@@ -21,8 +21,8 @@ from gitmem.git.repo import Repo
 from gitmem.git.worktree import MAX_FILE_BYTES, FileState, Uncommitted, size_on_disk
 
 _LOCAL_REFS = "refs/snapshots/"
-_MANIFEST = "snapshot.json"
-_BUNDLE = "commits.bundle"
+MANIFEST = "snapshot.json"
+BUNDLE = "commits.bundle"
 _SIDES = ("base", "staged", "work")
 
 
@@ -77,13 +77,13 @@ class SnapshotStore:
             for path, state in snapshot.files.items()
         }
         described = {"format": 1, "commit": snapshot.commit, "branch": snapshot.branch}
-        tree: Changes = {_MANIFEST: json.dumps(described | {"files": listing}, indent=1).encode()}
+        tree: Changes = {MANIFEST: json.dumps(described | {"files": listing}, indent=1).encode()}
         for path, state in snapshot.files.items():
             for side in _SIDES if state.staged or state.work else ():
                 if (entry := getattr(state, side)) and self.objects.has(entry.id):
                     tree[f"{side}/{path}"] = entry
         if snapshot.bundle:
-            tree[_BUNDLE] = snapshot.bundle
+            tree[BUNDLE] = snapshot.bundle
         commit = self.objects.write_commit(
             self.objects.write_tree(None, tree),
             [],
@@ -98,7 +98,7 @@ class SnapshotStore:
     def load(self, snapshot_id: str) -> Snapshot:
         """Read a snapshot, checking all that a restore will act on: it may be anyone's."""
         tree = self.objects.tree_of(snapshot_id)
-        manifest, bundle = (self.objects.entry(tree, name) for name in (_MANIFEST, _BUNDLE))
+        manifest, bundle = (self.objects.entry(tree, name) for name in (MANIFEST, BUNDLE))
         try:
             data = json.loads(self.objects.read(manifest.id) if manifest else b"")
             if data["format"] != 1:
@@ -115,12 +115,12 @@ class SnapshotStore:
 
     def shared(self) -> dict[str, str]:
         """The snapshots that were handed off, by the handoff's id."""
-        if not self._private.folder.exists():
-            return {}
-        listed = self._private.git.text(
-            "for-each-ref", "--format=%(refname) %(objectname)", SNAPSHOT_REFS
-        )
-        return dict(row.removeprefix(SNAPSHOT_REFS).split() for row in listed.splitlines())
+        refs = self._private.refs()
+        return {
+            ref.removeprefix(SNAPSHOT_REFS): refs[ref]
+            for ref in refs
+            if ref.startswith(SNAPSHOT_REFS)
+        }
 
     def push(self, remote: Remote, name: str, snapshot_id: str) -> str | None:
         return self._private.push(remote, snapshot_id, SNAPSHOT_REFS + name)

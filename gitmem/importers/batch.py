@@ -1,17 +1,23 @@
 """Storing imported records in one commit, so that importing again changes nothing."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.records import codec
 from gitmem.records.base import Record, differences
-from gitmem.records.event import Event
+from gitmem.records.event import Anchor, Event, in_effect
 from gitmem.records.ids import digest
+from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
+from gitmem.store import curated
 from gitmem.store.filemerge import merge_file
+from gitmem.store.scrub import Scrubber
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+
+Anchoring = Callable[[Sequence[str]], tuple[Anchor, ...]]  # fingerprints a row's citations
 
 
 @dataclass(frozen=True)
@@ -58,13 +64,16 @@ class Batch:
     notes: Counter[str] = field(default_factory=Counter)
 
 
-def store_batch(store: Store, batch: Batch, *, dry_run: bool) -> ImportReport:
+def store_batch(store: Store, batch: Batch, anchor: Anchoring, *, dry_run: bool) -> ImportReport:
     def change(tx: Transaction) -> ImportReport:
         outcomes: Counter[str] = Counter()
         skipped = list(batch.skipped)
         for done, item in enumerate(batch.items, 1):
             try:
-                outcomes[_stage(tx, batch.source, item)] += 1
+                if tx.is_purged(item.record):
+                    skipped.append(Skipped(item.line, "was purged", routine=True))
+                else:
+                    outcomes[_stage(tx, batch.source, item, anchor)] += 1
             except InvalidError as error:
                 skipped.append(
                     Skipped(item.line, error.cause.removeprefix(f"{item.record.path}: "))
@@ -81,7 +90,7 @@ def store_batch(store: Store, batch: Batch, *, dry_run: bool) -> ImportReport:
     return store.write("import", change)
 
 
-def _stage(tx: Transaction, source: str, item: Item) -> str:
+def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring) -> str:
     told = tx.scrubber.found.copy()
     record = tx.scrubber.shape(item.record)
     current = tx.get(type(record), record.id)
@@ -93,8 +102,10 @@ def _stage(tx: Transaction, source: str, item: Item) -> str:
             raise InvalidError("differs from the record here, which was kept")
         return "unchanged"
 
-    fingerprint = digest(record.dump())[:16]
-    earlier = [event for event in tx.store.index.events(record.id) if event.digest]
+    # Of the row as it was first seen, though a string in it may have been purged since.
+    whole = Scrubber(tx.scrubber.patterns).shape(item.record) if tx.tombstones else record
+    fingerprint = digest(whole.dump())[:16]
+    earlier = [event for event in in_effect(tx.store.index.events(record.id)) if event.digest]
     if any(event.digest == fingerprint for event in earlier):  # also if it was deleted since
         tx.scrubber.found = told
         return "unchanged"
@@ -117,6 +128,11 @@ def _stage(tx: Transaction, source: str, item: Item) -> str:
         event = replace(
             event, from_status=current.status if current else "", to_status=record.status
         )
+    if isinstance(record, Memory):
+        old = current if isinstance(current, Memory) else None
+        cited = [cite for cite in record.cite if not old or cite not in old.cite]
+        event = replace(event, anchors=anchor(cited))
+        curated.follow(tx, old, record)
     tx.put_exactly(record, data, [event])
     return "updated" if current else "imported"
 

@@ -18,6 +18,7 @@ from gitmem.records.task import Task
 
 _KNOWN = frozenset(("kind", *Task.specs(), *Memory.specs()))
 _COMPUTED = ("kind", "etag", "path", "events")
+_STANDING = ("scope", "current_confidence", "freshness", "citations", "doubts", "source")
 
 
 def export_rows(index: Index) -> Iterator[Data]:
@@ -55,7 +56,8 @@ def read_jsonl(rows: Iterable[Row], namespace: str) -> Batch:
 
 
 def _exported(line: int, kind: type[Record], data: Data) -> Item:
-    fields = from_json({key: value for key, value in data.items() if key not in _COMPUTED})
+    computed = _COMPUTED + _STANDING * ("current_confidence" in data)  # as `memory list` prints
+    fields = from_json({key: value for key, value in data.items() if key not in computed})
     record = kind.load(fields)
     if not record.id.startswith(f"{kind.prefix}-"):
         raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")

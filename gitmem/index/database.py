@@ -24,9 +24,10 @@ class Database:
         self._path = self.folder / "records.db"
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._pinned = ""
 
     def tip(self) -> str:
-        if commit := self._repo.location.read_ref(BRANCH_REF):
+        if commit := self._pinned or self._repo.location.read_ref(BRANCH_REF):
             return commit
         if self._path.exists():
             raise NotFoundError(
@@ -58,6 +59,9 @@ class Database:
         """Drop the file. The next query rebuilds it."""
         opened = self._inode
         self.close()
+        if self._pinned:  # the file is the present's, and not at fault
+            self._db, self.in_memory = _connect(":memory:"), True
+            return
         try:
             with system.exclusive_lock(self.folder.parent / "index.lock"):
                 if opened in (None, self._inode_on_disk()):  # else another process replaced it
@@ -78,6 +82,12 @@ class Database:
         other._db, other.in_memory = _connect(":memory:"), True
         return other
 
+    def pinned(self, commit: str) -> "Database":
+        """An index of one commit, in memory. It starts as a copy, and follows the difference."""
+        other = Database(self._repo, self.progress)
+        other._pinned = commit
+        return other
+
     def close(self) -> None:
         if self._db:
             self._db.close()
@@ -87,6 +97,8 @@ class Database:
         tip = self.tip()
         if self._db and not self.in_memory and self._inode != self._inode_on_disk():
             self.close()
+        if self._pinned and not self._db:
+            self._move_to_memory()
         if not self._db:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._db = _connect(str(self._path))

@@ -12,6 +12,7 @@ from gitmem.index import tables
 from gitmem.records import codec, event, manifest
 from gitmem.records.kinds import SET_ASIDE, id_at, kind_at
 from gitmem.records.manifest import Manifest
+from gitmem.records.tombstone import is_tombstone
 
 Progress = Callable[[str, int, int], None]
 
@@ -58,8 +59,8 @@ def follow(
 
 def _start_over(db: sqlite3.Connection) -> None:
     listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-    for (name,) in db.execute(listing).fetchall():
-        db.execute(f'DROP TABLE "{name}"')
+    for (name,) in db.execute(f"{listing} ORDER BY rootpage").fetchall():  # virtual ones first
+        db.execute(f'DROP TABLE IF EXISTS "{name}"')
     for statement in tables.SCHEMA:
         db.execute(statement)
     identity = {"signature": tables.SIGNATURE, "generation": os.urandom(8).hex()}
@@ -67,10 +68,12 @@ def _start_over(db: sqlite3.Connection) -> None:
 
 
 def _remove(db: sqlite3.Connection, path: str) -> None:
-    for table in ("problems", "events", "set_aside"):
+    for table in ("problems", "events", "set_aside", "tombstones", "mentions"):
         db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
     kind = kind_at(path)
     if kind and kind.path_of(id_at(path)) == path and id_at(path).startswith(f"{kind.prefix}-"):
+        row = "SELECT rowid FROM records WHERE id = ?"
+        db.execute(f"DELETE FROM wordings WHERE rowid = ({row})", (id_at(path),))
         for table in ("records", "members"):
             db.execute(f"DELETE FROM {table} WHERE id = ?", (id_at(path),))
 
@@ -79,7 +82,7 @@ def _add(db: sqlite3.Connection, objects: Objects, path: str, entry: Entry) -> N
     kind = kind_at(path)
     if path.startswith(f"{SET_ASIDE}/") and path.count("/") > 1:
         db.execute("INSERT INTO set_aside VALUES (?, ?)", (path, entry.id))
-    if not kind and not (path.startswith(f"{event.FOLDER}/") and path.endswith(".yaml")):
+    if not (kind or event.is_event(path) or is_tombstone(path)):
         return
     try:
         if not entry.is_file:
@@ -88,10 +91,11 @@ def _add(db: sqlite3.Connection, objects: Objects, path: str, entry: Entry) -> N
         data = objects.read(entry.id)
         if kind:
             tables.insert_record(db, codec.decode_record(kind, path, data))
+        elif is_tombstone(path):
+            stone = json.dumps(codec.decode_tombstone(path, data).dump())
+            db.execute("INSERT INTO tombstones VALUES (?, ?)", (path, stone))
         else:
-            found = codec.decode_event(path, data)
-            row = (path, found.record, json.dumps(found.dump()))
-            db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+            tables.insert_event(db, path, codec.decode_event(path, data))
     except InvalidError as error:
         problem = (path, id_at(path) if kind else "", entry.id, error.cause)
         db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", problem)

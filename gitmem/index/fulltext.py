@@ -22,6 +22,7 @@ from gitmem.index.queries import Index  # noqa: E402
 from gitmem.records.base import Record  # noqa: E402
 from gitmem.records.kinds import KINDS  # noqa: E402
 from gitmem.records.schema import Shape  # noqa: E402
+from gitmem.records.scripts import fold  # noqa: E402
 
 # The fields that hold prose, with their weight and a typical length in words.
 PROSE = {"title": (3.0, 8), "text": (1.0, 100)}
@@ -76,7 +77,7 @@ def searchable(shape: Shape) -> dict[str, list[str]]:
 
 
 def keyword(value: str) -> str:
-    return "\x1f".join(tokens.fold(value).split())
+    return "\x1f".join(fold(value).split())
 
 
 @contextmanager

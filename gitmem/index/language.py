@@ -6,6 +6,7 @@ from typing import Any
 
 from gitmem.index import tokens
 from gitmem.index.fulltext import KEYWORDS, PROSE, keyword
+from gitmem.records.scripts import fold
 
 from whoosh import qparser, query  # isort: skip  (after fulltext has silenced its warnings)
 from whoosh.lang.porter import stem  # isort: skip
@@ -69,7 +70,7 @@ class Compiler:
         if text == "*":
             return _everything()
         if fuzzy := re.fullmatch(r"(\w+)~([12]?)", text):
-            term = tokens.fold(fuzzy[1].replace("_", ""))
+            term = fold(fuzzy[1].replace("_", ""))
             return self._any_of(
                 field, self._near(term, int(fuzzy[2] or 1 + (len(term) > 5))), wanted
             )
@@ -116,7 +117,7 @@ class Compiler:
     def _wildcard(self, field: str, pattern: str, wanted: bool) -> Any:
         if not re.search(r"[*?]", pattern) or tokens.has_unspaced(pattern):
             return self._words(field, pattern, wanted)  # unspaced text matches mid-word anyway
-        folded = tokens.fold(pattern.replace("_", ""))
+        folded = fold(pattern.replace("_", ""))
         return self._any_of(field, self._matching(list(PROSE), folded), wanted)
 
     def _any_of(self, field: str, terms: Any, wanted: bool) -> Any:

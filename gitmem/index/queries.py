@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from gitmem.errors import InvalidError, NotFoundError
+from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
 from gitmem.index import tables
 from gitmem.index.database import Database
 from gitmem.records.base import Record
@@ -13,7 +13,9 @@ from gitmem.records.checkpoint import Handoff
 from gitmem.records.event import Event
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import Manifest
+from gitmem.records.memory import Memory
 from gitmem.records.task import UNFINISHED, Task
+from gitmem.records.tombstone import Tombstone
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -50,7 +52,7 @@ class Index:
             return found[0]
         if found:
             listed = "".join(f"\n  {record.id}  {record.headline}" for record in found[:8])
-            raise NotFoundError(f"{name!r} fits several records:{listed}", "Give more of the id.")
+            raise AmbiguousError(f"{name!r} fits several records:{listed}", "Give more of the id.")
         if problem := self.problem_named(name):
             raise InvalidError(problem.message, f"Mend it with `gitmem edit {problem.id}`.")
         if kind is not Record and len(others := self._matches(Record, name)) == 1:
@@ -58,6 +60,8 @@ class Index:
                 f"{others[0].id} is a {others[0].kind}, not a {what}.",
                 f"See it with `gitmem show {others[0].id}`.",
             )
+        if any(name.strip().lower() in stone.records for stone in self.tombstones()):
+            raise NotFoundError(f"{name} was purged.", "`gitmem log` shows when, and by whom.")
         raise NotFoundError(
             f"No {what} has the id {name!r}.",
             "Find it with `gitmem search`, or run `gitmem sync` if it was made elsewhere.",
@@ -104,9 +108,42 @@ class Index:
 
     def events(self, record_id: str) -> list[Event]:
         """A record's provenance, oldest first."""
-        sql = "SELECT data FROM events WHERE record = ?"
-        found = self._rows(sql, (record_id,), lambda row: Event.load(json.loads(row[0])))
-        return sorted(found, key=lambda event: (event.version, event.at, event.id))
+        return self.events_of([record_id]).get(record_id, [])
+
+    def events_of(self, record_ids: Iterable[str]) -> dict[str, list[Event]]:
+        test = "record IN (SELECT value FROM json_each(?))"
+        by_record: dict[str, list[Event]] = {}
+        for event in self._events(test, json.dumps(list(record_ids))):
+            by_record.setdefault(event.record, []).append(event)
+        return by_record
+
+    def events_by_prefix(self, start: str) -> list[Event]:
+        """Of every record whose id starts so, even one that is gone."""
+        return self._events("record >= ? AND record < ?", start, f"{start}~")
+
+    def memories_naming(self, names: Iterable[str]) -> set[str]:
+        """Those whose provenance has one of these episodes, tasks, traces or commits."""
+        sql = "SELECT record FROM mentions WHERE name IN (SELECT value FROM json_each(?))"
+        return {row[0] for row in self.database.query(sql, (json.dumps(list(names)),))}
+
+    def memories_like(self, text: str) -> list[Memory]:
+        """Candidates: those with all of its words, and the best of those with its rarest."""
+        terms = tables.terms_of(text)
+        among = "term IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT term FROM vocabulary WHERE {among} ORDER BY doc"
+        known = [row[0] for row in self.database.query(sql, (json.dumps(terms),))]
+        queries = [" AND ".join(known)] * (len(known) == len(terms)) + [" OR ".join(known[:5])]
+        sql = (
+            "SELECT kind, etag, data FROM records WHERE rowid IN"
+            " (SELECT rowid FROM wordings WHERE wordings MATCH ? ORDER BY rank LIMIT 25)"
+        )
+        rows = (self._rows(sql, (query,), tables.record_from) for query in filter(None, queries))
+        found = {memory.id: cast("Memory", memory) for each in rows for memory in each}
+        return sorted(found.values(), key=lambda memory: (memory.created, memory.id))
+
+    def tombstones(self) -> list[Tombstone]:
+        sql = "SELECT data FROM tombstones ORDER BY path"
+        return self._rows(sql, (), lambda row: Tombstone.load(json.loads(row[0])))
 
     def problems(self) -> list[Problem]:
         return [Problem(*row) for row in self.database.query("SELECT * FROM problems ORDER BY 1")]
@@ -122,8 +159,13 @@ class Index:
 
     def contents(self) -> list[list[Any]]:
         """Everything derived from the branch, to compare with a rebuild."""
-        names = ("records", "members", "events", "problems", "set_aside")
+        names = ("records", "members", "events", "problems", "set_aside", "tombstones", "mentions")
         return [self.database.query(f"SELECT * FROM {name} ORDER BY 1, 2") for name in names]
+
+    def _events(self, test: str, *parameters: object) -> list[Event]:
+        sql = f"SELECT data FROM events WHERE {test}"
+        found = self._rows(sql, parameters, lambda row: Event.load(json.loads(row[0])))
+        return sorted(found, key=lambda event: (event.version, event.at, event.id))
 
     def _matches(self, kind: type[R], name: str) -> list[R]:
         name = name.strip()

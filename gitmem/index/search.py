@@ -45,6 +45,13 @@ def search(index: Index, text: str, limit: int, *, withdrawn: bool) -> Results:
         return _search(index, text, limit, withdrawn, rebuild=True)
 
 
+def joined(parts: list[Results], limit: int) -> Results:
+    """Of several stores. Their scores are only roughly comparable."""
+    hits = sorted((hit for part in parts for hit in part.hits), key=lambda hit: -hit.score)
+    suggestion = None if hits else next(filter(None, (part.suggestion for part in parts)), None)
+    return Results(hits[: limit or None], sum(part.total for part in parts), suggestion)
+
+
 def _search(index: Index, text: str, limit: int, withdrawn: bool, *, rebuild: bool) -> Results:
     with searcher_for(index, rebuild=rebuild) as searcher:
         compiler = Compiler(searcher)

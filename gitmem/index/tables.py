@@ -3,18 +3,23 @@
 import json
 import sqlite3
 from typing import Any
+from zlib import crc32
 
 from gitmem import __version__
 from gitmem.records.base import Record
+from gitmem.records.event import Event
 from gitmem.records.ids import digest
 from gitmem.records.kinds import KINDS
+from gitmem.records.memory import Memory
 from gitmem.records.schema import Merge
+from gitmem.records.wording import wording
 
 _INDEXED = {n: f for kind in KINDS.values() for n, f in kind.specs().items() if f.indexed}
 # A field with one value is a column of `records`; one with several has rows in `members`.
 MEMBERS = frozenset(n for n, field in _INDEXED.items() if field.merge in (Merge.SET, Merge.ITEMS))
 COLUMNS = tuple(name for name in _INDEXED if name not in MEMBERS)
-KEYED = tuple(n for n in COLUMNS if _INDEXED[n].refers or n in ("external_id", "commit", "session"))
+_SELECTIVE = ("external_id", "commit", "session", "key")
+KEYED = tuple(name for name in COLUMNS if _INDEXED[name].refers or name in _SELECTIVE)
 
 SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -27,6 +32,13 @@ SCHEMA = (
     "CREATE INDEX members_by_id ON members (id)",
     "CREATE TABLE events (path TEXT PRIMARY KEY, record TEXT, data TEXT)",
     "CREATE INDEX events_by_record ON events (record)",
+    # What the events of memories name: episodes, tasks, traces and commits.
+    "CREATE TABLE mentions (path, name, record, PRIMARY KEY (path, name)) WITHOUT ROWID",
+    "CREATE INDEX mentions_by_name ON mentions (name)",
+    "CREATE TABLE tombstones (path TEXT PRIMARY KEY, data TEXT)",
+    # What each memory says, under its rowid in `records`, to find the ones like a new one.
+    "CREATE VIRTUAL TABLE wordings USING fts5(terms, tokenize = ascii)",
+    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab(wordings, row)",
     # Files that could not be read, and files that a merge set aside.
     "CREATE TABLE problems (path TEXT PRIMARY KEY, id TEXT, etag TEXT, message TEXT)",
     "CREATE TABLE set_aside (path TEXT PRIMARY KEY, etag TEXT)",
@@ -38,14 +50,19 @@ _DECLARED = {name: [(n, f.search) for n, f in kind.specs().items()] for name, ki
 # An index with another signature is outdated, and is rebuilt.
 SIGNATURE = digest([__version__, _REVISION, SCHEMA, _DECLARED])
 
+_COMPARED = 600  # characters of a memory by which its like are looked up
 _INSERT = f"INSERT INTO records VALUES ({', '.join('?' * (len(COLUMNS) + 4))})"
 
 
 def insert_record(db: sqlite3.Connection, record: Record) -> None:
     data = record.dump()
-    declared = {name: data.get(name) for name, field in record.specs().items() if field.indexed}
+    indexed = (name for name, field in record.specs().items() if field.indexed)
+    declared = {name: data.get(name) for name in indexed if name not in record.extra}
     columns = (declared.get(name) for name in COLUMNS)
-    db.execute(_INSERT, (record.id, record.kind, record.etag, *columns, json.dumps(data)))
+    row = db.execute(_INSERT, (record.id, record.kind, record.etag, *columns, json.dumps(data)))
+    if isinstance(record, Memory):
+        terms = " ".join(terms_of(record.text))
+        db.execute("INSERT INTO wordings (rowid, terms) VALUES (?, ?)", (row.lastrowid, terms))
     db.executemany(
         "INSERT OR IGNORE INTO members VALUES (?, ?, ?)",
         (
@@ -54,6 +71,23 @@ def insert_record(db: sqlite3.Connection, record: Record) -> None:
             for member in declared.get(name) or ()
         ),
     )
+
+
+def insert_event(db: sqlite3.Connection, path: str, event: Event) -> None:
+    db.execute(
+        "INSERT INTO events VALUES (?, ?, ?)", (path, event.record, json.dumps(event.dump()))
+    )
+    if event.record.startswith(f"{Memory.prefix}-"):
+        names = {event.episode, event.task, event.invalidated_by, *(e.id for e in event.evidence)}
+        names.add(event.code if event.op != "import" else "")
+        rows = ((path, name, event.record) for name in names if name)
+        db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", rows)
+
+
+def terms_of(text: str) -> list[str]:
+    """As numbers, so that FTS5 does not split the ones with punctuation."""
+    terms = dict.fromkeys(wording(text[:_COMPARED]).terms or [text.strip(" .!").lower()])
+    return [f"{crc32(term.encode(errors='replace')):x}" for term in terms]
 
 
 def record_from(row: Any) -> Record:

@@ -7,22 +7,17 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-# Scripts written without spaces. Each character is a word, and a query is a phrase of them.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa"
-    "\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9d"
-    "\U00020000-\U0003134f"
-)
+from gitmem.records.scripts import UNSPACED, fold
+
 # Combining marks, which `\w` leaves out: accents, and the vowel signs of other scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 _WORD = re.compile(
-    f"[{_UNSPACED}][\u3099\u309a\uff9e\uff9f]?"
-    f"|(?:[^\\W{_UNSPACED}]|[{_MARKS}])+(?:(?:\\+\\+|(?<![^\\W\\d]{{2}})#)(?![A-Za-z+#]))?"
+    f"[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?"
+    f"|(?:[^\\W{UNSPACED}]|[{_MARKS}])+(?:(?:\\+\\+|(?<![^\\W\\d]{{2}})#)(?![A-Za-z+#]))?"
 )
 _PART_BREAK = re.compile(
     r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 )
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _MAX_LENGTH = 100
 
 
@@ -49,7 +44,7 @@ def terms_of(word: str) -> tuple[str, ...]:
 
 
 def has_unspaced(text: str) -> bool:
-    return not text.isascii() and bool(re.search(f"[{_UNSPACED}]", text))
+    return not text.isascii() and bool(re.search(f"[{UNSPACED}]", text))
 
 
 def parts_of(word: str) -> list[str]:
@@ -58,14 +53,6 @@ def parts_of(word: str) -> list[str]:
 
 def pairs_of(parts: list[str]) -> list[str]:
     return [first + second for first, second in pairwise(parts)]
-
-
-def fold(text: str) -> str:
-    """Lower case, without accents or width variants."""
-    if text.isascii():
-        return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).casefold()
 
 
 def composed(text: str) -> str:

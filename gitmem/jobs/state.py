@@ -72,6 +72,17 @@ class State:
 
         self.transact(work)
 
+    def clean_errors(self, clean: Callable[[str], str]) -> None:
+        """Rewrite the jobs' error messages, leaving no trace of the old ones in the file."""
+
+        def work(db: sqlite3.Connection) -> None:
+            db.create_function("clean", 1, clean)
+            db.execute("UPDATE jobs SET error = clean(error) WHERE error != ''")
+
+        self.transact(work)
+        with closing(sqlite3.connect(self.path, timeout=60)) as db:
+            db.execute("VACUUM")
+
     def _prepare(self, db: sqlite3.Connection) -> None:
         (found,) = db.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:

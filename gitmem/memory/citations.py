@@ -1,31 +1,144 @@
-"""The places in the code that a memory names."""
+"""The places in the code that a memory names, and whether the code there still stands."""
 
-import os
-import re
-from pathlib import Path
+from __future__ import annotations
 
-from gitmem.errors import InvalidError
-from gitmem.git.repo import Repo
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError, InvalidError
+from gitmem.memory.code.places import Place, from_root
+from gitmem.records.event import Anchor, Event
+from gitmem.records.memory import Memory
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.memory.code.freshness import Codebase
+
+# From the best to the worst, which is the one that a memory with several citations has.
+FRESHNESS = ("uncited", "fresh", "moved", "changed", "missing")
+STALE = ("changed", "missing")
 
 
-def checked_citation(repo: Repo, place: str) -> str:
-    """`PATH` or `PATH:A-B` from the repository's root, once the file and lines are seen to exist.
+@dataclass(frozen=True)
+class Citation:
+    cite: str
+    freshness: str  # `uncited` where there is no fingerprint to check it by
+    place: str = ""  # where the code is now, as PATH or PATH:A-B
+    diff: str = ""
 
-    A relative path is tried from the current folder first.
-    """
-    root = repo.require_worktree()
-    span = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", place)
-    name = span[1] if span else place
-    candidates = (Path(os.path.normpath(folder / name)) for folder in (Path.cwd(), root))
-    paths = (path.parent.resolve() / path.name for path in candidates)
-    file = next((path for path in paths if path.is_relative_to(root) and path.is_file()), None)
-    if not file:
-        raise InvalidError(f"{name} is not a file in {root}.", "Cite PATH or PATH:FIRST-LAST.")
-    relative = file.relative_to(root).as_posix()
-    if not span:
-        return relative
-    first, last = int(span[2]), int(span[3] or span[2])
-    length = len(file.read_bytes().splitlines())
-    if not 1 <= first <= last <= length:
-        raise InvalidError(f"{relative} has no lines {first}-{last}.", f"It has {length} lines.")
-    return f"{relative}:{first}-{last}"
+
+class Citations:
+    """Checks against one version of a project's code. Make a new one for each request."""
+
+    def __init__(self, project: Store, commit: str | None = None) -> None:
+        """Without a commit, against the checkout with its uncommitted changes."""
+        self._project, self._repo, self._commit = project, project.repo, commit
+        self._past: dict[str, Codebase] = {}
+
+    @cached_property
+    def code(self) -> Codebase:
+        return self._open(self._commit)
+
+    def anchor(self, typed: Sequence[str], *, abroad: bool = False) -> tuple[Anchor, ...]:
+        """Fingerprint what a user cites. `abroad` is for a memory in the personal store."""
+        found = {}
+        for text in typed:
+            root, place = self._repo.require_worktree(), Place.parse(text)
+            paths = from_root(root, place.path) if text.isprintable() else []
+            path = next(filter(self.code.source, paths), None)
+            if not path:
+                raise InvalidError(
+                    f"{place.path} is not a file in {root}, or is over 32 MiB.",
+                    "Cite PATH, PATH:FIRST-LAST or PATH::symbol.",
+                )
+            anchor = self._anchor_at(place._replace(path=path), abroad=abroad)
+            found[anchor.id] = anchor
+        return tuple(found.values())
+
+    def anchor_stored(self, cites: Sequence[str]) -> tuple[Anchor, ...]:
+        """For citations that came in a file. One that names nothing here stays without."""
+        anchors = []
+        for cite in cites:
+            with suppress(InvalidError):
+                anchors.append(replace(self._anchor_at(Place.parse(cite)), id=cite))
+        return tuple(anchors)
+
+    def check(
+        self, memory: Memory, events: Sequence[Event], *, diffs: bool = False
+    ) -> list[Citation]:
+        return [self._check(cite, events, diffs=diffs) for cite in memory.cite]
+
+    def reanchor(self, memory: Memory, events: Sequence[Event]) -> dict[str, Anchor]:
+        """For each citation, where its code is now. One whose code is missing is left out."""
+        found = {}
+        for citation in self.check(memory, events):
+            was, old = Place.parse(citation.cite), self.anchor_of(citation.cite, events)
+            if citation.freshness == "missing" or (old and self._is_foreign(old)):
+                continue
+            now = Place.parse(citation.place) if citation.place else was
+            for place in ([was._replace(path=now.path)] if was.symbol else []) + [now]:
+                with suppress(InvalidError):  # a symbol that was renamed is cited by its lines
+                    found[citation.cite] = self._anchor_at(place, abroad=bool(old and old.project))
+                    break
+        return found
+
+    def anchor_of(self, cite: str, events: Sequence[Event]) -> Anchor | None:
+        """The latest. Without one, it is taken from the commit at which the memory was cited."""
+        for event in reversed(events):
+            if found := next((anchor for anchor in event.anchors if anchor.id == cite), None):
+                return found
+        citing = [e for e in events if "cite" in e.fields or not (e.from_status or e.fields)]
+        made = next((e for e in reversed(citing) if "cite" in e.fields or e is events[0]), None)
+        if not made or not made.code or made.anchors or not self._repo.objects.has(made.code):
+            return None
+        if made.code not in self._past:
+            self._past[made.code] = self._open(made.code)
+        with suppress(GitmemError):
+            return self._past[made.code].anchor(Place.parse(cite), made.code)
+        return None
+
+    def text_at(self, citation: Citation) -> list[str]:
+        """The code's words, to tell whether code that had changed has changed again."""
+        place = Place.parse(citation.place)
+        source = self.code.source(place.path) if citation.place else None
+        return " ".join(source.excerpt(place.lines or source.whole)).split() if source else []
+
+    def _check(self, cite: str, events: Sequence[Event], *, diffs: bool) -> Citation:
+        anchor = self.anchor_of(cite, events)
+        if anchor and self._is_foreign(anchor):
+            return Citation(cite, "uncited")
+        if not anchor or not (found := self.code.find(anchor)):
+            exists = self._project.is_personal or self.code.source(Place.parse(cite).path)
+            return Citation(cite, "uncited" if exists else "missing")
+        diff = ""
+        if diffs and found.freshness == "changed":
+            from gitmem.memory.code.diffs import diff_of
+
+            diff = diff_of(self.code, anchor, found)
+        return Citation(cite, found.freshness, str(Place(found.path, found.lines)), diff)
+
+    def _anchor_at(self, place: Place, *, abroad: bool = False) -> Anchor:
+        anchor = self.code.anchor(place, self._repo.location.head()[1])
+        return replace(anchor, project=self._store_id) if abroad else anchor
+
+    def _is_foreign(self, anchor: Anchor) -> bool:
+        return bool(anchor.project) and anchor.project != self._store_id
+
+    @cached_property
+    def _store_id(self) -> str:
+        return self._project.index.manifest().store_id
+
+    def _open(self, commit: str | None) -> Codebase:
+        from gitmem.memory.code.freshness import Codebase
+        from gitmem.memory.code.versions import Committed, checkout_of
+
+        return Codebase(
+            checkout_of(self._repo) if commit is None else Committed(self._repo, commit)
+        )
+
+
+def worst(citations: Sequence[Citation]) -> str:
+    return max((each.freshness for each in citations), key=FRESHNESS.index, default="uncited")

@@ -1,33 +1,56 @@
-"""Remembering, confirming and retracting."""
+"""The memories of a project, together with its user's own."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from gitmem.errors import GitmemError
-from gitmem.memory.citations import checked_citation
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.memory import lifecycle, rules, trust
+from gitmem.memory.citations import FRESHNESS, STALE, Citations
+from gitmem.memory.remembering import Remembered, Statement
+from gitmem.memory.standing import Standing, assess
+from gitmem.records import times, values
+from gitmem.records.event import Anchor, Evidence, in_effect
 from gitmem.records.ids import new_id
-from gitmem.records.memory import BELIEVED, WITHDRAWN, Memory
-from gitmem.records.task import Task
+from gitmem.records.memory import BELIEVED, Memory
+from gitmem.store.personal import Personal
 from gitmem.store.store import Store
 from gitmem.store.version import check_version
 
 if TYPE_CHECKING:
+    from gitmem.memory.tidy import Proposal
     from gitmem.store.transaction import Transaction
+
+T = TypeVar("T")
+Version = int | str | None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The work under way, which other features know of."""
+
+    task: str = ""
+    episode: str = ""
+    evidence: tuple[Evidence, ...] = ()
 
 
 class Memories:
-    def __init__(self, store: Store, active_task: Callable[[], Task | None]) -> None:
-        self._store = store
-        self._index = store.index
-        self._active_task = active_task
+    def __init__(
+        self, store: Store, personal: Personal, origin: Callable[[Sequence[str]], Origin]
+    ) -> None:
+        """`origin` takes the traces that the caller cites."""
+        self._store, self._personal, self._origin = store, personal, origin
 
     def get(self, memory_id: str) -> Memory:
-        return self._index.resolve(Memory, memory_id)
+        return self._personal.find(Memory, memory_id)[1]
 
-    def remember(
+    def remember(self, text: str, **options: Any) -> Memory:
+        """Store a memory. It takes the options of `submit`, and returns only the memory."""
+        return self.submit(text, **options).memory
+
+    def submit(
         self,
         text: str,
         *,
@@ -37,61 +60,201 @@ class Memories:
         tags: Sequence[str] = (),
         cite: Sequence[str] = (),
         supersedes: Sequence[str] = (),
-    ) -> Memory:
-        """Store a memory, linked to the active task. `cite` takes `PATH` or `PATH:A-B`."""
-        citations = tuple(checked_citation(self._store.repo, place) for place in cite)
+        supports: Sequence[str] = (),
+        contradicts: Sequence[str] = (),
+        derived_from: Sequence[str] = (),
+        traces: Sequence[str] = (),
+        confidence: float | str | None = None,
+        expires: str = "",
+        personal: bool = False,
+        new: bool = False,
+    ) -> Remembered:
+        """Store a memory, or reinforce the one that it restates unless `new` is set.
 
-        def change(tx: Transaction) -> Memory:
-            replaced = {old.id: old for old in map(self.get, supersedes)}
-            task = self._active_task()
-            memory = tx.put(
-                Memory(
-                    id=new_id(Memory.prefix),
-                    text=text,
-                    type=type,
-                    key=key,
-                    title=title,
-                    tags=tuple(tags),
-                    cite=citations,
-                    task=task.id if task else "",
-                    supersedes=tuple(replaced),
-                )
+        `cite` takes `PATH`, `PATH:A-B` or `PATH::symbol`, and `expires` a date or a duration.
+        """
+        self._store.index.manifest()
+        draft = Memory(id=new_id(Memory.prefix), text=text, type=type, key=key, title=title)
+        draft = replace(draft, tags=tuple(tags), **self._beliefs(confidence, expires))
+        citations, origin = Citations(self._store), self._origin(traces)
+        anchors = citations.anchor(cite, abroad=personal)
+        store = self._personal.to_write() if personal else self._store
+        named = {
+            "supersedes": supersedes,
+            "supports": supports,
+            "contradicts": contradicts,
+            "derived_from": derived_from,
+        }
+
+        def change(tx: Transaction) -> Remembered:
+            related: dict[str, Any] = {
+                name: tuple(self._beside(store, other).id for other in others)
+                for name, others in named.items()
+            }
+            memory = replace(
+                draft,
+                cite=tuple(anchor.id for anchor in anchors),
+                task=origin.task if store is self._store else "",
+                **related,
             )
-            for old in replaced.values():
-                if old.status not in WITHDRAWN:
-                    new = checked(tx, old, replace(old, status="superseded"))
-                    tx.put(new, "memory.supersede", reason=f"superseded by {memory.id}")
-            return memory
+            statement = Statement(tx, memory, anchors, self._source(tx, origin), citations)
+            return statement.store(merge=not new)
 
-        return self._store.write("memory.remember", change)
+        return self._told(store.write("memory.remember", change))
+
+    def correct(
+        self,
+        memory_id: str,
+        text: str,
+        *,
+        reason: str = "",
+        cite: Sequence[str] | None = None,
+        traces: Sequence[str] = (),
+        if_version: Version = None,
+    ) -> Memory:
+        """Supersede a memory with a new wording, which keeps its type, key, tags and citations."""
+        origin, citations = self._origin(traces), Citations(self._store)
+        cited = self._anchors(citations, memory_id, cite)
+
+        def change(tx: Transaction, old: Memory) -> Remembered:
+            rules.check_in_force(old)
+            if values.prose(text) == old.text and cited is None:
+                raise InvalidError(f"{old.id} says that already.", "Nothing was written.")
+            places, anchors, notices = lifecycle.carried_citations(old, citations, tx, cited)
+            draft = Memory(
+                id=new_id(Memory.prefix),
+                text=text,
+                type=old.type,
+                key=old.key,
+                tags=old.tags,
+                cite=places,
+                task=old.task or (origin.task if tx.store is self._store else ""),
+                supersedes=(old.id,),
+                **self._beliefs(None, ""),
+            )
+            source = self._source(tx, origin) | {"reason": reason, "related": (old.id,)}
+            told = Statement(tx, draft, anchors, source, citations).store(merge=False)
+            return replace(told, notices=notices + told.notices)
+
+        return self._told(self._change("memory.correct", memory_id, if_version, change)).memory
 
     def confirm(
-        self, memory_id: str, *, reason: str = "", if_version: int | str | None = None
+        self,
+        memory_id: str,
+        *,
+        reason: str = "",
+        cite: Sequence[str] | None = None,
+        if_version: Version = None,
     ) -> Memory:
-        """Vouch for a memory. Confirming again records that it still holds."""
+        """Vouch for a memory, and anchor it to the code as it is now, or else to `cite`."""
+        citations = Citations(self._store)
+        cited = self._anchors(citations, memory_id, cite)
 
-        def change(tx: Transaction) -> Memory:
-            memory = self.get(memory_id)
-            check_version(memory, if_version)
-            _check_may_confirm(tx)
-            if memory.status in WITHDRAWN:
-                raise GitmemError(
-                    f"{memory.id} is {memory.status}.",
-                    "If it is true after all, state it again with `gitmem remember`.",
-                )
-            return tx.put(replace(memory, status="confirmed"), reason=reason, always=True)
+        def change(tx: Transaction, memory: Memory) -> Remembered:
+            stored, notices = lifecycle.confirm(tx, memory, citations, cited, reason)
+            return Remembered(stored, notices=notices)
 
-        return self._store.write("memory.confirm", change)
+        return self._told(self._change("memory.confirm", memory_id, if_version, change)).memory
 
     def retract(
-        self, memory_id: str, *, reason: str = "", if_version: int | str | None = None
+        self, memory_id: str, *, reason: str = "", by: str = "", if_version: Version = None
     ) -> Memory:
-        def change(tx: Transaction) -> Memory:
-            memory = self.get(memory_id)
-            check_version(memory, if_version)
-            return tx.put(checked(tx, memory, replace(memory, status="retracted")), reason=reason)
+        """It was wrong. `by` names the commit, trace or memory that showed it."""
+        return self._withdraw("memory.retract", memory_id, reason, by, if_version)
 
-        return self._store.write("memory.retract", change)
+    def expire(
+        self, memory_id: str, *, reason: str = "", by: str = "", if_version: Version = None
+    ) -> Memory:
+        """It was right, and no longer applies. Its status becomes `retracted` too."""
+        return self._withdraw("memory.expire", memory_id, reason, by, if_version)
+
+    def dispute(
+        self, memory_id: str, *, reason: str, by: str = "", if_version: Version = None
+    ) -> Memory:
+        """Put it in doubt until a user settles it. An agent can, whoever confirmed it."""
+        grounds = self._grounds(memory_id, reason, by)
+        return self._change(
+            "memory.dispute", memory_id, if_version, lambda tx, m: lifecycle.dispute(tx, m, grounds)
+        )
+
+    def relate(
+        self,
+        memory_id: str,
+        relation: str,
+        other_id: str,
+        *,
+        remove: bool = False,
+        reason: str = "",
+    ) -> Memory:
+        def change(tx: Transaction, memory: Memory) -> Memory:
+            other, name = self._beside(tx.store, other_id), relation.replace("-", "_")
+            return lifecycle.relate(tx, memory, name, other, remove=remove, reason=reason)
+
+        return self._change("memory.relate", memory_id, None, change)
+
+    def standing(self, memory: Memory | str) -> Standing:
+        """With the diff of any cited code that has changed."""
+        return self.standings(
+            [self.get(memory) if isinstance(memory, str) else memory], diffs=True
+        )[0]
+
+    def standings(self, memories: Sequence[Memory], *, diffs: bool = False) -> Sequence[Standing]:
+        citations, found = Citations(self._store), dict[str, Standing]()
+        own = self._store.index.ids(Memory, id=[memory.id for memory in memories])
+        others = [memory for memory in memories if memory.id not in own]
+        for store, part in (
+            (self._store, [memory for memory in memories if memory.id in own]),
+            ((others and self._personal.to_read()) or self._store, others),
+        ):
+            found |= (
+                {s.memory.id: s for s in assess(store, part, citations, diffs=diffs)}
+                if part
+                else {}
+            )
+        return [found[memory.id] for memory in memories]
+
+    def check(self, ids: Sequence[str] = (), *, diff: str | None = None) -> Sequence[Standing]:
+        """The project's memories against the code, the stalest first.
+
+        With `diff`, a range of commits as `git diff` takes it, only those that it puts in doubt.
+        """
+        index = self._store.index
+        memories = [*map(self.get, ids)] or index.select(
+            Memory, status=BELIEVED, order=["-created"]
+        )
+        found = (
+            self.standings(memories, diffs=True) if diff is None else self._upset_by(diff, memories)
+        )
+        return sorted(found, key=lambda each: (-FRESHNESS.index(each.freshness), not each.doubts))
+
+    def tidy(self, *, apply: bool = False, only: Sequence[str] = ()) -> Sequence[Proposal]:
+        """Propose merges and retirements. `only` picks some, by their ids or their memories'."""
+        from gitmem.memory import curated, tidy
+
+        store, citations = self._store, Citations(self._store)
+        standings = assess(
+            store, store.index.select(Memory, status=BELIEVED, order=["created"]), citations
+        )
+        found = tidy.propose(
+            standings, {e.id for e in curated.read(store, curated.home_of(store)).entries}
+        )
+        picked = {}
+        for name in (name.strip().lower() for name in only):
+            fits = [
+                each for each in found if each.id.startswith(name) or each.memory.startswith(name)
+            ]
+            if len(fits) != 1:
+                count = "Several proposals fit" if fits else "No proposal fits"
+                raise NotFoundError(f"{count} {name!r}.", "`gitmem memory tidy` lists them.")
+            picked[fits[0].id] = fits[0]
+        found = [*picked.values()] or found
+
+        def change(tx: Transaction) -> list[Proposal]:
+            done = [tidy.apply(tx, proposal, citations) for proposal in found]
+            tx.summary = f"merged or retired {sum(proposal.applied for proposal in done)}"
+            return done
+
+        return store.write("memory.tidy", change) if apply else found
 
     def list(
         self,
@@ -101,32 +264,131 @@ class Memories:
         type: str | None = None,
         tag: str | None = None,
         key: str | None = None,
+        scope: str | None = None,
         limit: int = 0,
     ) -> Sequence[Memory]:
-        """Newest first. Superseded and retracted ones appear only when asked for."""
-        statuses = status or (None if all else BELIEVED)
-        return self._index.select(
-            Memory, status=statuses, type=type, tags=tag, key=key, order=["-created"], limit=limit
-        )
+        """Newest first. Superseded and retracted ones appear only when asked for.
 
+        `scope` is `project` or `global`; by default, both.
+        """
+        where = {
+            "status": status or (None if all else BELIEVED),
+            "type": type,
+            "tags": tag,
+            "key": key,
+        }
+        found = [
+            memory
+            for store in self._personal.in_scope(scope)
+            for memory in store.index.select(Memory, order=["-created"], limit=limit, **where)
+        ]
+        return sorted(found, key=lambda memory: memory.created, reverse=True)[: limit or None]
 
-def checked(tx: Transaction, old: Memory | None, new: Memory) -> Memory:
-    """An agent neither confirms a memory nor overturns a confirmed one."""
-    if old and old.status == "confirmed":
-        overturned = (old.status, old.text, old.title) != (new.status, new.text, new.title)
-        if overturned and tx.actor.name.startswith("agent:"):
-            raise GitmemError(
-                f"A user confirmed {old.id}, so an agent cannot change or withdraw it.",
-                "Record what you found with `gitmem remember`, and tell the user.",
+    def _upset_by(self, revisions: str, memories: Sequence[Memory]) -> Sequence[Standing]:
+        from gitmem.git.history import ends_of
+
+        start, end = ends_of(self._store.repo.git, revisions)
+        before, after = Citations(self._store, start), Citations(self._store, end)
+        cited = [memory for memory in memories if memory.cite]
+        events = self._store.index.events_of(memory.id for memory in cited)
+
+        def is_upset(memory: Memory) -> bool:
+            own = in_effect(events.get(memory.id, []))
+            now = after.check(memory, own)
+            if all(citation.freshness not in STALE for citation in now):
+                return False
+            return any(
+                new.freshness in STALE
+                and (old.freshness not in STALE or before.text_at(old) != after.text_at(new))
+                for old, new in zip(before.check(memory, own), now, strict=True)
             )
-    elif new.status == "confirmed":
-        _check_may_confirm(tx)
-    return new
 
+        return assess(self._store, [*filter(is_upset, cited)], after, diffs=True)
 
-def _check_may_confirm(tx: Transaction) -> None:
-    if tx.actor.name.startswith("agent:"):
-        raise GitmemError(
-            f"Only a user can confirm a memory, and this is {tx.actor.name}.",
-            "Ask the user to run the command in their own terminal.",
+    def _change(
+        self,
+        op: str,
+        memory_id: str,
+        if_version: Version,
+        change: Callable[[Transaction, Memory], T],
+    ) -> T:
+        store, found = self._personal.find(Memory, memory_id)
+
+        def checked_change(tx: Transaction) -> T:
+            memory = store.index.resolve(Memory, found.id)
+            check_version(memory, if_version)
+            return change(tx, memory)
+
+        return store.write(op, checked_change)
+
+    def _withdraw(
+        self, op: str, memory_id: str, reason: str, by: str, if_version: Version
+    ) -> Memory:
+        grounds = self._grounds(memory_id, reason, by)
+        return self._change(
+            op,
+            memory_id,
+            if_version,
+            lambda tx, m: rules.withdraw(tx, m, "retracted", op, **grounds),
         )
+
+    def _grounds(self, memory_id: str, reason: str, by: str) -> dict[str, Any]:
+        """The fields of an event that speaks against a memory."""
+        from gitmem.git.history import full_id
+
+        store, _ = self._personal.find(Memory, memory_id)
+        name = by.strip()
+        origin = self._origin([name] if name.startswith("r-") else [])
+        if name.startswith("r-"):
+            name = origin.evidence[0].id
+        elif name.startswith("m-"):
+            name = self._beside(store, name).id
+        elif name and not (name := full_id(self._store.repo.git, name) or ""):
+            raise NotFoundError(
+                f"{by!r} is not a commit here, a trace or a memory.", "Check it, or `git fetch`."
+            )
+        return {
+            "reason": reason,
+            "invalidated_by": name,
+            "episode": origin.episode,
+            "evidence": origin.evidence,
+        }
+
+    def _beliefs(self, confidence: float | str | None, expires: str) -> dict[str, Any]:
+        actor = self._store.actor.name
+        try:
+            stated = (
+                trust.usual_confidence(actor) if confidence is None else values.fraction(confidence)
+            )
+            until = expires and values.time_ahead(expires, times.now())
+        except ValueError as error:
+            raise InvalidError(
+                str(error), "Correct it and try again. Nothing was written."
+            ) from None
+        most = trust.UNCONFIRMED_AT_MOST if trust.is_agent(actor) else 1
+        return {"confidence": min(stated, most), "expires": until}
+
+    def _source(self, tx: Transaction, origin: Origin) -> dict[str, Any]:
+        tx.code = self._store.repo.location.head()[1] if not self._store.is_personal else ""
+        return {"task": origin.task, "episode": origin.episode, "evidence": origin.evidence}
+
+    def _anchors(
+        self, citations: Citations, memory_id: str, cite: Sequence[str] | None
+    ) -> Sequence[Anchor] | None:
+        store, _ = self._personal.find(Memory, memory_id)
+        return None if cite is None else citations.anchor(cite, abroad=store is not self._store)
+
+    def _beside(self, store: Store, name: str) -> Memory:
+        """A memory that one in `store` may refer to."""
+        holder, memory = self._personal.find(Memory, name)
+        if holder is not store:
+            raise InvalidError(
+                f"{memory.id} is in the {'personal' if holder.is_personal else 'project'} store.",
+                "A global memory and a project's cannot refer to each other.",
+            )
+        return memory
+
+    def _told(self, remembered: Remembered) -> Remembered:
+        for notice in remembered.notices:
+            self._store.notify(notice)
+        return remembered

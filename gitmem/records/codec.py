@@ -10,11 +10,12 @@ from gitmem.errors import InvalidError, UnsupportedError
 from gitmem.records import manifest
 from gitmem.records.base import Record
 from gitmem.records.document import Document, new_document
-from gitmem.records.event import Event
+from gitmem.records.event import Event, is_event
 from gitmem.records.header import edit_header
-from gitmem.records.kinds import MAX_RECORD_BYTES, id_at
+from gitmem.records.kinds import MAX_RECORD_BYTES, id_at, kind_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.schema import Data, Shape
+from gitmem.records.tombstone import Tombstone, is_tombstone
 from gitmem.records.yaml_write import write_mapping
 
 R = TypeVar("R", bound=Record)
@@ -46,6 +47,11 @@ def decode_event(path: str, data: bytes) -> Event:
         return Event.load(Document.parse(data, has_body=False).metadata())
 
 
+def decode_tombstone(path: str, data: bytes) -> Tombstone:
+    with _reading(path, data):
+        return Tombstone.load(Document.parse(data, has_body=False).metadata())
+
+
 def decode_manifest(data: bytes) -> Manifest:
     with _reading(manifest.PATH, data):
         fields = Document.parse(data, has_body=False).metadata()
@@ -57,6 +63,17 @@ def decode_manifest(data: bytes) -> Manifest:
                 "Upgrade gitmem. Nothing was changed.",
             )
         return Manifest.load(fields)
+
+
+def decode_file(path: str, data: bytes) -> Shape | None:
+    """Whatever its path says it is. None for a file of no known kind."""
+    if kind := kind_at(path):
+        return decode_record(kind, path, data)
+    if is_event(path):
+        return decode_event(path, data)
+    if is_tombstone(path):
+        return decode_tombstone(path, data)
+    return decode_manifest(data) if path == manifest.PATH else None
 
 
 def encode(value: Shape) -> bytes:

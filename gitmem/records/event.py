@@ -4,9 +4,36 @@ from dataclasses import dataclass
 
 from gitmem.records import values
 from gitmem.records.ids import shard
-from gitmem.records.schema import Shape, spec
+from gitmem.records.schema import Shape, many, spec
 
 FOLDER = "provenance"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Anchor(Shape):
+    """Cited code as it was at this event. Its id is the citation."""
+
+    id: str = spec(values.line)
+    lines: str = spec(values.line)  # where a symbol was
+    project: str = spec(values.line)  # in the personal store: the store id of the code's project
+    commit: str = spec(values.object_id)
+    blob: str = spec(values.object_id)  # the whole file, which may never have been committed
+    fingerprint: str = spec(values.line)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence(Shape):
+    """As much of a trace as may be shared. Its id is the trace's."""
+
+    id: str = spec(values.line)
+    kind: str = spec(values.line)
+    at: str = spec(values.timestamp)
+    tool: str = spec(values.line)
+    command: str = spec(values.line)
+    exit_code: int | None = spec(values.number(0, 2**32), None)
+    error: str = spec(values.line)
+    paths: tuple[str, ...] = spec(values.set_of(values.line), ())
+    excerpt: str = spec(values.line)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +55,32 @@ class Event(Shape):
     source: str = spec(values.line)  # imports: the format
     digest: str = spec(values.line)  # imports: identifies what the source said
     original: str = spec(values.object_id)  # imports: the blob that holds exactly that
+    episode: str = spec(values.record_id, tolerant=True)
+    task: str = spec(values.record_id, tolerant=True)
+    # The wording of a reinforcement, or of an entry in a curated file.
+    text: str = spec(values.prose, search="text", tolerant=True)
+    file: str = spec(values.line, tolerant=True)
+    confidence: float | None = spec(values.fraction, None, tolerant=True)  # of a reinforcement
+    invalidated_by: str = spec(values.line, tolerant=True)  # a commit, a trace or a memory
+    # Other records that it is about, such as the withdrawn sources that a confirmation overrules.
+    related: tuple[str, ...] = spec(values.set_of(values.record_id), (), tolerant=True)
+    undoes: tuple[str, ...] = spec(values.set_of(values.record_id), (), tolerant=True)
+    evidence: tuple[Evidence, ...] = spec(many(Evidence), (), tolerant=True)
+    anchors: tuple[Anchor, ...] = spec(many(Anchor), (), tolerant=True)
 
     @property
     def path(self) -> str:
         return f"{FOLDER}/{shard(self.record)}/{self.record}.{self.id}.yaml"
+
+
+def is_event(path: str) -> bool:
+    return path.startswith(f"{FOLDER}/") and path.endswith(".yaml")
+
+
+def in_effect(events: list[Event]) -> list[Event]:
+    """Oldest first, without those that a revert undid. A revert can be undone in its turn."""
+    undone: set[str] = set()
+    for event in reversed(events):
+        if event.id not in undone:
+            undone.update(event.undoes)
+    return [event for event in events if event.id not in undone]

@@ -1,6 +1,7 @@
 """Something worth knowing in a later run."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
@@ -9,6 +10,12 @@ from gitmem.records.schema import Merge, spec
 TYPES = ("fact", "convention", "decision", "warning", "bugfix", "procedure")
 BELIEVED = ("active", "confirmed", "conflicted")
 WITHDRAWN = ("superseded", "retracted")
+RELATIONS = ("supports", "contradicts", "supersedes", "duplicates", "derived_from")
+
+
+def _relation(*, tolerant: bool = True) -> Any:
+    read = values.set_of(values.record_id)
+    return spec(read, (), merge=Merge.SET, refers=True, indexed=True, tolerant=tolerant)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +33,12 @@ class Memory(Record):
     )
     cite: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, search="text")
     task: str = spec(values.record_id, indexed=True, refers=True)
-    supersedes: tuple[str, ...] = spec(
-        values.set_of(values.record_id), (), merge=Merge.SET, refers=True
-    )
+    # As its author gave it. What it is now follows from the events.
+    confidence: float | None = spec(values.fraction, None, tolerant=True)
+    expires: str = spec(values.timestamp, tolerant=True)
+    supports: tuple[str, ...] = _relation()
+    contradicts: tuple[str, ...] = _relation()
+    supersedes: tuple[str, ...] = _relation(tolerant=False)
+    duplicates: tuple[str, ...] = _relation()
+    derived_from: tuple[str, ...] = _relation()
     text: str = spec(values.prose, merge=Merge.TEXT, required=True, search="text", body=True)

@@ -71,7 +71,7 @@ class FieldMerge:
                 return high
             case Merge.LOWEST:
                 return high if low is None else low
-            case Merge.SET:
+            case Merge.SET if all(map(_is_set, (old, a, b))):
                 return _merge_sets(old or [], a or [], b or [])
             case Merge.ITEMS:
                 return self._merge_items(key, old or [], a or [], b or [])
@@ -121,6 +121,11 @@ class FieldMerge:
         plain = values.anything(value)
         conflict_id = derived_id("x", self.sides[0].get("id"), key, plain)
         self._lost.append({"id": conflict_id, "field": key, "value": plain})
+
+
+def _is_set(value: object) -> bool:
+    """It is not where a tolerant field holds something else."""
+    return value is None or (isinstance(value, list) and all(type(m) is str for m in value))
 
 
 def _merge_sets(old: list[str], a: list[str], b: list[str]) -> list[str]:

@@ -44,9 +44,10 @@ _ANY_TOKEN = "|".join(f"(?P<{name.replace('-', '_')}>{form})" for name, form in 
 class Redactor:
     """Replaces secrets with `[REDACTED:<what>]`, and counts them in `found`."""
 
-    def __init__(self, patterns: Sequence[str] = ()) -> None:
+    def __init__(self, patterns: Sequence[str] = (), purged: Sequence[str] = ()) -> None:
         self.found: Counter[str] = Counter()
         self.patterns = patterns  # the user's own
+        self.purged = tuple(purged)  # the marks of strings that a purge removed
 
     def text(self, text: str) -> str:
         return self.within_lines(self.across_lines(text))
@@ -62,6 +63,12 @@ class Redactor:
             parts = _compiled(r"(\[REDACTED:[a-z-]{1,24}\])").split(text)
             parts[::2] = (self._apply_users(pattern, part) for part in parts[::2])
             text = "".join(parts)
+        if self.purged:
+            from gitmem.records.purged import purged_by
+
+            if (cleaned := purged_by(self.purged).text(text)) != text:
+                text = cleaned
+                self.found["purged-string"] += 1
         return text
 
     def within_lines(self, text: str) -> str:

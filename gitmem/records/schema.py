@@ -36,6 +36,8 @@ class Spec:
     refers: bool = False  # holds the ids of other records
     body: bool = False  # stored below the header
     last: bool = False  # bookkeeping, written after the kind's own fields
+    # For a field that an earlier release let users fill with anything: a misfit stays in `extra`.
+    tolerant: bool = False
 
 
 def spec(read: Callable[[Any], Any], default: object = "", **options: Any) -> Any:
@@ -60,25 +62,29 @@ class Shape:
         if not isinstance(data, Mapping):
             raise ValueError("expected `key: value` pairs")
         specs = cls.specs()
-        typed = {}
+        typed, misfits = {}, []
         for name, field in specs.items():
             raw = data.get(name)
             try:
                 value = None if is_empty(raw) else field.read(raw)
             except ValueError as error:
-                raise ValueError(f"{name}: {error}") from None
+                if not field.tolerant:
+                    raise ValueError(f"{name}: {error}") from None
+                misfits.append(name)
+                continue
             if not is_empty(value):
                 typed[name] = value
             elif field.required:
                 raise ValueError(f"{name}: must not be empty")
-        extra = {str(key): values.anything(data[key]) for key in data if key not in specs}
+        unknown = (key for key in data if key not in specs or key in misfits)
+        extra = {str(key): values.anything(data[key]) for key in unknown}
         return cls(**typed, extra=extra, **undeclared)
 
     def dump(self) -> Data:
         """Plain data in the file's key order, without empty fields."""
         pairs = ((name, getattr(self, name)) for name in self.specs())
         data = {name: _plain(value, _dump) for name, value in pairs if not is_empty(value)}
-        return data | self.extra
+        return data | {key: value for key, value in self.extra.items() if key not in data}
 
     def to_json(self) -> Data:
         """Plain data with every field present."""
@@ -116,7 +122,8 @@ def from_json(data: Data) -> Data:
     extra = data.get("extra")
     if not isinstance(extra, dict):
         return data
-    return extra | {key: value for key, value in data.items() if key != "extra"}
+    own = (key for key in data if key != "extra" and not (key in extra and is_empty(data[key])))
+    return extra | {key: data[key] for key in own}
 
 
 def is_empty(value: object) -> bool:

@@ -48,6 +48,15 @@ def number(low: int = 0, high: int = 2**53) -> Callable[[object], int]:
     return read
 
 
+def fraction(raw: object) -> float:
+    """From 0 to 1, or a percentage."""
+    match = re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]*)?|\.[0-9]+) ?(%?)", line(raw))
+    value = float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else 2
+    if value > 1:
+        raise ValueError(f"{_describe(raw)} is not a number from 0 to 1")
+    return value
+
+
 def choice(*options: str) -> Callable[[object], str]:
     def read(raw: object) -> str:
         value = line(raw).lower()
@@ -65,6 +74,13 @@ def timestamp(raw: object) -> str:
         raise ValueError(
             f"{_describe(raw)} is not an ISO 8601 time such as 2026-03-01T09:30:00Z"
         ) from None
+
+
+def time_ahead(raw: object, now: str) -> str:
+    """A time, or a duration from now."""
+    if re.fullmatch(r"[0-9]{1,9} ?[dhms]", line(raw).lower()):
+        return times.later(now, times.seconds_in(line(raw)))
+    return timestamp(raw)
 
 
 def duration(raw: object) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from gitmem.errors import InvalidError
 from gitmem.git.program import Git
 from gitmem.git.textmerge import merge_lines, merge_text
-from gitmem.records import codec, event, manifest
+from gitmem.records import codec, curated, event, manifest
 from gitmem.records.document import Document
 from gitmem.records.header import merge_layout
 from gitmem.records.kinds import kind_at
@@ -22,6 +22,9 @@ def merge_file(
     `bases` holds what each side started from; see `FieldMerge`.
     """
     (first, first_base), (second, second_base) = sorted(zip(sides, bases, strict=True))
+    if path in curated.FILES:
+        base = first_base if first_base == second_base else None
+        return curated.merge_pages(base or b"", first, second), None
     a, b = _decode(path, first), _decode(path, second)
     if a and b:
         try:

@@ -27,8 +27,7 @@ def read_journal(store: Store, path: str | None, limit: int) -> list[JournalEntr
     entries = []
     for commit in history.log(store.repo.git, "--date-order", count, store.tip(), *scope):
         op, actor, session, code = (
-            next(iter(commit.trailers(f"Gitmem-{key}")), "")
-            for key in ("Op", "Actor", "Session", "Code")
+            commit.trailer(f"Gitmem-{key}") for key in ("Op", "Actor", "Session", "Code")
         )
         entries.append(
             JournalEntry(

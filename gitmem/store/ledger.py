@@ -10,9 +10,9 @@ import hashlib
 import json
 import mmap
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from gitmem import system
 from gitmem.records.ids import shard
@@ -129,14 +129,14 @@ class Appender:
         with self._content() as content:
             whole = content.rfind(b"\n") + 1
             tail = content[whole:]
-        if tail and _is_sealed(tail + b"\n"):
+        if tail and is_sealed(tail + b"\n"):
             self._file.write(b"\n")
             self._file.flush()
         elif tail:
             self._file.truncate(whole)
         with self._content() as content:
             lines = (content[start:end] for start, end in _backwards(content))
-            return len(content), next(filter(_is_sealed, lines), b"")[_HASH].decode()
+            return len(content), next(filter(is_sealed, lines), b"")[_HASH].decode()
 
     @contextmanager
     def _content(self) -> Iterator[mmap.mmap | bytes]:
@@ -150,10 +150,32 @@ class Appender:
 def seal(traces: Iterable[Trace], prev: str = "") -> Iterator[bytes]:
     """Their lines, chained on from the hash `prev`."""
     for trace in traces:
-        text = json.dumps(trace.dump() | {"prev": prev}, ensure_ascii=False, separators=(",", ":"))
-        body = text[:-1].encode(errors="replace")
-        prev = _hash(body).decode()
-        yield body + _SEAL % prev.encode()
+        line = _sealed(trace.dump() | {"prev": prev})
+        prev = line[_HASH].decode()
+        yield line
+
+
+def rewritten(
+    content: bytes, change: Callable[[dict[str, Any]], dict[str, Any] | None]
+) -> list[bytes]:
+    """One for each line of `content`: chained afresh after a change, or empty if it was dropped.
+
+    A damaged line stays as it is, and a break in the chain stays a break.
+    """
+    renamed: dict[str, str] = {}
+    lines = []
+    for raw in content.splitlines(keepends=True):
+        if _parse(0, raw).trace:
+            data = json.loads(raw)
+            own, prev = data.pop("hash"), data.pop("prev")
+            new = change(data)
+            if new is None:
+                raw, renamed[own] = b"", renamed.get(prev, prev)
+            elif new != data or prev in renamed:
+                raw = _sealed(new | {"prev": renamed.get(prev, prev)})
+                renamed[own] = raw[_HASH].decode()
+        lines.append(raw)
+    return lines
 
 
 def read_lines(path: str, offset: int = 0) -> Iterator[Line]:
@@ -177,14 +199,19 @@ def has_line(path: str, end: int, hash_start: str) -> bool:
 
 
 def _parse(offset: int, raw: bytes) -> Line:
-    if _is_sealed(raw):
+    if is_sealed(raw):
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             data = json.loads(raw)
             return Line(offset, offset + len(raw), Trace.load(data), data["prev"], data["hash"])
     return Line(offset, offset + len(raw), None, "", "")
 
 
-def _is_sealed(line: bytes) -> bool:
+def _sealed(data: dict[str, Any]) -> bytes:
+    body = json.dumps(data, ensure_ascii=False, separators=(",", ":"))[:-1].encode(errors="replace")
+    return body + _SEAL % _hash(body)
+
+
+def is_sealed(line: bytes) -> bool:
     return line[-_SEAL_LENGTH:] == _SEAL % _hash(line[:-_SEAL_LENGTH])
 
 

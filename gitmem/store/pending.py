@@ -27,6 +27,12 @@ class Pending:
     def has(self, session: str) -> bool:
         return os.path.exists(os.path.join(self._folder, session))
 
+    def all(self) -> list[str]:
+        """Without stray files, such as a file manager's."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return [name for name in os.listdir(self._folder) if name.startswith("s-")]
+        return []
+
     def settle(self, session: str, covered: int | None, *, at_rest: bool) -> None:
         """The first `covered` bytes are digested, or with None all there are.
 
@@ -43,17 +49,14 @@ class Pending:
     def due(self) -> dict[str, str]:
         """Each session that is ready to digest, with a token that changes when it is again."""
         found = {}
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for session in os.listdir(self._folder):
-                path = os.path.join(self._folder, session)
-                with suppress(FileNotFoundError):
-                    status = os.stat(path)
-                    if not session.startswith("s-"):  # such as a file manager's
-                        continue
-                    if status.st_size and (size := self._size(path)):
-                        found[session] = str(size)
-                    elif time.time() - status.st_mtime > QUIET:
-                        found[session] = f"quiet-{status.st_mtime:.0f}"
+        for session in self.all():
+            path = os.path.join(self._folder, session)
+            with suppress(FileNotFoundError):
+                status = os.stat(path)
+                if status.st_size and (size := self._size(path)):
+                    found[session] = str(size)
+                elif time.time() - status.st_mtime > QUIET:
+                    found[session] = f"quiet-{status.st_mtime:.0f}"
         return found
 
     @staticmethod

@@ -22,6 +22,9 @@ class Preferences(NamedTuple):
     share: str = ""
     daemon_auto: str = ""
     daemon_idle: str = ""
+    # Copies of the tombstones' `strings` and `traces`, since a hook cannot read the branch.
+    purged: tuple[str, ...] = ()
+    purged_traces: tuple[str, ...] = ()
 
     @property
     def paused(self) -> bool:
@@ -51,6 +54,8 @@ def read_preferences(state_dir: str | os.PathLike[str]) -> Preferences:
             str(data.get("share", "")),
             str(data.get("daemon_auto", "")),
             str(data.get("daemon_idle", "")),
+            _strings(data.get("purged", [])),
+            _strings(data.get("purged_traces", [])),
         )
     except (FileNotFoundError, NotADirectoryError):
         return Preferences()

@@ -14,7 +14,7 @@ Receipt = tuple[str, str, bytes]
 
 
 class Declined(BaseException):
-    """The command needs the caller's own process, for its input or its signing key."""
+    """The command needs the caller's own process, for its input, signing key or sandbox."""
 
 
 @dataclass
@@ -41,3 +41,9 @@ class Receipts:
 
 
 current: ContextVar[Receipts | None] = ContextVar("receipts", default=None)
+
+
+def insist_on_caller() -> None:
+    """Before anything that the caller's sandbox might forbid it to do itself."""
+    if (book := current.get()) and book.hand_over:
+        raise Declined

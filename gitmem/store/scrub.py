@@ -14,8 +14,8 @@ S = TypeVar("S", bound=Shape)
 
 
 class Scrubber(Redactor):
-    def __init__(self, patterns: Sequence[str] = ()) -> None:
-        super().__init__(patterns)
+    def __init__(self, patterns: Sequence[str] = (), purged: Sequence[str] = ()) -> None:
+        super().__init__(patterns, purged)
         self.replaced = 0
 
     def text(self, text: str) -> str:

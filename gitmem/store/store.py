@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -33,6 +34,7 @@ class Store:
         self.folder = self.repo.location.state_dir
         self.notify = notify
         self.index = Index(Database(self.repo, lambda label, done, total: None))
+        self.moment = ""  # set in a view of the past, which cannot be written to
         self._actor = actor
         self._guard = RefGuard(self.repo.location, "write")
 
@@ -51,8 +53,22 @@ class Store:
             return (self.folder / "clone-id").read_text(errors="replace").strip()
         return ""
 
+    @property
+    def is_personal(self) -> bool:
+        return bool(self.index.manifest().personal)
+
     def tip(self) -> str:
         return self.index.database.tip()
+
+    def beside(self, path: Path) -> Store:
+        """Another repository's store, for the same caller."""
+        return Store(path, self._actor, self.notify)
+
+    def at(self, commit: str, moment: str) -> Store:
+        """The store as it was at a commit."""
+        past = copy(self)
+        past.index, past.moment = Index(self.index.database.pinned(commit)), moment
+        return past
 
     def write(self, op: str, change: Callable[[Transaction], T], *, repeatable: bool = False) -> T:
         """Run `change` and publish all that it stages as one commit.
@@ -63,7 +79,8 @@ class Store:
         """
         from gitmem.store.transaction import Transaction
 
-        self.index.manifest()  # refuses a missing or newer store; any rebuild happens unlocked
+        if self.is_personal:  # also refuses a missing or newer store, and rebuilds unlocked
+            receipts.insist_on_caller()
         book = receipts.current.get()
         with self.locked():
             if book and not repeatable and (earlier := book.redeem(op, self._has_landed)):
@@ -86,6 +103,8 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        if self.moment:
+            raise GitmemError("The past cannot be changed.", "Write to the store itself.")
         with ExitStack() as stack:
             try:
                 stack.enter_context(self._guard.held())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,6 +14,9 @@ from gitmem.records.base import Record, differences, shorten
 from gitmem.records.event import Event
 from gitmem.records.ids import new_id
 from gitmem.records.manifest import Manifest
+from gitmem.records.memory import Memory
+from gitmem.records.tombstone import Tombstone
+from gitmem.store import curated
 from gitmem.store.preferences import read_preferences
 from gitmem.store.scrub import Scrubber
 
@@ -35,11 +39,34 @@ class Transaction:
         self.summary = ""  # for the commit's subject; by default the first record's title
         self.merged: str | None = None  # a second parent
         self.changes: Changes = {}
-        self.scrubber = Scrubber(read_preferences(store.folder).redact)
         self.code = store.repo.location.head()[1]
         self._objects = store.repo.objects
         self._tree = self._objects.tree_of(base) if base else None
         self._staged: dict[str, Record] = {}
+        self._subjects: dict[str, None] = {}  # of the events
+
+    @cached_property
+    def scrubber(self) -> Scrubber:
+        marks = [mark for stone in self.tombstones for mark in stone.strings]
+        return Scrubber(read_preferences(self.store.folder).redact, marks)
+
+    @cached_property
+    def tombstones(self) -> list[Tombstone]:
+        with suppress(InvalidError):  # gitmem.yaml is being mended
+            return self.store.index.tombstones() if self.base else []
+        return []
+
+    def is_purged(self, record: Record) -> bool:
+        """By its id or, for a memory, by what it says."""
+        return any(
+            record.id in stone.records
+            or (
+                stone.wordings
+                and isinstance(record, Memory)
+                and stone.hash_of(record.text) in stone.wordings
+            )
+            for stone in self.tombstones
+        )
 
     @cached_property
     def _config(self) -> Config:
@@ -106,6 +133,8 @@ class Transaction:
             data = self.scrubber.comments(codec.amend(draft, record, new))
         else:
             data = codec.amend(current, old, new) if current and old else codec.encode(new)
+        if isinstance(new, Memory):
+            curated.follow(self, old if isinstance(old, Memory) else None, new)
         if op is None:
             return self.put_exactly(new, data, [])
         if not old or old.status != new.status:
@@ -116,24 +145,33 @@ class Transaction:
         )
 
     def put_exactly(self, record: R, data: bytes, events: list[Event]) -> R:
-        """Stage a scrubbed record with the bytes, version and provenance given."""
-        files = {record.path: data}
-        for event in map(self.scrubber.shape, events):
-            files[event.path] = codec.encode(event)
-        for path, content in files.items():
-            codec.check_size(path, len(content))
-        self.changes.update(files)
+        """Stage a scrubbed record with the bytes, version and provenance given.
+
+        A purged one is passed over: hooks and jobs derive records again from what remains.
+        """
+        if any(record.id in stone.records for stone in self.tombstones):
+            return record
+        self._stage({record.path: data}, events)
         stored = replace(record, etag=codec.blob_id(data))
         self._staged[record.id] = stored
         return stored
 
+    def put_file(self, path: str, data: bytes, events: list[Event]) -> None:
+        """Stage a scrubbed file that is not a record, such as MEMORY.md."""
+        self._stage({path: data}, events)
+
+    def put_events(self, events: list[Event]) -> None:
+        self._stage({}, events)
+
     def describe(self, record: Record, op: str, **fields: Any) -> Event:
         """An event by this transaction's actor."""
+        return self.event(record.id, op, **{"version": record.version} | fields)
+
+    def event(self, subject: str, op: str, **fields: Any) -> Event:
         event = Event(
             id=new_id("e"),
-            record=record.id,
+            record=subject,
             op=op,
-            version=record.version,
             at=self.now,
             actor=self.actor.name,
             identity=self.identity,
@@ -177,6 +215,14 @@ class Transaction:
             self.store.notify(notice)
         return True
 
+    def _stage(self, files: dict[str, bytes], events: list[Event]) -> None:
+        for event in map(self.scrubber.shape, events):
+            files[event.path] = codec.encode(event)
+        for path, content in files.items():
+            codec.check_size(path, len(content))
+        self.changes.update(files)
+        self._subjects.update(dict.fromkeys(event.record for event in events))
+
     def _message(self) -> str:
         records = list(self._staged.values())
         summary = self.scrubber.text(self.summary) or (records[0].headline if records else "")
@@ -184,11 +230,15 @@ class Transaction:
         summary = "".join(c if c.isprintable() else " " for c in values.line(summary))
         trailers = [
             ("Op", self.op),
-            *(("Record", record.id) for record in records[:_MAX_RECORD_TRAILERS]),
+            *(
+                ("Record", name)
+                for name in [*(self._staged | self._subjects)][:_MAX_RECORD_TRAILERS]
+            ),
             ("Actor", self.actor.name),
             ("Session", self.scrubber.text(self.actor.session)),
             ("Code", self.code),
             ("Clone", self.store.clone_id),
+            ("Time", self.now),  # git's own has only seconds
         ]
         subject = shorten(f"{self.op.replace('.', ' ')}: {summary}".rstrip(": "), 72)
         return f"{subject}\n\n" + "".join(

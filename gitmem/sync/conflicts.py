@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import InvalidError, NotFoundError
-from gitmem.records import graph, manifest
+from gitmem.records import graph, manifest, wording
 from gitmem.records.base import Record
 from gitmem.records.ids import derived_id
 from gitmem.records.manifest import Manifest
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Merge, Shape
 from gitmem.records.task import Task
 from gitmem.store.store import Store
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class OpenConflict:
     id: str
-    type: str  # field, cycle or file
+    type: str  # field, cycle, file or key
     record: str  # empty for a file, gitmem.yaml included
     title: str
     path: str
@@ -71,7 +73,7 @@ class Conflicts:
             _, name, path = aside.split("/", 2)
             detail = f"the other version is {aside}"
             found.append(OpenConflict(name, "file", "", path, path, "", path, aside, detail))
-        return found
+        return [*found, *self._rival_values()]
 
     def resolve(
         self, conflict_id: str, *, take: str | None = None, value: str | None = None
@@ -100,6 +102,8 @@ class Conflicts:
                     tx.changes[conflict.path] = tx.read(conflict.other)
                 tx.changes[conflict.other] = None
                 return conflict
+            if conflict.type == "key":
+                return self._choose_between(tx, conflict, take)
             chosen = conflict.current if take == "current" else conflict.other if take else value
             if not conflict.record:
                 tx.put_manifest(_settled(self._index.manifest(), conflict, chosen))
@@ -109,6 +113,33 @@ class Conflicts:
             return tx.put(settled, reason=f"resolved {conflict.id}: {take or 'a new value'}")
 
         return self._store.write("conflict.resolve", change)
+
+    def _rival_values(self) -> Sequence[OpenConflict]:
+        """Memories with one key that were written apart, so that neither write saw the other."""
+        believed = self._index.ids(Memory, status=BELIEVED)
+        uses = Counter(key for name, key in self._index.edges("key") if name in believed)
+        shared = [key for key, number in uses.items() if number > 1]
+        first: dict[str, Memory] = {}
+        found = []
+        for other in self._index.select(Memory, key=shared, status=BELIEVED):
+            one = first.setdefault(other.key, other)
+            is_marked = "conflicted" in (one.status, other.status)
+            if not is_marked and not wording.is_restatement(one.text, other.text):
+                name, place = derived_id("x", one.id, other.id), (one.id, one.headline, one.path)
+                detail = f"{other.id} has another value for {one.key}: {other.headline}"
+                found.append(OpenConflict(name, "key", *place, "key", one.id, other.id, detail))
+        return found
+
+    def _choose_between(self, tx: Transaction, conflict: OpenConflict, take: str | None) -> Record:
+        if not take:
+            raise InvalidError("Two memories take no --value.", "Pass --take current or other.")
+        names = (conflict.current, conflict.other)[:: 1 if take == "current" else -1]
+        winner, loser = (self._index.resolve(Memory, name) for name in names)
+        reason = f"resolved {conflict.id}: {take}"
+        stored = tx.put(replace(winner, supersedes=(*winner.supersedes, loser.id)), reason=reason)
+        beaten = self._rules(tx, loser, replace(loser, status="superseded"))
+        tx.put(beaten, "memory.supersede", reason=reason, invalidated_by=winner.id)
+        return stored
 
     def _find(self, name: str) -> OpenConflict:
         """By its id or, where that is unambiguous, by its record's."""

@@ -1,9 +1,13 @@
-"""Fetch, merge, push, and try again when another clone pushed first. Never by force."""
+"""Fetch, merge, push, and try again when another clone pushed first.
+
+Only a purge forces, and then only over commits that it has taken in.
+"""
 
 import random
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from gitmem.errors import GitError, InvalidError, UnsupportedError
 from gitmem.git import history
@@ -25,6 +29,7 @@ _RACES = (
     "cannot lock ref",
     "failed to update ref",
     "failed to lock",
+    "stale info",
 )
 _SHARED = defaultdict(
     lambda: "commands, exit codes, paths and error signatures (`gitmem config share`)",
@@ -45,6 +50,21 @@ class SyncReport:
     commit: str = ""
     traces_sent: int = 0
     traces_received: int = 0
+    purges_applied: int = 0  # made in other clones
+    forced: list[str] = field(default_factory=list)  # the refs that a purge replaced there
+
+
+class Purges(Protocol):
+    def reconcile(self, theirs: str) -> str:
+        """Apply both sides' purges to both histories, and return what `theirs` became."""
+
+    def catch_up(self) -> int:
+        """Apply to the rest of this clone the purges that have arrived. Returns their number."""
+
+    def clean_snapshots(self, remote: Remote, refs: dict[str, str]) -> list[str]:
+        """Replace any of the remote's that must be, and return their refs."""
+
+    def pushed(self) -> None: ...
 
 
 class Exchange:
@@ -60,9 +80,11 @@ class Exchange:
         with self._guard.held():
             return self._fetch(self._remote).get(BRANCH_REF)
 
-    def sync(self, *, push: bool, allow_first_branch: bool, announce: bool = True) -> SyncReport:
+    def sync(
+        self, purges: Purges, *, push: bool, allow_first_branch: bool, announce: bool = True
+    ) -> SyncReport:
         store, remote = self._store, self._remote
-        store.index.manifest()
+        is_personal = store.is_personal
         target = remote.push_side() if push else remote
         # A fetched branch says nothing of what this clone's user has been told.
         told = store.folder / f"announced-{digest(target.address)[:12]}"
@@ -72,23 +94,28 @@ class Exchange:
             while True:
                 for source in dict.fromkeys((remote, target)):
                     refs = self._fetch(source)
-                    if theirs := refs.get(BRANCH_REF):
-                        self._integrate(theirs)
+                    theirs = refs.get(BRANCH_REF)
+                    merged = theirs and self._integrate(theirs, purges)
+                    self._report.purges_applied += purges.catch_up()
                     self._receive_snapshots(source, refs)
                 if not push:
                     break
-                if not theirs and not allow_first_branch:
+                if not theirs and is_personal:
+                    _refuse_shared_remote(target)
+                elif not theirs and not allow_first_branch:
                     refuse_first_branch(target, BRANCH_REF)
+                self._report.forced += purges.clean_snapshots(target, refs)
                 tip = store.tip()
                 if tip != theirs and announce and not told.exists():
                     store.notify(what_is_shared(store, remote.label))
                     told.touch()
                 stranded = self._send_snapshots(refs)
-                refusal = self._push(target, tip, theirs) if tip != theirs else None
+                refusal = self._push(target, tip, theirs, merged) if tip != theirs else None
                 if refusal is None:
+                    purges.pushed()
                     break
                 refused_at.append(theirs)
-                self._wait_or_give_up(refusal, refused_at)
+                self._wait_or_give_up(refusal, refused_at, forcing=merged != theirs)
         if stranded:
             raise GitError(
                 f"The records are synced, but {remote.label} refused {stranded[0]}",
@@ -116,11 +143,14 @@ class Exchange:
         roots = self._repo.git.text("rev-list", "--max-parents=0", *tips, "--").split()
         return not set(shallow.read_text().split()).isdisjoint(roots)
 
-    def _integrate(self, theirs: str) -> None:
+    def _integrate(self, theirs: str, purges: Purges) -> str:
+        """Returns the commit that was merged, which is not theirs if that held purged content."""
         store, git = self._store, self._repo.git
         with store.locked():
-            while not history.is_ancestor(git, theirs, ours := store.tip()):
+            if not history.is_ancestor(git, theirs, store.tip()):
                 self._check_compatible(theirs)
+            theirs = purges.reconcile(theirs)
+            while not history.is_ancestor(git, theirs, ours := store.tip()):
                 arriving = history.count(git, f"{ours}..{theirs}")
                 if history.is_ancestor(git, ours, theirs):
                     moved = store.publish(ours, theirs, "sync")
@@ -130,42 +160,48 @@ class Exchange:
                     tx.merged, tx.changes = theirs, TreeMerge(self._repo).changes(ours, theirs)
                     moved = self._report.merged = tx.commit()
                 self._report.received += arriving if moved else 0
+        return theirs
 
     def _check_compatible(self, theirs: str) -> None:
         try:
-            epoch = read_manifest(self._repo.objects, theirs).purge_epoch
+            manifest = read_manifest(self._repo.objects, theirs)
         except InvalidError as error:
             raise InvalidError(
                 f"On {self._remote.label}: {error.cause}",
                 f"Mend gitmem.yaml on the remote's {BRANCH}. Nothing here was changed.",
             ) from None
-        if epoch != self._store.index.manifest().purge_epoch:
+        if bool(manifest.personal) != self._store.is_personal:
             raise UnsupportedError(
-                f"This store and the one on {self._remote.label} are on different purge epochs; "
-                "merging them would bring purged content back.",
-                "Sync with the version of gitmem that made the purge. Nothing was changed.",
+                f"{self._remote.label} holds a {'personal' if manifest.personal else 'project'} "
+                "store, and the two kinds are never merged.",
+                "Give the personal store a repository of its own. Nothing was changed.",
             )
 
-    def _push(self, target: Remote, tip: str, theirs: str | None) -> str | None:
-        remote = self._remote
+    def _push(self, target: Remote, tip: str, theirs: str | None, merged: str | None) -> str | None:
+        remote, replacing = self._remote, theirs if merged != theirs else None
         with self._guard.intent(remote.tracking_ref, tip):
-            refusal = remote.push(tip, BRANCH_REF)
+            refusal = remote.push(tip, BRANCH_REF, replacing=replacing)
             if refusal is None:  # git updates no tracking ref for a URL or a single-branch clone
                 for ref in {remote.tracking_ref, target.tracking_ref}:
                     self._repo.objects.swap_ref(ref, self._repo.location.read_ref(ref), tip, "push")
                 self._report.sent = history.count(
-                    self._repo.git, tip, *([f"^{theirs}"] if theirs else [])
+                    self._repo.git, tip, *([f"^{merged}"] if merged else [])
                 )
+                self._report.forced += [BRANCH_REF] if replacing else []
         return refusal
 
-    def _wait_or_give_up(self, refusal: str, refused_at: list[str | None]) -> None:
+    def _wait_or_give_up(
+        self, refusal: str, refused_at: list[str | None], *, forcing: bool
+    ) -> None:
         """A refusal was a race if the remote has moved since, or says that it was busy."""
         repeats = refused_at.count(refused_at[-1])
         if repeats > (5 if any(race in refusal for race in _RACES) else 1):
             raise GitError(
                 f"{self._remote.label} refused {BRANCH}: {refusal}",
-                "Your records are safe here. Let the branch be pushed there, or choose another "
-                "remote with `gitmem config sync.remote`.",
+                "It still holds purged content. Allow a forced push to that branch, and sync again."
+                if forcing
+                else "Your records are safe here. Let the branch be pushed there, or choose "
+                "another remote with `gitmem config sync.remote`.",
             )
         if len(refused_at) >= _ATTEMPTS:
             raise GitError(
@@ -202,7 +238,17 @@ class Exchange:
                     )
 
 
+def _refuse_shared_remote(remote: Remote) -> None:
+    if remote.refs("refs/heads/*"):
+        raise GitError(
+            f"{remote.label} has branches of its own, so it may be a project's remote.",
+            "Give the personal store an empty, private repository. Nothing was sent.",
+        )
+
+
 def what_is_shared(store: Store, remote: str) -> str:
+    if store.is_personal:
+        return f"Sharing USER.md and your global memories with anyone who can read {remote}."
     counts = store.index.counts()
     totals = ", ".join(f"{kind}: {sum(counts[kind].values())}" for kind in counts)
     return (

@@ -5,7 +5,7 @@ never changes one. So there is nothing to merge, and a sync sends only the new l
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,22 +33,30 @@ _ATTEMPTS = 10
 class TraceReport:
     sent: int = 0  # traces
     received: int = 0
+    forced: bool = False
 
 
-def exchange_traces(store: Store, *, push: bool, allow_first_branch: bool) -> TraceReport | None:
-    """None unless a remote has been chosen for them."""
+def exchange_traces(
+    store: Store, purged: Callable[[str, str | None], str], *, push: bool, allow_first_branch: bool
+) -> TraceReport | None:
+    """None unless a remote has been chosen for them.
+
+    `purged` takes a commit and an earlier, clean one, and returns the first without purged content.
+    """
     config = store.repo.config()
     if not (address := config.get(REMOTE_KEY)):
         return None
     with system.exclusive_lock(store.folder / "traces.lock"):
-        return _Exchange(store, remote_at(store.repo, config, address)).run(
+        return _Exchange(store, remote_at(store.repo, config, address), purged).run(
             push, allow_first_branch
         )
 
 
 class _Exchange:
-    def __init__(self, store: Store, remote: Remote) -> None:
-        self._store, self._remote = store, remote
+    def __init__(
+        self, store: Store, remote: Remote, purged: Callable[[str, str | None], str]
+    ) -> None:
+        self._store, self._remote, self._purged = store, remote, purged
         self._private, self._ledger = PrivateRepo(store.repo), Ledger(store.folder)
         self._report = TraceReport()
 
@@ -58,16 +66,20 @@ class _Exchange:
         failures = 0
         while failures < _ATTEMPTS:
             theirs = source.refs(REF).get(REF)
-            if theirs and not self._receive(source, theirs):
+            clean = theirs and self._receive(source, theirs)
+            if theirs and not clean:
                 failures += 1
                 continue
-            pieces, count = self._unsent(theirs) if push else ({}, 0)
-            if not pieces:
+            pieces, count = self._unsent(clean) if push else ({}, 0)
+            if not pieces and (clean == theirs or not push):
                 return self._report
             if not theirs and not allow_first_branch:
                 refuse_first_branch(source, REF)
-            commit = self._commit(theirs, pieces, count)
-            if (refusal := self._private.push(self._remote, commit, REF)) is None:
+            commit = clean if clean and not pieces else self._commit(clean, pieces, count)
+            replacing = theirs if clean != theirs else None
+            refusal = self._private.push(self._remote, commit, REF, replacing=replacing)
+            if refusal is None:
+                self._report.forced |= bool(replacing)
                 for ref in (REF, _RECEIVED):
                     self._private.git.output("update-ref", ref, commit)
                 self._report.sent += count
@@ -78,14 +90,16 @@ class _Exchange:
             "Let that branch be pushed there, or change `gitmem config traces.remote`.",
         )
 
-    def _receive(self, source: Remote, theirs: str) -> bool:
+    def _receive(self, source: Remote, theirs: str) -> str | None:
+        """Returns their commit as a purge leaves it, or None if it has gone from the remote."""
         private, objects = self._private, self._private.objects
         done = full_id(private.git, _RECEIVED)
         if done == theirs:
-            return True
+            return theirs
         have = full_id(private.git, REF)
         if have != theirs and not private.fetch(source, REF, theirs, have):
-            return False
+            return None
+        theirs = self._purged(theirs, done)
         for match, entry in self._pieces(done, theirs):
             is_ours = has_line(self._ledger.path(match[1]), int(match[3]), match[4])
             if not is_ours and objects.size(entry.id) <= _MAX_PIECE_BYTES:
@@ -93,8 +107,9 @@ class _Exchange:
                 with self._ledger.locked(match[1]):
                     system.write_durably(Path(self._ledger.received_path(match[0])), data, 0o600)
                 self._report.received += data.count(b"\n")
-        private.git.output("update-ref", _RECEIVED, theirs)
-        return True
+        for ref in (REF, _RECEIVED):
+            private.git.output("update-ref", ref, theirs)
+        return theirs
 
     def _pieces(self, old: str | None, new: str | None) -> Iterator[tuple[re.Match[str], Entry]]:
         objects = self._private.objects

@@ -27,7 +27,9 @@ class Cargo:
     secrets: list[str]  # where and what; never the secret itself
 
 
-def pack(repo: Repo, snapshots: SnapshotStore, exclude: Sequence[str]) -> Cargo:
+def pack(
+    repo: Repo, snapshots: SnapshotStore, exclude: Sequence[str], purged: Sequence[str]
+) -> Cargo:
     changes = uncommitted(repo.git)
     patterns = [pattern.removeprefix("./").rstrip("/") for pattern in exclude]
     for path in list(changes.files):
@@ -50,7 +52,9 @@ def pack(repo: Repo, snapshots: SnapshotStore, exclude: Sequence[str]) -> Cargo:
     if commits:
         texts |= history.added_text(repo.git, [commit.id for commit in commits])
         texts |= {f"the message of commit {commit.id[:10]}": commit.message for commit in commits}
-    return Cargo(snapshot, commits, [found for item in texts.items() if (found := _scan(*item))])
+    return Cargo(
+        snapshot, commits, [found for item in texts.items() if (found := _scan(*item, purged))]
+    )
 
 
 def _added_in_files(snapshots: SnapshotStore, snapshot: Snapshot) -> dict[str, str]:
@@ -72,8 +76,8 @@ def _added_in_files(snapshots: SnapshotStore, snapshot: Snapshot) -> dict[str, s
     return added
 
 
-def _scan(place: str, text: str) -> str | None:
-    redactor = Redactor()
+def _scan(place: str, text: str, purged: Sequence[str]) -> str | None:
+    redactor = Redactor(purged=purged)
     redactor.text(text)
     if redactor.found:
         return f"{place}: {redactor.summary()}"

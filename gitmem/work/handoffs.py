@@ -32,8 +32,8 @@ class Handoffs:
         from gitmem.work.cargo import pack
 
         self._store.repo.require_worktree()
-        self._index.manifest()
-        return pack(self._store.repo, self._checkpoints.snapshots, exclude)
+        purged = [mark for stone in self._index.tombstones() for mark in stone.strings]
+        return pack(self._store.repo, self._checkpoints.snapshots, exclude, purged)
 
     def create(
         self,

@@ -68,7 +68,8 @@ def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
         restored = checkpoints.restore(checkpoint.id, carried_on=carried_on)
     if task and not task.finished and (task_id or restore or (handoff and handoff in waiting)):
         claims.focus(store, task)
-    memories = index.select(Memory, task=task_ids, status=BELIEVED, order=["-created"], limit=_MOST)
+    learned = index.ids(Memory, task=task_ids) | index.memories_naming(task_ids)
+    memories = index.select(Memory, id=learned, status=BELIEVED, order=["-created"], limit=_MOST)
     return Resumption(
         task=task,
         next_action=(task and task.next_action) or (handoff.note if handoff else ""),

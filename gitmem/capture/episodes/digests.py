@@ -49,7 +49,7 @@ def digest(timeline: Timeline, level: str, resolve: Callable[[str], str | None])
     for number, span in enumerate(divide(timeline)):
         episode_of |= {entry.trace.id: span.id for entry in span.entries}
         allowed = replace(
-            span, entries=[e for e in span.entries if _level(e.trace, level) != "none"]
+            span, entries=[e for e in span.entries if level_of(e.trace, level) != "none"]
         )
         if listed(allowed.entries):
             episode = _episode(timeline, allowed, level, _allowance(allowed, number, level))
@@ -58,7 +58,7 @@ def digest(timeline: Timeline, level: str, resolve: Callable[[str], str | None])
     return Digest(_session(timeline, [episode for episode, _ in episodes]), episodes, episode_of)
 
 
-def _level(trace: Trace, level: str) -> str:
+def level_of(trace: Trace, level: str) -> str:
     """Raising the setting never shares what was captured under a lower one."""
     if level == LOCAL:
         return "excerpts"
@@ -99,7 +99,7 @@ def _session(timeline: Timeline, episodes: list[Episode]) -> Session:
 def _episode(timeline: Timeline, span: Span, level: str, room: int) -> Episode:
     traces = [entry.trace for entry in listed(span.entries)]
     outcome, reason = span.verdict()
-    quotable = [trace for trace in traces if _level(trace, level) == "excerpts"]
+    quotable = [trace for trace in traces if level_of(trace, level) == "excerpts"]
     files, evidence, commands = _files(span), _evidence(span), _commands(span)
     excerpt = _excerpt(quotable, min(room // 2, 900))
     room -= len(excerpt) // 2
@@ -160,14 +160,14 @@ def _files(span: Span) -> list[str]:
 
 def _evidence(span: Span) -> list[Run]:
     """The last check, the first that failed, and then the latest of each other, newest first."""
-    runs = [_run(entry) for entry in span.entries if entry.checks]
+    runs = [run_of(entry) for entry in span.entries if entry.checks]
     first_failure = [run for run in runs if run.result == "failed"][:1]
     return _distinct([*runs[-1:], *first_failure, *reversed(runs)])
 
 
 def _commands(span: Span) -> list[Run]:
     """Failures first."""
-    runs = [_run(e) for e in span.entries if e.trace.command.strip() and not e.checks]
+    runs = [run_of(e) for e in span.entries if e.trace.command.strip() and not e.checks]
     return _distinct(sorted(runs, key=lambda run: not run.exit_code))
 
 
@@ -178,7 +178,7 @@ def _distinct(runs: list[Run]) -> list[Run]:
     return list(found.values())
 
 
-def _run(entry: Entry) -> Run:
+def run_of(entry: Entry) -> Run:
     """Only a command's first line: the rest is often a file's contents."""
     first, *more = entry.trace.command.strip().split("\n")
     code, passed = entry.trace.exit_code, all(check.passed for check in entry.checks)

@@ -87,6 +87,13 @@ def listed(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.trace.kind in LISTED]
 
 
+def entry_of(trace: Trace) -> Entry:
+    """For a trace that someone picked out, whose output counts even if it succeeded."""
+    entry = _entry(trace, "", 0, 0)
+    entry.trace = entry.trace._replace(output=trace.output[-_KEPT_OUTPUT:])
+    return entry
+
+
 def _entry(trace: Trace, file: str, offset: int, size: int) -> Entry:
     checks = checks_in(trace)
     failed = bool(trace.command) and (trace.status == "error" or not all(c.passed for c in checks))

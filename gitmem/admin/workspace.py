@@ -1,0 +1,87 @@
+"""What the API's calls share: the two stores, brought up to date, and the work under way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError
+from gitmem.records.base import Record
+from gitmem.store import spool
+from gitmem.store.pending import Pending
+from gitmem.store.personal import Personal
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.capture.traceindex import TraceIndex
+    from gitmem.memory.memories import Origin
+
+
+class Workspace:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.personal = Personal(store)
+        self._told: set[str] = set()
+
+    @cached_property
+    def trace_index(self) -> TraceIndex:
+        from gitmem.capture.traceindex import TraceIndex
+
+        return TraceIndex(self.store)
+
+    def close(self) -> None:
+        self.store.index.database.close()
+        self.personal.close()
+        if "trace_index" in vars(self):
+            self.trace_index.close()
+
+    def current(self) -> Store:
+        """The store, once what the git hooks and the agents' hooks have noted is on the branch."""
+        self.record_commits()
+        if not self.store.moment and Pending(self.store.folder).due():
+            from gitmem.admin.background import Jobs
+
+            try:
+                errors = [job.error for job in Jobs(self.store).catch_up() if job.error]
+            except (GitmemError, OSError) as error:
+                errors = [str(error)]
+            for trouble in errors[:1]:
+                self._tell_once(f"An agent's latest turn is not on the branch yet. {trouble}")
+        return self.store
+
+    def record_commits(self) -> None:
+        if not self.store.moment and spool.waiting(self.store.folder):
+            from gitmem.work.commits import drain
+
+            try:
+                drain(self.store)
+            except (GitmemError, OSError) as error:  # they stay in the spool for a later command
+                self._tell_once(f"Recent commits have no checkpoints yet. {error}")
+
+    def holder(self, record_id: str | None) -> Store:
+        """The personal store for one of its records, and otherwise the project's."""
+        store = self.current()
+        with suppress(GitmemError):
+            return self.personal.find(Record, record_id)[0] if record_id else store
+        return store
+
+    def origin(self, trace_ids: Sequence[str]) -> Origin:
+        from gitmem.memory.memories import Origin
+        from gitmem.work.claims import active_task
+
+        store = self.store
+        task = getattr(active_task(store, store.actor), "id", "")
+        if not trace_ids and (store.actor.is_user or not (store.folder / "ledger").exists()):
+            return Origin(task)
+        from gitmem.capture.traces import Traces
+        from gitmem.capture.witness import witness
+
+        cited = [Traces(store, self.trace_index).get(name) for name in trace_ids]
+        return Origin(task, *witness(store, cited))
+
+    def _tell_once(self, notice: str) -> None:
+        if notice not in self._told:
+            self._told.add(notice)
+            self.store.notify(notice)

@@ -1,0 +1,139 @@
+"""The commands for SOUL.md, MEMORY.md and USER.md."""
+
+from typing import BinaryIO
+
+import click
+
+from gitmem.api import Gitmem
+from gitmem.cli import render
+from gitmem.cli.common import (
+    FREE_TEXT,
+    as_of_option,
+    json_option,
+    open_store,
+    reason_option,
+    text_or_stdin,
+)
+from gitmem.cli.editor import edit_draft, find_editor
+from gitmem.cli.output import moment, show, table, warn
+from gitmem.memory.curated import CuratedFile, Entry, file_named
+from gitmem.records.curated import USER
+
+_file = click.argument("name", metavar="FILE")
+_any_file = click.argument("name", metavar="[FILE]", required=False)
+
+
+@click.group()
+def curated() -> None:
+    """Read and change SOUL.md, MEMORY.md and USER.md."""
+
+
+@curated.command("show")
+@_any_file
+@as_of_option
+@json_option
+def show_files(name: str | None, as_json: bool) -> None:
+    """Print a file, or all three. FILE is soul, memory or user."""
+    files = _files(name)
+    show(
+        files[0] if name else files,
+        as_json,
+        ["\n".join(f.text for f in files if f.text).rstrip("\n")],
+    )
+    if not as_json:
+        warn("; ".join(map(_fullness, files)))
+
+
+@curated.command("list")
+@_any_file
+@as_of_option
+@json_option
+def list_entries(name: str | None, as_json: bool) -> None:
+    """List the entries, with their ids and who wrote them."""
+    files, lines = _files(name), []
+    for file in files:
+        lines += [_fullness(file), *table([_row(entry) for entry in file.entries], "  ")]
+    show([entry for file in files for entry in file.entries], as_json, lines)
+
+
+@curated.command(context_settings=FREE_TEXT)
+@_file
+@click.argument("text")
+@reason_option
+@json_option
+def add(name: str, text: str, reason: str, as_json: bool) -> None:
+    """Add an entry. FILE is soul, memory or user."""
+    store = _open(name)
+    _show(store, store.curated.add(name, text_or_stdin(text), reason=reason), as_json)
+
+
+@curated.command(context_settings=FREE_TEXT)
+@_file
+@click.argument("entry")
+@click.argument("text")
+@reason_option
+@json_option
+def replace(name: str, entry: str, text: str, reason: str, as_json: bool) -> None:
+    """Replace an entry. ENTRY is its id, or words that only it has."""
+    store = _open(name)
+    _show(store, store.curated.replace(name, entry, text_or_stdin(text), reason=reason), as_json)
+
+
+@curated.command(context_settings=FREE_TEXT)
+@_file
+@click.argument("entry")
+@reason_option
+@json_option
+def remove(name: str, entry: str, reason: str, as_json: bool) -> None:
+    """Remove an entry. A promoted memory stays in the store."""
+    store = _open(name)
+    _show(store, store.curated.remove(name, entry, reason=reason), as_json)
+
+
+@curated.command()
+@_file
+@click.option("--file", type=click.File("rb"), help="Take the new text from a file; - is stdin.")
+@json_option
+def edit(name: str, file: BinaryIO | None, as_json: bool) -> None:
+    """Edit a whole file in $EDITOR. A refused draft is kept."""
+    store = _open(name)
+    if file:
+        saved = store.curated.write(name, file.read())
+    else:
+        editor = find_editor(f"Pass the new text to `gitmem curated edit {name} --file`.")
+        draft, data, etag = store.curated.draft(name)
+        saved = edit_draft(
+            editor,
+            draft,
+            data,
+            lambda new: store.curated.write(name, new, if_version=etag),
+            f"curated edit {name}",
+        )
+    show(saved, as_json, [_fullness(saved)])
+
+
+def _open(name: str) -> Gitmem:
+    return open_store(or_personal=file_named(name) == USER)
+
+
+def _files(name: str | None) -> list[CuratedFile]:
+    return [_open(name).curated.get(name)] if name else open_store().curated.list()
+
+
+def _show(store: Gitmem, entry: Entry, as_json: bool) -> None:
+    lines = [f"{entry.id}  {entry.status}  {render.brief(entry.text)}"]
+    show(entry, as_json, [*lines, _fullness(store.curated.get(entry.path))])
+
+
+def _row(entry: Entry) -> list[str]:
+    last = entry.events[-1] if entry.events and entry.events[-1].text == entry.text else None
+    return [
+        entry.id,
+        last.actor if last else "by hand",
+        moment(last.at) if last else "",
+        render.brief(entry.text),
+    ]
+
+
+def _fullness(file: CuratedFile) -> str:
+    return f"{file.path}: {file.size:,} of {file.limit:,} characters"

@@ -1,0 +1,50 @@
+"""Editing text in the user's editor, through a draft that outlives a refusal."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from gitmem import system
+from gitmem.cli.output import warn
+from gitmem.errors import GitmemError, StaleError
+
+T = TypeVar("T")
+
+
+def find_editor(otherwise: str) -> str:
+    """$VISUAL needs a terminal, so without one $EDITOR comes first."""
+    at_terminal = system.has_terminal()
+    names = ("VISUAL", "EDITOR") if at_terminal else ("EDITOR", "VISUAL")
+    editor = next(filter(None, map(os.environ.get, names)), "vi" if at_terminal else "")
+    if not editor:
+        raise GitmemError("There is no terminal, and $EDITOR is not set.", otherwise)
+    return editor
+
+
+def edit_draft(
+    editor: str, draft: Path, data: bytes, save: Callable[[bytes], T], command: str
+) -> T:
+    """`command` is the one that would take up a kept draft."""
+    if draft.exists():
+        warn(f"Continuing your draft {draft}.")
+    else:
+        system.write_durably(draft, data)
+    try:
+        if status := subprocess.call(system.shell_command(editor, str(draft))):
+            raise GitmemError(
+                f"The editor ({editor}) exited with status {status}, so nothing was saved.",
+                "Check $VISUAL and $EDITOR.",
+            )
+        saved = save(draft.read_bytes())
+    except GitmemError as error:
+        if draft.exists() and draft.read_bytes() == data:
+            draft.unlink()
+            raise
+        again = "shows the new version" if isinstance(error, StaleError) else "opens it again"
+        raise type(error)(
+            error.cause, f"Your draft is kept at {draft}; `gitmem {command}` {again}."
+        ) from None
+    draft.unlink()
+    return saved

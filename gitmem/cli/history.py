@@ -1,0 +1,111 @@
+"""why, diff and revert."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from gitmem.cli import render, standing
+from gitmem.cli.common import global_option, json_option, open_store, reason_option
+from gitmem.cli.output import few, moment, section, show, table, warn
+from gitmem.history.changes import Change
+from gitmem.history.why import Why
+from gitmem.memory.curated import Entry
+from gitmem.memory.standing import Standing
+from gitmem.records.base import Record
+
+_SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+
+
+@click.command()
+@click.argument("subject", metavar="ID|COMMIT|PATH[:LINE]")
+@json_option
+def why(subject: str, as_json: bool) -> None:
+    """Show the work and the evidence behind a record, a commit or a line."""
+    found = open_store().why(subject)
+    show(found, as_json, () if as_json else _why_lines(found))
+
+
+def _why_lines(found: Why) -> Iterator[str]:
+    record = found.record
+    if isinstance(record, Standing):
+        yield from [*table([standing.row(record.memory, record)]), *standing.sections(record)]
+    elif isinstance(record, Record):
+        yield from table([render.row(record)])
+    elif isinstance(record, Entry):
+        yield f"{record.id}  {record.status}  {record.path}: {record.text}"
+    else:
+        yield f"{found.kind} {found.subject}"
+    commits = [
+        [each.commit[:10], moment(each.at), each.author, each.subject or "(not in this clone)"]
+        for each in found.commits
+    ]
+    checkpoints = [
+        [*render.row(link.checkpoint), "(inferred)" * link.inferred] for link in found.checkpoints
+    ]
+    memories = [
+        [
+            *standing.row(each.standing.memory, each.standing)[:-1],
+            f"{each.standing.memory.headline} ({each.relation})",
+        ]
+        for each in found.memories
+    ]
+    for heading, lines in (
+        ("Commits", table(commits)),
+        ("Checkpoints", few(table(checkpoints))),
+        ("Tasks", table([render.row(task) for task in found.tasks])),
+        ("Episodes", table([render.row(episode) for episode in found.episodes])),
+        ("Prompts", standing.evidence_lines(found.prompts)),
+        ("Evidence", standing.evidence_lines(found.evidence)),
+        ("Memories", few(table(memories), 30)),
+        ("History", render.event_lines(found.events)),
+    ):
+        yield from section(heading, lines)
+    yield from ["", *found.notes] if found.notes else []
+
+
+@click.command()
+@click.argument("start", metavar="[FROM]", required=False)
+@click.argument("end", metavar="[TO]", required=False)
+@global_option
+@json_option
+def diff(start: str | None, end: str | None, as_json: bool) -> None:
+    """Describe what changed in the store between two dates or commits.
+
+    TO is now by default. With neither, it describes the latest change.
+    """
+    if start and end is None and ".." in start:
+        start, end = (part.strip(".") or None for part in start.split("..", 1))
+    changes = open_store().diff(start, end)
+    show(changes, as_json, _change_lines(changes))
+    if not changes and not as_json:
+        warn("Nothing changed.")
+
+
+@click.command()
+@click.argument("name", metavar="COMMIT|ID")
+@reason_option
+@global_option
+@json_option
+def revert(name: str, reason: str, as_json: bool) -> None:
+    """Undo one operation from `gitmem log`, or a record's latest, with a new commit."""
+    done = open_store().revert(name, reason=reason)
+    show(
+        done, as_json, [f"Undid {done.undone[:10]} ({done.subject}).", *_change_lines(done.changes)]
+    )
+
+
+def _change_lines(changes: Sequence[Change]) -> Iterator[str]:
+    rows = [
+        [
+            _SIGNS[each.change],
+            each.path if each.kind == "entry" else each.kind,
+            each.id,
+            render.brief(each.title),
+        ]
+        for each in changes
+    ]
+    for row, change in zip(table(rows), changes, strict=True):
+        yield row
+        for name, values in change.fields.items():
+            yield f"    {name}: {render.brief(values['old'])} -> {render.brief(values['new'])}"
+        yield from (f"    {line}" for line in few(render.event_lines(change.events), 5))

@@ -1,0 +1,75 @@
+"""memory check and memory tidy."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import click
+
+from gitmem.cli import standing
+from gitmem.cli.common import json_option, open_store, warn_of_problems
+from gitmem.cli.output import show, table, warn
+from gitmem.errors import GitmemError
+from gitmem.memory.citations import FRESHNESS, STALE
+from gitmem.memory.standing import Standing
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--diff", metavar="RANGE", help="Only those that this change of the code puts in doubt."
+)
+@click.option("--strict", is_flag=True, help="Exit 1 if any cited code has changed or is missing.")
+@json_option
+def check(ids: tuple[str, ...], diff: str | None, strict: bool, as_json: bool) -> None:
+    """Check the memories' citations against this checkout.
+
+    RANGE is as for `git diff`: A..B, A...B, or A against the working tree.
+    """
+    store = open_store()
+    found = store.memories.check(ids, diff=diff)
+    show(list(found), as_json, () if as_json else _check_lines(found))
+    counts = Counter(each.freshness for each in found)
+    if not as_json:
+        totals = ", ".join(
+            f"{counts[name]:,} {name}" for name in reversed(FRESHNESS) if counts[name]
+        )
+        warn(
+            f"{totals}." if found else "No memory is put in doubt." if diff else "No memories yet."
+        )
+    warn_of_problems(store)
+    if stale := sum(counts[name] for name in STALE):
+        advice = "For each stale one, run `gitmem memory confirm`, `correct` or `retract`."
+        if strict:
+            raise GitmemError(
+                f"The code behind {stale:,} of the memories has changed or is missing.", advice
+            )
+        if not as_json:
+            warn(advice)
+
+
+def _check_lines(found: Sequence[Standing]) -> Iterator[str]:
+    rows = table([[each.memory.id, each.freshness, each.memory.headline] for each in found])
+    for row, each in zip(rows, found, strict=True):
+        yield row
+        notable = [citation for citation in each.citations if citation.freshness != "fresh"]
+        yield from (f"    {line}" for line in standing.citation_lines(notable))
+        yield from (f"    {doubt.message}" for doubt in each.doubts if doubt.kind != "code")
+
+
+@click.command()
+@click.argument("only", nargs=-1, metavar="[ID]...")
+@click.option("--apply", is_flag=True, help="Carry them out, in one commit.")
+@json_option
+def tidy(only: tuple[str, ...], apply: bool, as_json: bool) -> None:
+    """Propose merges and retirements. An ID picks one proposal, by its id or its memory's."""
+    proposals = open_store().memories.tidy(apply=apply, only=only)
+    lines = []
+    for each in proposals:
+        done = " (done)" if each.applied else " (left: a user confirmed it)" if apply else ""
+        lines.append(f"{each.id}  {each.action} {each.memory}{done}  {each.title}")
+        lines += [f"    into {each.into}  {each.into_title}"] if each.into else []
+        lines.append(f"    because {each.reason}")
+    show(list(proposals), as_json, lines)
+    if not as_json and not (apply and proposals):
+        how = "`gitmem memory tidy --apply [ID]...` carries them out; `gitmem revert` undoes that."
+        warn(how if proposals else "Nothing to tidy.")

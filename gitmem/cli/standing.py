@@ -1,0 +1,71 @@
+"""Memories as text for people: with their freshness, doubts, source and evidence."""
+
+from collections.abc import Iterable, Sequence
+
+from gitmem.api import Gitmem
+from gitmem.cli import render
+from gitmem.cli.output import moment, section, table
+from gitmem.memory.citations import Citation
+from gitmem.memory.standing import Standing
+from gitmem.records.base import Record
+from gitmem.records.event import Evidence
+from gitmem.records.memory import Memory
+
+
+def standings_of(store: Gitmem, records: Iterable[Record]) -> dict[str, Standing]:
+    memories = [record for record in records if isinstance(record, Memory)]
+    return {each.memory.id: each for each in store.memories.standings(memories)} if memories else {}
+
+
+def row(record: Record, standing: Standing | None) -> list[str]:
+    cells = render.row(record)
+    if standing:
+        cells[3] = ",".join(filter(None, (cells[3], flags(standing))))
+    return cells
+
+
+def flags(standing: Standing) -> str:
+    words = ["global"] * (standing.scope == "global")
+    words += [standing.freshness] * (standing.freshness not in ("uncited", "fresh"))
+    return ",".join(words + ["doubted"] * any(doubt.kind != "code" for doubt in standing.doubts))
+
+
+def sections(standing: Standing) -> list[str]:
+    source, memory = standing.source, standing.memory
+    origin = [
+        ["by", " ".join(filter(None, (source.actor, source.identity and f"({source.identity})")))],
+        ["at", moment(source.at)],
+        ["run", source.session],
+        ["episode", source.episode],
+        ["task", source.task],
+        ["commit", source.commit[:10]],
+        ["scope", "global" * (standing.scope == "global")],
+        ["confidence", f"{standing.confidence} now, as a {memory.type}"],
+    ]
+    return [
+        *section("In doubt", [doubt.message for doubt in standing.doubts]),
+        *section("Cited code", citation_lines(standing.citations)),
+        *section("Source", table([cells for cells in origin if cells[1]])),
+    ]
+
+
+def citation_lines(citations: Sequence[Citation]) -> list[str]:
+    lines = []
+    for citation in citations:
+        is_elsewhere = citation.place not in ("", citation.cite)
+        state = "unchecked" if citation.freshness == "uncited" else citation.freshness
+        lines.append(f"{state}  {citation.cite}" + f", now {citation.place}" * is_elsewhere)
+        lines += [f"  {row}" for row in citation.diff.split("\n")[2:]]
+    return lines
+
+
+def evidence_lines(evidence: Iterable[Evidence]) -> list[str]:
+    rows = []
+    for item in evidence:
+        code = "" if item.exit_code is None else f"exit {item.exit_code}"
+        call = item.command or " ".join((item.tool, *item.paths)).strip()
+        said = call or item.excerpt or "(not shared with this clone)"
+        rows.append([item.id, code or item.kind * (not call), said])
+        details = (item.error, item.excerpt * bool(call and not item.error))
+        rows += [["", "", f"  {detail}"] for detail in details if detail]
+    return table(rows)

@@ -1,0 +1,1 @@
+"""Purging records and strings from everything that gitmem keeps."""

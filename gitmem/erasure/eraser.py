@@ -1,0 +1,246 @@
+"""Bringing a clone into line with the tombstones, whoever made them. Every step can be repeated."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from gitmem import system
+from gitmem.erasure import files, snapshots
+from gitmem.erasure.cleaner import Cleaner
+from gitmem.errors import GitError, GitmemError, InvalidError, UnsupportedError
+from gitmem.git import history, prune
+from gitmem.git.objects import Objects
+from gitmem.git.private import PrivateRepo
+from gitmem.git.reflock import RefGuard
+from gitmem.git.remote import SNAPSHOT_REFS, Remote
+from gitmem.git.repo import BRANCH_REF
+from gitmem.git.rewrite import Rewrite
+from gitmem.index.follow import read_manifest
+from gitmem.records import codec, manifest, tombstone
+from gitmem.records.tombstone import Tombstone
+from gitmem.store.preferences import update_preferences
+from gitmem.store.store import Store
+
+# In the state folder. The first lists the tombstones that this clone has applied in full. The
+# others exist while objects are left to delete, and while the remote's snapshots are unchecked.
+_APPLIED, _UNERASED, _UNSWEPT = "purge/applied", "purge/unerased", "purge/unswept"
+_COPIES = ("refs/heads/gitmem/", "refs/remotes/*/gitmem/**", "refs/gitmem/remotes/")
+
+
+class Eraser:
+    """Call all but `erase_objects` and `purged_traces` under the lock that a sync holds."""
+
+    def __init__(self, store: Store, known: Iterable[bytes] = ()) -> None:
+        self._store, self._repo, self._known = store, store.repo, [*known]
+        self._cleaner = Cleaner([])
+        self._purged: set[str] = set()  # objects that should be gone in the end
+        self._is_branch_clean = False
+
+    @cached_property
+    def private(self) -> PrivateRepo:
+        return PrivateRepo(self._repo)
+
+    def cleaner(self, stones: Sequence[Tombstone] | None = None) -> Cleaner:
+        stones = self._store.index.tombstones() if stones is None else stones
+        if {stone.id for stone in stones} != {stone.id for stone in self._cleaner.stones}:
+            self._cleaner = Cleaner(stones, self._known)
+        return self._cleaner
+
+    def unapplied(self) -> set[str]:
+        return {stone.id for stone in self._store.index.tombstones()} - self._applied()
+
+    def is_finished(self) -> bool:
+        return not self.unapplied() and not (self._store.folder / _UNERASED).exists()
+
+    def copies(self) -> dict[str, str]:
+        """The branch, and the refs that track it or its like."""
+        return history.list_refs(self._repo.git, *_COPIES)
+
+    def scan(self, cleaner: Cleaner, tips: Iterable[str], clean: Sequence[str] = ()) -> Rewrite:
+        return Rewrite(self._repo.git, self._repo.objects, [*tips], clean, cleaner)
+
+    def write(self, rewrite: Rewrite) -> dict[str, str]:
+        if rewrite.commits:
+            self._flag(_UNERASED)
+            self._purged |= rewrite.blobs
+        return rewrite.write()
+
+    def reconcile(self, theirs: str) -> str:
+        """Under the write lock. Purge both histories by both sides' tombstones."""
+        store = self._store
+        own, others = store.index.tombstones(), tombstones_at(self._repo.objects, theirs)
+        stones = [*{stone.id: stone for stone in (*others, *own)}.values()]
+        epochs = (
+            store.index.manifest().purge_epoch,
+            read_manifest(self._repo.objects, theirs).purge_epoch,
+        )
+        if epochs[0] != epochs[1] and max(epochs) > max(
+            (stone.epoch for stone in stones), default=0
+        ):
+            raise UnsupportedError(
+                "This store and the remote's are on different purge epochs, and no tombstone "
+                "says what was purged; merging them would bring that back.",
+                "Restore the deleted file under tombstones/, or clone afresh. Nothing was changed.",
+            )
+        if not stones:
+            return theirs
+        cleaner = self.cleaner(stones)
+        if {stone.id for stone in stones} - self._applied():
+            self._rewrite_branch(cleaner, [])
+        elif len(others) == len(stones):  # plain git may have committed it again
+            self._rewrite_branch(cleaner, [theirs])
+        self._is_branch_clean = True
+        return self.write(self.scan(cleaner, [theirs], [store.tip()])).get(theirs, theirs)
+
+    def catch_up(self, *, again: bool = False) -> int:
+        """With `again`, also by the tombstones that have been applied."""
+        store, count = self._store, len(self.unapplied())
+        cleaner = self.cleaner()
+        if not count and not again:
+            if self._applied() != {stone.id for stone in cleaner.stones}:  # one was deleted
+                self.note(applied=True)
+            return 0
+        self.note(applied=False)
+        self._flag(_UNERASED)
+        if not self._is_branch_clean:
+            with store.locked():
+                self._rewrite_branch(cleaner, [])
+        files.purge_ledger(store, cleaner, write=True)
+        files.purge_others(store, cleaner, write=True)
+        if any(ref.startswith(SNAPSHOT_REFS) for ref in self._purge_snapshots().changes):
+            self.sweep_remote_later()
+        with system.exclusive_lock(store.folder / "traces.lock"):
+            for ref, commit in self.private.refs().items():
+                if ref.endswith("traces") and (new := self.purged_traces(commit, None)) != commit:
+                    self.private.git.output("update-ref", ref, new, commit)
+        files.drop_indexes(store)
+        self.note(applied=True)
+        return count
+
+    def note(self, *, applied: bool) -> None:
+        """Tell the hooks what must not be stored again."""
+        store, stones = self._store, self._store.index.tombstones()
+        marks = tuple(mark for stone in stones for mark in stone.strings)
+        rules = tuple(rule for stone in stones for rule in stone.traces)
+        update_preferences(store.folder, purged=marks, purged_traces=rules)
+        if applied:
+            system.write_durably(store.folder / _APPLIED, " ".join(s.id for s in stones).encode())
+
+    def sweep_remote_later(self) -> None:
+        self._flag(_UNSWEPT)
+
+    def clean_snapshots(self, remote: Remote, refs: dict[str, str]) -> list[str]:
+        """Handoffs that this clone never fetched may hold it too, so all are looked into."""
+        if not (self._store.folder / _UNSWEPT).exists():
+            return []
+        offered = {ref: commit for ref, commit in refs.items() if ref.startswith(SNAPSHOT_REFS)}
+        here = self.private.refs()
+        for ref, commit in offered.items():
+            if here.get(ref) != commit:
+                self._flag(_UNERASED)
+                self.private.fetch(remote, ref, commit)
+        changed = [ref for ref in self._purge_snapshots().changes if ref in offered]
+        here = self.private.refs()
+        for ref in changed:
+            if refusal := self.private.push(remote, here.get(ref, ""), ref, replacing=offered[ref]):
+                raise GitError(
+                    f"{remote.label} would not let {ref} be replaced: {refusal}",
+                    "It still holds purged content. Allow a forced push to it, and sync again.",
+                )
+        return changed
+
+    def pushed(self) -> None:
+        (self._store.folder / _UNSWEPT).unlink(missing_ok=True)
+
+    def purged_traces(self, commit: str, clean: str | None) -> str:
+        if not (cleaner := self.cleaner()).stones:
+            return commit
+        rewrite = Rewrite(
+            self.private.git, self.private.objects, [commit], [*filter(None, [clean])], cleaner
+        )
+        if rewrite.commits:
+            self._flag(_UNERASED)
+        return rewrite.write().get(commit, commit)
+
+    def erase_objects(self) -> list[str]:
+        """Delete what the rewrites left behind. Returns what could not be reached."""
+        store, repo, git = self._store, self._repo, self._repo.git
+        if not (store.folder / _UNERASED).exists():
+            return []
+        try:
+            with RefGuard(repo.location, "sync").held(), store.locked():
+                if self.unapplied() or not self.cleaner().stones:  # a sync failed before its merge
+                    return []
+                self._rewrite_copies()
+                left = prune.erase(git, repo.location.common_dir, self._is_old_copy)
+                if self.private.folder.exists():
+                    with system.exclusive_lock(store.folder / "traces.lock"):
+                        prune.erase(self.private.git, self.private.folder, self._is_old_snapshot)
+                repo.reopen()
+                (store.folder / _UNERASED).unlink(missing_ok=True)
+        except GitmemError as error:
+            return [f"The purged objects are still in the git folder. {error}"]
+        if prune.still_there(git, repo.location.common_dir, left | self._purged):
+            return [
+                "Some purged objects are still in the git folder. A ref, reflog, stash or worktree "
+                "of yours holds them, or a kept, partial or borrowed pack does. Remove that, and "
+                "run `gitmem purge --finish`."
+            ]
+        return []
+
+    def _rewrite_branch(self, cleaner: Cleaner, clean: Sequence[str]) -> None:
+        while new := self.write(self.scan(cleaner, [old := self._store.tip()], clean)).get(old):
+            if self._store.publish(old, new, "purge"):
+                return
+
+    def _rewrite_copies(self) -> None:
+        """A tracking ref that is purged too still counts the commits ahead and behind."""
+        git, refs = self._repo.git, self.copies()
+        moved = self.write(self.scan(self.cleaner(), refs.values(), [refs[BRANCH_REF]]))
+        for ref, commit in refs.items():
+            if commit in moved and not self._repo.location.checkout_of(ref):
+                git.output("update-ref", "--no-deref", ref, moved[commit], commit)
+            git.attempt("reflog", "expire", "--expire=all", ref)  # it fails where there is none
+
+    def _purge_snapshots(self) -> snapshots.SnapshotPurge:
+        found = snapshots.plan(self.private, self.cleaner())
+        snapshots.carry_out(self.private, found)
+        snapshots.repoint(self._store, self.private)
+        return found
+
+    def _is_old_copy(self, type: str, content: bytes, objects: Objects) -> bool:
+        """Among the unreachable objects of the user's repository, only gitmem's own."""
+        if type == "blob":  # of a write that failed before its commit
+            name = content[:40].removeprefix(b"---\n").removeprefix(b"id: ").partition(b"\n")[0]
+            is_ours = content.startswith((b"---\nid: ", b"id: e-")) and b"\nversion: " in content
+            cleaner = self._cleaner
+            return is_ours and (
+                name.decode(errors="replace") in cleaner.records or cleaner.strings.holds(content)
+            )
+        with suppress(GitError):
+            entry = b"\nGitmem-Clone: " not in content and objects.entry(
+                content[5:45].decode(), manifest.PATH
+            )
+            return entry is False or bool(entry and b"store_id:" in objects.read(entry.id))
+        return False
+
+    def _is_old_snapshot(self, type: str, content: bytes, objects: Objects) -> bool:
+        return type == "commit" or self._cleaner.strings.holds(content)
+
+    def _applied(self) -> set[str]:
+        with suppress(FileNotFoundError):
+            return set((self._store.folder / _APPLIED).read_text(errors="replace").split())
+        return set()
+
+    def _flag(self, name: str) -> None:
+        if not (self._store.folder / name).exists():
+            system.write_durably(self._store.folder / name, b"")
+
+
+def tombstones_at(objects: Objects, commit: str) -> list[Tombstone]:
+    found = []
+    for path, entry in objects.files_under(objects.tree_of(commit), tombstone.FOLDER):
+        with suppress(InvalidError):  # the index names it, once it is here
+            if tombstone.is_tombstone(path) and entry.is_file:
+                found.append(codec.decode_tombstone(path, objects.read(entry.id)))
+    return found

@@ -1,0 +1,100 @@
+"""Purging the snapshots in private.git."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from gitmem.erasure.cleaner import Cleaner
+from gitmem.git.entry import Changes, Entry
+from gitmem.git.private import PrivateRepo
+from gitmem.git.program import line_joined
+from gitmem.git.snapshot import BUNDLE, MANIFEST
+from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.codec import blob_id
+from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction
+
+# `<old id>` names a snapshot's new commit until the records do, so that a crash loses no link.
+_FORWARDS = "refs/rewritten/"
+
+
+@dataclass
+class SnapshotPurge:
+    """What must change. Working that out writes nothing."""
+
+    changes: dict[str, Changes | None] = field(default_factory=dict)  # by ref; None drops it
+    unbundled: list[str] = field(default_factory=list)  # refs that lose their unpushed commits
+    unread: list[str] = field(default_factory=list)  # refs whose commits could not be looked into
+
+
+def plan(private: PrivateRepo, cleaner: Cleaner) -> SnapshotPurge:
+    found = SnapshotPurge()
+
+    @cache
+    def cleaned(blob: str) -> bytes | None:
+        data = private.objects.read(blob)
+        return new if (new := cleaner.text(data)) != data else None
+
+    for ref, commit in private.refs().items():
+        if "/snapshots/" not in ref:
+            continue
+        if commit in cleaner.snapshots or ref.rpartition("/")[2] in cleaner.records:
+            found.changes[ref] = None
+            continue
+        objects, changes = private.objects, dict[str, bytes | Entry | None]()
+        files = {path: new for path, _, new in objects.diff(None, objects.tree_of(commit)) if new}
+        if cleaner.strings and (bundle := files.pop(BUNDLE, None)):
+            contents = private.contents_of_bundle(objects.read(bundle.id))
+            found.unread += [ref] if contents is None else []
+            if contents and cleaner.strings.holds(contents):  # commits are not gitmem's to rewrite
+                changes[BUNDLE] = None
+                found.unbundled.append(ref)
+        listing = files.pop(MANIFEST, None) if cleaner.strings else None
+        renamed = {}
+        for path, entry in files.items() if listing else ():
+            data, name = cleaned(entry.id), os.fsdecode(cleaner.text(os.fsencode(path)))
+            if data is not None or name != path:
+                changes |= {path: None} | {name: entry if data is None else data}
+                renamed[entry.id.encode()] = (entry.id if data is None else blob_id(data)).encode()
+        if listing:
+            old = objects.read(listing.id)
+            new = re.sub(rb"[0-9a-f]{40}", lambda m: renamed.get(m[0], m[0]), cleaner.text(old))  # noqa: B023
+            changes |= {MANIFEST: new} if new != old else {}
+        if changes:
+            found.changes[ref] = changes
+    return found
+
+
+def carry_out(private: PrivateRepo, purge: SnapshotPurge) -> None:
+    if not purge.changes:
+        return
+    objects, refs, steps = private.objects, private.refs(), {}
+    for ref, changes in purge.changes.items():
+        old = refs[ref]
+        if changes is None:
+            steps[ref] = f"delete {ref} {old}"
+        else:
+            new = objects.with_tree(old, objects.write_tree(objects.tree_of(old), changes))
+            steps |= {ref: f"update {ref} {new} {old}", old: f"update {_FORWARDS}{old} {new}"}
+    private.git.output("update-ref", "--stdin", stdin=line_joined([*steps.values()]))
+
+
+def repoint(store: Store, private: PrivateRepo) -> None:
+    """Make checkpoints and handoffs name their snapshots' new commits."""
+    refs = private.refs()
+    moved = {ref.removeprefix(_FORWARDS): refs[ref] for ref in refs if ref.startswith(_FORWARDS)}
+
+    def change(tx: Transaction) -> None:
+        tx.summary = "name the purged snapshots"
+        for record in (*store.index.select(Checkpoint), *store.index.select(Handoff)):
+            assert isinstance(record, Checkpoint | Handoff)
+            new = record.snapshot
+            while new in moved:
+                new = moved[new]
+            tx.put(replace(record, snapshot=new)) if new != record.snapshot else None
+
+    if moved:
+        store.write("purge.snapshots", change, repeatable=True)
+        steps = [f"delete {_FORWARDS}{old}" for old in moved]
+        private.git.output("update-ref", "--stdin", stdin=line_joined(steps))

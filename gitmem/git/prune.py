@@ -1,0 +1,62 @@
+"""Deleting chosen unreachable objects. `git gc --prune=now` would take the user's own too."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from gitmem.errors import GitError
+from gitmem.git.objects import Objects
+from gitmem.git.program import FLUSH, Git, complaint, line_joined
+
+
+def erase(git: Git, git_dir: Path, is_doomed: Callable[[str, bytes, Objects], bool]) -> set[str]:
+    """Delete each unreachable commit or blob that `is_doomed`, and what only it reaches.
+
+    That gets the object's type and content. Returns the ids of those that are still there.
+    """
+    git, folder = git.using(*FLUSH, GIT_NO_LAZY_FETCH="1"), git_dir / "objects"
+    # A cache that names a deleted commit fails fsck. git writes it again at its next gc.
+    (folder / "info" / "commit-graph").unlink(missing_ok=True)
+    shutil.rmtree(folder / "info" / "commit-graphs", ignore_errors=True)
+    check = git.attempt("fsck", "--unreachable", "--connectivity-only", "--no-progress")
+    if check.returncode:
+        raise GitError(
+            f"git fsck finds errors in {git_dir}, so no object was deleted: {complaint(check)}",
+            "Mend those, then run `gitmem purge --finish`.",
+        )
+    rows = (row.split() for row in check.stdout.decode(errors="replace").splitlines())
+    unreachable = {row[2]: row[1] for row in rows if row[0] == "unreachable"}
+    objects = Objects(git_dir, git)
+    roots = [
+        name
+        for name, type in unreachable.items()
+        if type in ("commit", "blob")
+        and objects.size(name) < 64 * 2**20
+        and is_doomed(type, objects.raw(name), objects)
+    ]
+    if not roots:
+        return set()
+    # Asked again, and with the refs as they are now, in case one has just taken some of them up.
+    walk = ("--objects", "--no-object-names", "--missing=allow-any", "--stdin", "--not", "--all")
+    doomed = unreachable.keys() & git.text("rev-list", *walk, stdin=line_joined(roots)).split()
+    order = ("blob", "tree", "commit")  # an interrupted run finds the rest again by the commits
+    if _is_any_packed(git, folder / "pack", doomed):
+        git.attempt("repack", "-A", "-d", "-l", "-q", "-n")  # unpacks all that is unreachable
+    for name in sorted(doomed, key=lambda name: order.index(unreachable[name])):
+        (folder / name[:2] / name[2:]).unlink(missing_ok=True)
+    return still_there(git, git_dir, doomed)
+
+
+def still_there(git: Git, git_dir: Path, names: set[str]) -> set[str]:
+    """Opened afresh, because libgit2 remembers objects that have since been deleted."""
+    objects = Objects(git_dir, git)
+    return set(filter(objects.has, names))
+
+
+def _is_any_packed(git: Git, packs: Path, names: set[str]) -> bool:
+    """Repacking a large repository takes minutes, so it is done only where it must be."""
+    for index in sorted(packs.glob("*.idx"), key=lambda file: file.stat().st_size):
+        listed = git.text("show-index", stdin=index.read_bytes()).split()
+        if not names.isdisjoint(listed):
+            return True
+    return False

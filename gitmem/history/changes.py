@@ -1,0 +1,106 @@
+"""What differs between two points, by record and by field."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitmem.errors import InvalidError
+from gitmem.git.entry import Entry
+from gitmem.git.objects import Objects
+from gitmem.records import codec, curated, event, manifest
+from gitmem.records.base import Record
+from gitmem.records.event import Event
+from gitmem.records.kinds import id_at, kind_at
+from gitmem.records.schema import Data, Shape
+from gitmem.records.tombstone import Tombstone, is_tombstone
+from gitmem.store.store import Store
+
+_ROUTINE = ("version", "updated")
+
+
+@dataclass
+class Change:
+    change: str  # added, changed or removed
+    kind: str  # a record's, or entry, settings, purge or file
+    id: str
+    title: str
+    path: str
+    fields: dict[str, dict[str, Any]] = field(default_factory=dict)  # each with `old` and `new`
+    events: list[Event] = field(default_factory=list)
+
+    def to_json(self) -> Data:
+        return vars(self) | {"events": [each.to_json() for each in self.events]}
+
+
+def between(store: Store, start: str | None, end: str) -> list[Change]:
+    """With no start, from nothing."""
+    objects = store.repo.objects
+    found: list[Change] = []
+    events: dict[str, list[Event]] = {}
+    for path, old, new in sorted(
+        objects.diff(start and objects.tree_of(start), objects.tree_of(end))
+    ):
+        before, after = read_shape(objects, path, old), read_shape(objects, path, new)
+        if isinstance(after, Event) and not old:
+            events.setdefault(after.record, []).append(after)
+        elif path in curated.FILES:
+            found += _entries(objects, path, old, new)
+        elif not (isinstance(before, Event) and not new):  # as when going back in time
+            found.append(_change(path, old, new, before, after))
+    for change in found:
+        own = [
+            each
+            for each in events.get(change.id, [])
+            if bool(each.file) == (change.kind == "entry")
+        ]
+        change.events = sorted(own, key=lambda each: (each.version, each.at))
+    return found
+
+
+def read_shape(objects: Objects, path: str, entry: Entry | None) -> Shape | None:
+    """None for a file that is absent, unreadable or of no known kind."""
+    try:
+        return codec.decode_file(path, objects.read(entry.id)) if entry and entry.is_file else None
+    except InvalidError:
+        return None
+
+
+def _change(
+    path: str, old: Entry | None, new: Entry | None, before: Shape | None, after: Shape | None
+) -> Change:
+    how, shape = "changed" if old and new else "added" if new else "removed", after or before
+    change = Change(how, "file", "", path, path)
+    if isinstance(shape, Record):
+        change = Change(how, shape.kind, shape.id, shape.headline, path)
+    elif isinstance(shape, Tombstone) and is_tombstone(path):
+        return Change(how, "purge", shape.id, ", ".join(shape.records) or "a string", path)
+    elif path == manifest.PATH:
+        change.kind = "settings"
+    elif kind_at(path) or event.is_event(path):
+        change.id = id_at(path)
+    if before and after:
+        a, b = before.dump(), after.dump()
+        names = (name for name in a | b if a.get(name) != b.get(name) and name not in _ROUTINE)
+        change.fields = {name: {"old": a.get(name), "new": b.get(name)} for name in names}
+    return change
+
+
+def _entries(objects: Objects, path: str, old: Entry | None, new: Entry | None) -> Iterator[Change]:
+    before, after = (
+        {
+            block.id_in(path): block.text
+            for block in curated.Page.parse(objects.read(each.id)).entries
+        }
+        if each and each.is_file
+        else {}
+        for each in (old, new)
+    )
+    if before == after:
+        yield _change(path, old, new, None, None)
+    for name, text in (before | after).items():
+        if name not in before or name not in after:
+            yield Change("added" if name in after else "removed", "entry", name, text, path)
+        elif before[name] != text:
+            yield Change(
+                "changed", "entry", name, text, path, {"text": {"old": before[name], "new": text}}
+            )

@@ -1,0 +1,1 @@
+"""Fingerprinting cited code, and finding it again."""

@@ -1,0 +1,155 @@
+"""What is stored of cited code: hashes by which it can be found again, and none of its text."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from gitmem.memory.code import lexer
+from gitmem.memory.code.places import Lines
+from gitmem.memory.code.source import Source, long_words, short_hash
+
+CONTEXT = 4  # lines on each side
+_SKETCH = 12
+_EDGE = 3  # tokens
+_MARK = r"([0-9]{1,9})\.([0-9a-f]{4})\.([0-9a-f]{16})"
+_HASHES = r"((?:[0-9a-f]{4}){1,12}|-)"
+_STORED = re.compile(rf"v1 {_MARK} {_MARK}{rf' {_HASHES}' * 5} ([0-9]{{1,9}})\.([0-9])")
+
+
+class Mark(NamedTuple):
+    """A run of lines or tokens. `total` finds the candidates quickly, and `digest` decides."""
+
+    length: int
+    total: int
+    digest: str
+
+    def __str__(self) -> str:
+        return f"{self.length}.{self.total:04x}.{self.digest}"
+
+    def candidates(self, sums: list[int]) -> Iterator[slice]:
+        pairs = zip(sums, sums[self.length :] if self.length else (), strict=False)
+        for start, (before, after) in enumerate(pairs):
+            if (after - before) & 0xFFFF == self.total:
+                yield slice(start, start + self.length)
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    text: Mark  # the lines, whatever their endings and their common indentation
+    code: Mark  # the tokens
+    edges: tuple[int, ...]  # the tokens just before and just after
+    before: tuple[int, ...]  # the lines above, nearest last
+    after: tuple[int, ...]
+    sketch: tuple[int, ...]  # some of its own lines, to know it by once it has changed
+    words: tuple[int, ...]  # its longest, to pass over files that cannot hold it
+    copies: int = 1  # of the same code in its file
+    twin: int = 0  # how much of its context the most similar other copy shares
+
+    def __str__(self) -> str:
+        lists = (self.edges, self.before, self.after, self.sketch, self.words)
+        packed = ("".join(f"{value:04x}" for value in values) or "-" for values in lists)
+        return f"v1 {self.text} {self.code} {' '.join(packed)} {self.copies}.{self.twin}"
+
+    @classmethod
+    def parse(cls, stored: str) -> Self | None:
+        """None if it is damaged, or of a later kind."""
+        if not (match := _STORED.fullmatch(stored)):
+            return None
+        parts = match.groups()
+        text, code = (Mark(int(parts[at]), int(parts[at + 1], 16), parts[at + 2]) for at in (0, 3))
+        edges, before, after, sketch, words = (
+            tuple(int(value, 16) for value in re.findall("....", packed)) for packed in parts[6:11]
+        )
+        return cls(text, code, edges, before, after, sketch, words, int(parts[11]), int(parts[12]))
+
+    @classmethod
+    def of(cls, source: Source, lines: Lines) -> Self:
+        tokens, own = source.tokens_within(lines), source.hints_within(lines)
+        hints = [hint for _, hint in source.hints[own]]
+        if len(hints) > _SKETCH:
+            hints = [hints[n * (len(hints) - 1) // (_SKETCH - 1)] for n in range(_SKETCH)]
+        words = set(long_words("\n".join(source.excerpt(lines))))
+        made = cls(
+            _text_mark(source, source.filled_within(lines)),
+            _code_mark(source, tokens),
+            _edges(source, tokens),
+            *_context(source, lines, CONTEXT),
+            tuple(hints),
+            tuple(map(short_hash, sorted(words, key=lambda word: (-len(word), word))[:4])),
+        )
+        places = made.places_in(source)
+        others = [place for place in places if not place.meets(lines)]
+        twin = max((made.context_at(source, place) for place in others), default=0)
+        return replace(made, copies=max(len(places), 1), twin=twin)
+
+    def is_at(self, source: Source, lines: Lines) -> bool:
+        """Whether exactly these lines are the code, however it is laid out."""
+        if _text_mark(source, source.filled_within(lines)) == self.text:
+            return True
+        return (
+            bool(self.code.length) and _code_mark(source, source.tokens_within(lines)) == self.code
+        )
+
+    def verbatim_in(self, source: Source) -> list[Lines]:
+        """Cheaper than `places_in`, which must split the file into tokens."""
+        return [
+            Lines(source.filled[run.start], source.filled[run.stop - 1])
+            for run in self.text.candidates(source.row_sums)
+            if _text_mark(source, run) == self.text
+        ]
+
+    def places_in(self, source: Source) -> list[Lines]:
+        found = {place.first: place for place in self._reformatted_in(source)}
+        for place in self.verbatim_in(source):
+            for number in range(place.first, place.last + 1):
+                found.pop(number, None)
+            found[place.first] = place
+        return sorted(found.values())
+
+    def context_at(self, source: Source, lines: Lines) -> int:
+        """How many of the lines that were around it are around this place."""
+        before, after = _context(source, lines, CONTEXT + 1)
+        return len(set(self.before) & set(before)) + len(set(self.after) & set(after))
+
+    def _reformatted_in(self, source: Source) -> Iterator[Lines]:
+        numbers = source.tokens.lines
+        for run in self.code.candidates(source.token_sums):
+            if _code_mark(source, run) != self.code:
+                continue
+            lines = Lines(numbers[run.start], numbers[run.stop - 1])
+            whole, edges = source.tokens_within(lines), _edges(source, run)
+            # It may share a line with its old neighbours only: `x = 1` is not `x = 1 + y`.
+            starts = whole.start == run.start or edges[:1] == self.edges[:1]
+            if starts and (whole.stop == run.stop or edges[1:] == self.edges[1:]):
+                yield lines
+
+
+def _text_mark(source: Source, run: slice) -> Mark:
+    rows = [source.rows[number - 1].rstrip() for number in source.filled[run]]
+    margin = min((len(row) - len(row.lstrip()) for row in rows), default=0)
+    return _mark([row[margin:] for row in rows], source.row_sums, run)
+
+
+def _code_mark(source: Source, run: slice) -> Mark:
+    return _mark(source.tokens.values[run], source.token_sums, run)
+
+
+def _mark(items: Sequence[str], sums: list[int], run: slice) -> Mark:
+    digest = hashlib.sha256("\x1f".join(items).encode(errors="replace")).hexdigest()[:16]
+    return Mark(len(items), (sums[run.stop] - sums[run.start]) & 0xFFFF, digest)
+
+
+def _edges(source: Source, run: slice) -> tuple[int, int]:
+    values = source.tokens.values
+    sides = values[max(run.start - _EDGE, 0) : run.start], values[run.stop : run.stop + _EDGE]
+    before, after = (" ".join(side).replace(lexer.DEDENT, "") for side in sides)
+    return short_hash(before), short_hash(after)
+
+
+def _context(source: Source, lines: Lines, most: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    own = source.hints_within(lines)
+    above = source.hints[max(own.start - most, 0) : own.start]
+    below = source.hints[own.stop : own.stop + most]
+    return tuple(hint for _, hint in above), tuple(hint for _, hint in below)

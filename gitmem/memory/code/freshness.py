@@ -1,0 +1,193 @@
+"""Is cited code still there? The answer needs the fingerprint alone, never the cited commit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from gitmem.errors import InvalidError
+from gitmem.memory.code import locate
+from gitmem.memory.code.fingerprint import Fingerprint
+from gitmem.memory.code.places import Lines, Place
+from gitmem.memory.code.source import Source
+from gitmem.memory.code.symbols import Symbols
+from gitmem.memory.code.syntax import Syntax, suffix_of, syntax_of
+from gitmem.memory.code.versions import Committed, Version
+from gitmem.records.event import Anchor
+
+_SEARCHED_BYTES = 64 * 1024 * 1024  # of other files, for one citation
+
+
+@dataclass(frozen=True)
+class Found:
+    freshness: str
+    path: str = ""
+    lines: Lines | None = None
+
+
+class Codebase:
+    """One version of the code. It remembers what it has read, so make a new one for each check."""
+
+    def __init__(self, version: Version) -> None:
+        self.version = version
+        self._source = lru_cache(maxsize=512)(self._read)
+        self._symbols = lru_cache(maxsize=64)(Symbols)
+        self._words: dict[str, tuple[frozenset[int], int]] = {}
+
+    def source(self, path: str) -> Source | None:
+        return self._source(path, syntax_of(path))
+
+    def anchor(self, place: Place, commit: str) -> Anchor:
+        """Fingerprint what is at this place now."""
+        source = self.source(place.path)
+        if not source:
+            raise InvalidError(f"{place.path} is not a file here.")
+        lines = self._lines_of(source, place)
+        return Anchor(
+            id=str(place),
+            lines=str(lines) if place.symbol else "",
+            commit=commit,
+            blob=source.blob,
+            fingerprint=str(Fingerprint.of(source, lines)),
+        )
+
+    def find(self, anchor: Anchor) -> Found | None:
+        """None if the anchor cannot be read."""
+        place, cited = Place.of(anchor), Fingerprint.parse(anchor.fingerprint)
+        was = place.lines
+        if not cited or (place.symbol and not was):
+            return None
+        source = self.source(place.path)
+        if source and source.blob == anchor.blob:
+            return Found("fresh", place.path, was)
+        if not was:
+            return self._file(place, anchor, cited, source)
+        here, is_certain = self._span(place, cited, source, was) if source else (None, False)
+        if here and is_certain:
+            return here
+        return self._elsewhere(place, anchor, cited, was) or here or Found("missing")
+
+    def _read(self, path: str, syntax: Syntax) -> Source | None:
+        data = self.version.read(path)
+        return None if data is None else Source(data, syntax)
+
+    def _lines_of(self, source: Source, place: Place) -> Lines:
+        if place.symbol:
+            found = self._symbols(source).find(place.symbol)
+            if len(found) == 1:
+                return found[0]
+            spans = ", ".join(f"{place.path}:{lines}" for lines in found[:5])
+            raise InvalidError(
+                f"{place.path} has {len(found) or 'no'} definitions of {place.symbol}.",
+                f"Qualify it, as in Class.{place.symbol}, or cite one of {spans}."
+                if found
+                else "Check the name, or cite its lines as PATH:FIRST-LAST.",
+            )
+        if place.lines and not 1 <= place.lines.first <= place.lines.last <= len(source.rows):
+            size = "It is not text." if source.is_binary else f"It has {len(source.rows)} lines."
+            raise InvalidError(f"{place.path} has no lines {place.lines}.", size)
+        return place.lines or source.whole
+
+    def _span(
+        self, place: Place, cited: Fingerprint, source: Source, was: Lines
+    ) -> tuple[Found | None, bool]:
+        """What its own file says, and whether that settles it."""
+        if not cited.text.length:  # blank lines, which could be any
+            return Found("fresh" if cited.is_at(source, was) else "changed", place.path, was), True
+        defined = self._symbols(source).find(place.symbol) if place.symbol else []
+        if defined:
+            same = next((lines for lines in defined if cited.is_at(source, lines)), None)
+        else:
+            same = locate.unchanged(source, cited, was.first)
+        if same:
+            # Cited blank lines above the code are no part of it.
+            stayed = same.first >= was.first and cited.is_at(source, was) and same.last <= was.last
+            if stayed:
+                return Found("fresh", place.path, was), True
+            return Found("fresh" if same.first == was.first else "moved", place.path, same), True
+        if defined:
+            nearest = min(defined, key=lambda lines: abs(lines.first - was.first))
+            return Found("changed", place.path, nearest), True
+        site = locate.site_of(source, cited, was.first)
+        if site and locate.is_recognisable(site, cited):
+            return Found("changed", place.path, site.lines), True
+        if place.symbol:
+            return None, False
+        rest = Lines(was.first, min(was.last, len(source.rows)))
+        lines = site.lines if site else rest if rest.first <= rest.last else None
+        return lines and Found("changed", place.path, lines), False
+
+    def _elsewhere(
+        self, place: Place, anchor: Anchor, cited: Fingerprint, was: Lines
+    ) -> Found | None:
+        edited: list[tuple[int, Found]] = []
+        is_gone = not self.source(place.path)
+        for path, source in self._others(place, anchor, cited):
+            if source.blob == anchor.blob:
+                return Found("moved", path, was)
+            same = locate.unchanged(source, cited, was.first)
+            if same and locate.is_commonplace(cited) and cited.context_at(source, same) < 2:
+                same = None
+            if same and self._was_there(anchor, path, source.syntax, cited):
+                continue
+            defined = self._symbols(source).find(place.symbol) if place.symbol else []
+            if same and (not defined or any(cited.is_at(source, lines) for lines in defined)):
+                return Found("moved", path, same)
+            site = locate.site_of(source, cited, was.first)
+            if site and (locate.is_recognisable(site, cited) or (is_gone and site.context >= 4)):
+                lines = defined[0] if len(defined) == 1 else site.lines
+                edited += (
+                    [(site.kept + site.context, Found("changed", path, lines))] if lines else []
+                )
+        return max(edited, key=lambda each: each[0])[1] if edited else None
+
+    def _file(self, place: Place, anchor: Anchor, cited: Fingerprint, own: Source | None) -> Found:
+        def is_same(source: Source) -> bool:
+            has_text = not source.is_binary and bool(cited.text.length or source is own)
+            return has_text and cited.is_at(source, source.whole)
+
+        if own:
+            return Found("fresh" if is_same(own) else "changed", place.path)
+        closest = 0, Found("missing")
+        for path, source in self._others(place, anchor, cited):
+            if (source.blob == anchor.blob and source.data.strip()) or is_same(source):
+                return Found("moved", path)
+            kept = len({hint for _, hint in source.hints} & set(cited.sketch))
+            if kept > closest[0] and locate.is_recognisable(locate.Site(None, kept, 0), cited):
+                closest = kept, Found("changed", path)
+        return closest[1]
+
+    def _others(
+        self, place: Place, anchor: Anchor, cited: Fingerprint
+    ) -> Iterator[tuple[str, Source]]:
+        """Files that the code may have gone to, the likeliest first."""
+        changed = self.version.changed_since(anchor.commit)
+        folder, _, name = place.path.rpartition("/")
+        syntax, suffix = syntax_of(name), suffix_of(name)
+
+        def distance(path: str) -> tuple[bool, bool, bool]:
+            other = path.rpartition("/")
+            return other[2] != name, suffix_of(path) != suffix, other[0] != folder
+
+        room, needed = _SEARCHED_BYTES, (len(set(cited.words)) + 1) // 2
+        for path in sorted(self.version.paths if changed is None else changed, key=distance):
+            if path == place.path or (syntax_of(path) != syntax and changed is None):
+                continue
+            if path not in self._words:
+                source = self._source(path, syntax)
+                self._words[path] = (source.words, len(source.data)) if source else (frozenset(), 0)
+            words, size = self._words[path]
+            if len(words.intersection(cited.words)) >= needed and (
+                source := self._source(path, syntax)
+            ):
+                yield path, source
+            if (room := room - size) < 0:
+                return
+
+    def _was_there(self, anchor: Anchor, path: str, syntax: Syntax, cited: Fingerprint) -> bool:
+        """A copy that another file had all along is not where the code went."""
+        if self.version.changed_since(anchor.commit) is None:
+            return False
+        then = Committed(self.version.repo, anchor.commit)
+        own, other = then.read(Place.parse(anchor.id).path), then.read(path)
+        # Unless it was cited uncommitted, in the middle of a move from there.
+        return all(data and cited.places_in(Source(data, syntax)) for data in (other, own))

@@ -1,0 +1,238 @@
+"""Source text as the tokens that no formatter changes.
+
+Stored fingerprints are hashes of these tokens, so this is part of the format. That is why it is
+not left to a lexer library, whose tokens change from one release to the next.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+from gitmem.memory.code.syntax import Syntax
+
+END, INDENT, DEDENT = "\n", "\t>", "\t<"
+COMMENT, QUOTED = "\0#", "\0'"  # before each word of a comment, and of a string of several lines
+
+OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
+# Parentheses from one of the first to one of the second enclose a whole expression.
+_BEFORE_WHOLE = frozenset(("=", "=>", "->", "return", ",", ":", *OPENERS))
+_AFTER_WHOLE = frozenset((END, ",", ";", ":", "=", *CLOSERS))
+_BLOCKS = frozenset(
+    (
+        "if",
+        "elif",
+        "else",
+        "for",
+        "while",
+        "with",
+        "try",
+        "except",
+        "finally",
+        "def",
+        "class",
+        "async",
+    )
+)
+_TAKE_TUPLES = frozenset(("=", "return", "import", "for", "in", "del", "with", END, DEDENT))
+_TAKE_EXPRESSIONS = frozenset(("if", "elif", "while", "assert", "except", "raise", "yield"))
+
+
+@dataclass
+class Tokens:
+    values: list[str]
+    lines: list[int]  # of each value, from 1
+
+
+@dataclass
+class _Bracket:
+    at: int
+    before: str
+    commas: int = 0
+
+
+def tokens(text: str, syntax: Syntax) -> Tokens:
+    return _Lexer(text, syntax).run()
+
+
+@dataclass
+class _Lexer:
+    text: str
+    syntax: Syntax
+    values: list[str] = field(default_factory=list)  # a dropped one becomes empty
+    lines: list[int] = field(default_factory=list)
+    line: int = 1
+    last: int = -1  # where the latest token is that is not a comment
+    open: list[_Bracket] = field(default_factory=list)
+    doubtful: tuple[_Bracket, int] | None = (
+        None  # parentheses that the next token may make needless
+    )
+    indents: list[float] = field(default_factory=lambda: [0])
+    first: str = ""  # of the statement under way
+    after_header: bool = False  # the latest token is the colon of a Python block
+
+    def run(self) -> Tokens:
+        rows = self.text.split("\n")
+        layout = self.syntax.layout
+        for match in _pattern(self.syntax).finditer(self.text):
+            kind, value = match.lastgroup, match[0]
+            if kind == "newline":
+                if layout != "free" and not (self.open and layout == "python"):
+                    self._end_statement()
+                self.line += 1
+            elif kind == "joined":
+                self.line += 1
+            elif kind == "comment":
+                self._words(COMMENT, match["remark"])
+            elif kind == "block":
+                self._words(COMMENT, re.sub(r"(?m)^[ \t]*\*+", "", value[2:-2]))
+            elif value == ";" and layout in ("python", "shell"):
+                self._end_statement()
+            else:
+                if layout != "free":
+                    self._lay_out(rows[self.line - 1], value)
+                self._code(kind, value)
+        if layout != "free":
+            self._end_statement()
+        self._settle(END)
+        kept = [at for at, value in enumerate(self.values) if value]
+        return Tokens([self.values[at] for at in kept], [self.lines[at] for at in kept])
+
+    def _code(self, kind: str | None, value: str) -> None:
+        if kind == "long":
+            body = value.lstrip("rRbBuUfF")
+            width = 1 if body[0] == "`" else 3
+            self._add(_prefix(value[: -len(body)]) + QUOTED)
+            self._words(QUOTED, body[width:-width])
+            self._add(QUOTED)
+        elif kind == "string":
+            self._add(_alike(value) if self.syntax.quotes == "alike" else value)
+        elif kind == "rule":
+            self._add(value[:3])
+        elif value in CLOSERS and self.open:
+            self._close(value)
+        elif value == ";" and self.syntax.optional_semicolons and not self._within("("):
+            self._settle(value)
+        else:
+            before = self._latest()
+            self._add(value.lower() if value[:2] in ("0x", "0X") else value)
+            if value in OPENERS:
+                self.open.append(_Bracket(self.last, before))
+            elif value == "," and self.open:
+                self.open[-1].commas += 1
+
+    def _close(self, closer: str) -> None:
+        self._settle(closer)
+        bracket = self.open.pop()
+        groups = closer == ")" and self._starts_expression(bracket.before)
+        if self._latest() == ",":
+            is_call = bracket.before == "import" or (closer == ")" and not groups)
+            is_single = self.syntax.layout == "python" and bracket.commas == 1 and closer != "}"
+            if not is_single or is_call or (closer == "]" and not _is_operand(bracket.before)):
+                self.values[self.last] = ""
+        is_empty = self.last == bracket.at
+        self._add(closer)
+        if closer == ")" and not is_empty and (groups or self.last == bracket.at + 2):
+            self.doubtful = bracket, self.last
+
+    def _settle(self, following: str) -> None:
+        """Drop the parentheses that were just closed, if they only let a line be wrapped."""
+        if not self.doubtful:
+            return
+        (bracket, end), self.doubtful = self.doubtful, None
+        is_python = self.syntax.layout == "python"
+        if following == "=>" and not is_python:
+            needless = end == bracket.at + 2
+        elif not self._starts_expression(bracket.before):
+            needless = False
+        elif bracket.commas:
+            is_whole = following in (END, ":", "=") or (bracket.before, following) == ("for", "in")
+            needless = is_python and not self.open and is_whole and bracket.before in _TAKE_TUPLES
+        else:
+            new_statement = not is_python and self.line > self.lines[end] and _is_operand(following)
+            needless = following in _AFTER_WHOLE or new_statement
+        if needless and (bracket.before != "in" or self.first in ("for", "async")):
+            self.values[bracket.at] = self.values[end] = ""
+
+    def _starts_expression(self, before: str) -> bool:
+        in_python = before in _TAKE_TUPLES or before in _TAKE_EXPRESSIONS
+        return before in _BEFORE_WHOLE or (self.syntax.layout == "python" and in_python)
+
+    def _lay_out(self, row: str, value: str) -> None:
+        """Indentation counts by how it nests, not by how wide it is."""
+        layout = self.syntax.layout
+        if not self.first and layout != "shell" and not (self.open and layout == "python"):
+            margin = " -" if layout == "indented" else " "  # YAML may or may not indent a list
+            row = row.expandtabs(8)
+            width = len(row) - len(row.lstrip(margin))
+            is_continued = self.last >= 0 and self.lines[self.last] == self.line  # after a `;`
+            while width < self.indents[-1] and not is_continued:
+                self.indents.pop()
+                self._add(DEDENT)
+            if width > self.indents[-1]:
+                self.indents.append(width)
+                if layout == "indented":
+                    self._add(INDENT)
+        elif self.after_header:  # `if x: y` is a block of one line
+            self.indents.append(self.indents[-1] + 0.5)
+        self.first = self.first or value
+        is_header = layout == "python" and value == ":" and not self.open
+        self.after_header = is_header and self.first in _BLOCKS
+
+    def _end_statement(self) -> None:
+        if self.first and not self.after_header:
+            self._add(END)
+        self.first, self.after_header = "", False
+
+    def _within(self, opener: str) -> bool:
+        return bool(self.open) and self.values[self.open[-1].at] == opener
+
+    def _latest(self) -> str:
+        return self.values[self.last] or ")" if self.last >= 0 else END
+
+    def _add(self, value: str) -> None:
+        self._settle(value)
+        self.last = len(self.values)
+        self.values.append(value)
+        self.lines.append(self.line)
+
+    def _words(self, mark: str, text: str) -> None:
+        for offset, row in enumerate(text.split("\n")):
+            self.line += bool(offset)
+            words = row.split()
+            self.values += [mark + word for word in words]
+            self.lines += [self.line] * len(words)
+
+
+def _is_operand(token: str) -> bool:
+    return token[-1].isalnum() or token[-1] in "_)]"
+
+
+def _prefix(letters: str) -> str:
+    return letters.lower().replace("u", "")
+
+
+def _alike(string: str) -> str:
+    quoted = string.lstrip("rRbBuUfF")
+    body = quoted[1:-1].replace("\\'", "'").replace('\\"', '"')
+    return f'{_prefix(string[: -len(quoted)])}"{body}"'
+
+
+@cache
+def _pattern(syntax: Syntax) -> re.Pattern[str]:
+    prefix = r"(?<!\w)[rRbBuUfF]{0,2}"
+    parts = [r"(?P<newline>\n)", r"(?P<joined>\\\n)"]
+    if syntax.comment:
+        parts.append(rf"(?P<comment>{syntax.comment}(?P<remark>[^\n]*))")
+    if syntax.block_comments:  # one that nothing closes runs to the end, which keeps this linear
+        parts.append(r"(?P<block>/\*(?s:.*?)(?:\*/|\Z))")
+    if syntax.long_quotes:
+        forms = (rf"{quote}(?s:\\.|.)*?(?:{quote}|\Z)" for quote in syntax.long_quotes)
+        parts.append(rf"(?P<long>{prefix}(?:{'|'.join(forms)}))")
+    if syntax.quotes != "none":
+        forms = (rf"{quote}(?:\\.|[^\\\n{quote}]){{0,2000}}+{quote}" for quote in "\"'")
+        parts.append(rf"(?P<string>{prefix}(?:{'|'.join(forms)}))")
+    if syntax.layout == "shell":  # `rm -r / tmp` is not `rm -r /tmp`
+        parts.append(r"(?P<word>[^\s|&;<>(){}]+|\S)")
+    else:
+        parts += [r"(?P<rule>-{4,}|={4,})", r"(?P<word>\w+|[=!<>]=+|[-=]>|\S)"]
+    return re.compile("|".join(parts))

@@ -1,0 +1,59 @@
+"""The three ways to name code: `PATH`, `PATH:A-B` and `PATH::symbol`."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from gitmem.records.event import Anchor
+
+
+class Lines(NamedTuple):
+    first: int  # from 1
+    last: int
+
+    def __str__(self) -> str:
+        return f"{self.first}-{self.last}"
+
+    def meets(self, other: "Lines") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+
+class Place(NamedTuple):
+    path: str
+    lines: Lines | None = None
+    symbol: str = ""
+
+    def __str__(self) -> str:
+        if self.symbol:
+            return f"{self.path}::{self.symbol}"
+        return f"{self.path}:{self.lines}" if self.lines else self.path
+
+    def meets(self, other: "Place") -> bool:
+        """A place without lines is its whole file."""
+        return self.path == other.path and (
+            not self.lines or not other.lines or self.lines.meets(other.lines)
+        )
+
+    @classmethod
+    def of(cls, anchor: Anchor) -> Self:
+        """Where it was. A symbol has its lines too."""
+        place = cls.parse(anchor.id)
+        return place._replace(lines=place.lines or cls.parse(f"_:{anchor.lines}").lines)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        path, _, symbol = text.partition("::")
+        if path and symbol.strip():
+            return cls(path, symbol=symbol.strip().removesuffix("()"))
+        # `#L3-L9` is how a forge's links name lines.
+        if span := re.fullmatch(r"(.+)(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?", text):
+            return cls(span[1], Lines(int(span[2]), int(span[3] or span[2])))
+        return cls(text)
+
+
+def from_root(root: Path, name: str) -> list[str]:
+    """What a typed path may mean, from the repository's root. The current folder comes first."""
+    candidates = (Path(os.path.normpath(folder / name)) for folder in (Path.cwd(), root))
+    paths = (path.parent.resolve() / path.name for path in candidates)
+    return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]

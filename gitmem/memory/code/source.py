@@ -1,0 +1,103 @@
+"""One version of one file, in each form that a fingerprint is compared with."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from hashlib import sha1
+from itertools import accumulate
+from zlib import crc32
+
+from gitmem.memory.code import lexer
+from gitmem.memory.code.places import Lines
+from gitmem.memory.code.syntax import Syntax
+from gitmem.records.encoding import decode, encoding_of
+
+_MOST_LEXED = 2 * 1024 * 1024  # a larger file is generated, and is compared line by line only
+_NOT_WORD = re.compile(r"\W+")
+
+
+class Source:
+    def __init__(self, data: bytes, syntax: Syntax) -> None:
+        self.data = data
+        self.syntax = syntax
+
+    @cached_property
+    def blob(self) -> str:
+        return sha1(b"blob %d\0%b" % (len(self.data), self.data), usedforsecurity=False).hexdigest()
+
+    @cached_property
+    def is_binary(self) -> bool:
+        return b"\0" in self.data[:8000] and encoding_of(self.data) == "utf-8"
+
+    @cached_property
+    def text(self) -> str:
+        text = "" if self.is_binary else decode(self.data).removeprefix("\ufeff")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def rows(self) -> list[str]:
+        return self.text.removesuffix("\n").split("\n") if self.text else []
+
+    @property
+    def whole(self) -> Lines:
+        return Lines(1, max(len(self.rows), 1))
+
+    @cached_property
+    def filled(self) -> list[int]:
+        """The numbers of the lines that are not blank."""
+        return [number for number, row in enumerate(self.rows, 1) if row.strip()]
+
+    @cached_property
+    def row_sums(self) -> list[int]:
+        return running_sums(self.rows[number - 1].strip() for number in self.filled)
+
+    @cached_property
+    def tokens(self) -> lexer.Tokens:
+        return lexer.tokens(self.text if len(self.data) <= _MOST_LEXED else "", self.syntax)
+
+    @cached_property
+    def token_sums(self) -> list[int]:
+        return running_sums(self.tokens.values)
+
+    @cached_property
+    def hints(self) -> list[tuple[int, int]]:
+        """Each line that has a word, with a hash of its words too short to give them away."""
+        bare = ((number, _NOT_WORD.sub("", row)) for number, row in enumerate(self.rows, 1))
+        return [(number, short_hash(words)) for number, words in bare if words]
+
+    @cached_property
+    def words(self) -> frozenset[int]:
+        return frozenset(map(short_hash, set(long_words(self.text))))
+
+    def hints_within(self, lines: Lines) -> slice:
+        return slice(
+            bisect_left(self.hints, (lines.first,)), bisect_left(self.hints, (lines.last + 1,))
+        )
+
+    def filled_within(self, lines: Lines) -> slice:
+        return slice(bisect_left(self.filled, lines.first), bisect_right(self.filled, lines.last))
+
+    def tokens_within(self, lines: Lines) -> slice:
+        """Without those at the edges that belong to the code around them."""
+        values, numbers = self.tokens.values, self.tokens.lines
+        start, stop = bisect_left(numbers, lines.first), bisect_right(numbers, lines.last)
+        while start < stop and values[start] in (lexer.INDENT, lexer.DEDENT):
+            start += 1
+        return slice(start, stop - (start < stop and values[stop - 1] == ","))
+
+    def excerpt(self, lines: Lines) -> list[str]:
+        return self.rows[lines.first - 1 : lines.last]
+
+
+def long_words(text: str) -> list[str]:
+    return re.findall(r"\w{4,}", text)
+
+
+def short_hash(text: str) -> int:
+    return crc32(text.encode(errors="replace")) & 0xFFFF
+
+
+def running_sums(items: Iterable[str]) -> list[int]:
+    """So that the sum over any run of items is one subtraction."""
+    return [0, *accumulate(map(short_hash, items))]

@@ -1,0 +1,170 @@
+"""Where a name is defined. Python is parsed; elsewhere, a definition is known by its look."""
+
+import ast
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+
+from gitmem.memory.code import lexer
+from gitmem.memory.code.places import Lines
+from gitmem.memory.code.source import Source
+from gitmem.memory.code.syntax import PROSE, PYTHON
+
+_KEYWORDS = (
+    "def[a-z]*|class|function|func|fn|fun|struct|enum|interface|trait|type|module|mod|object|record"
+    "|namespace|sub|proc|procedure|macro|macro_rules!|table|view|exists|message|service|union"
+    "|protocol|data|const|let|var|val|static"
+)
+_NOT_A_TYPE = r"(?!(?:return|await|new|throw|else|yield|if|while|case|go|defer)\b)"
+# From the surest. The second is a function in the manner of C, and counts only with a body.
+_FORMS = (
+    rf"(?i:\b(?:{_KEYWORDS}))[\s*]+(?:\([^)]*\)\s*|mut\s+|\w+[.:])?[\"`]?NAME(?![\w$])"
+    r"(?!\s+[\w*&]+\s*[=;(,)])",
+    rf"^\s*{_NOT_A_TYPE}(?:[\w$@*&<>\[\]:,?~ \t]*[\s*&:~])?NAME\s*(?:<[^()]*>)?\(",
+    r"^\s*(?:[\w$*&<>\[\],?]+\s+)*[\"'$]?NAME[\"'?]?(?:\[\w*\])?\s*(?::|[?+]?=(?!=))|^\[+NAME\]|^}\s*NAME;",
+)
+
+
+class Symbols:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._python = _python_definitions(source.text) if source.syntax == PYTHON else None
+        self._depths: Counter[int] | None = None
+
+    def find(self, name: str) -> list[Lines]:
+        """`name` may be qualified, as in `Cart.total`. Overloads that touch count as one."""
+        parts = re.split(r"\.|::", name)
+        if self._python is not None:
+            exact = [lines for path, lines in self._python if path == parts]
+            found = exact or [lines for path, lines in self._python if path[-len(parts) :] == parts]
+        elif self._source.syntax == PROSE:
+            found = [*self._sections(name)]
+        else:
+            found = self._by_look(name, self._source.whole) or self._qualified(parts)
+        joined: list[Lines] = []
+        for lines in sorted(found):
+            between = self._source.rows[joined[-1].last : lines.first - 1] if joined else []
+            if joined and not "".join(between).strip():
+                lines = Lines(joined[-1].first, max(joined.pop().last, lines.last))
+            joined.append(lines)
+        return joined
+
+    def _qualified(self, parts: list[str]) -> list[Lines]:
+        if len(parts) < 2 or not all(parts):
+            return []
+        rows, owner = self._source.rows, re.compile(rf"\b{re.escape(parts[-2])}\b")
+        blocks = [
+            self._extent(number)
+            for number, row in enumerate(rows, 1)
+            if re.match(r"\s*(?:impl|extension)\b", row) and owner.search(row)
+        ]
+        blocks += self._by_look(parts[-2], self._source.whole)
+        inner = [at for block in blocks for at in self._by_look(parts[-1], block, inside=True)]
+        # Go and C++ name the owner on the method's own line.
+        named = self._by_look(parts[-1], self._source.whole)
+        return inner or [at for at in named if owner.search(rows[at.first - 1])]
+
+    def _by_look(self, name: str, within: Lines, *, inside: bool = False) -> list[Lines]:
+        rows = self._source.rows
+        numbers = [
+            number
+            for number in range(within.first + inside, min(within.last, len(rows)) + 1)
+            if name in (row := rows[number - 1])
+            and len(row) < 500
+            and not re.match(r"\s*(?://|/?\*|#(?!\s*define)|--|;)", row)
+        ]
+        found = []
+        for rank, form in enumerate(_FORMS):
+            pattern = re.compile(form.replace("NAME", re.escape(name)))
+            for number in filter(lambda number: pattern.search(rows[number - 1]), numbers):
+                lines = self._extent(number)
+                if rank != 1 or _has_body("\n".join(self._source.excerpt(lines))):
+                    found.append(((rank == 2, _indent(rows[number - 1]), rank), lines))
+        return [lines for key, lines in found if key == min(found)[0]]
+
+    def _extent(self, first: int) -> Lines:
+        """On for as long as a bracket is open, or the lines are indented further."""
+        rows, depths = self._source.rows, self._bracket_depths()
+        margin, last, depth = _indent(rows[first - 1]), first, depths[first]
+        for number in range(first + 1, len(rows) + 1):
+            row = rows[number - 1]
+            if not row.strip():
+                continue
+            is_outside = depth <= 0 and _indent(row) <= margin
+            carries_on = _indent(row) == margin and re.match(
+                r"\s*(?:[{)]|(?:where|begin|rescue|ensure|end)\b(?!\s*[=:(]))", row
+            )
+            if is_outside and not carries_on:
+                break
+            last, depth = number, depth + depths[number]
+            if depth <= 0 and _indent(row) <= margin and re.match(r"\s*(?:}|end\b)", row):
+                break
+        if rows[first - 1].startswith("["):  # a section of a TOML or INI file
+            ends = (n for n, row in enumerate(rows, 1) if n > first and row.startswith("["))
+            return self._before(first, next(ends, len(rows) + 1))
+        attribute = r"\s*(?:@\w|#\[" + r"|\[\w.*\]\s*$" * self._source.syntax.block_comments + ")"
+        while first > 1 and re.match(attribute, rows[first - 2]):
+            first -= 1
+        return Lines(first, last)
+
+    def _sections(self, title: str) -> Iterator[Lines]:
+        fenced, levels = False, {}
+        for number, row in enumerate(self._source.rows, 1):
+            fenced ^= row.startswith("```")
+            if not fenced and (heading := re.match(r"(#{1,6}) (.*)", row)):
+                levels[number] = len(heading[1]), heading[2].strip().casefold()
+        for first, (level, text) in levels.items():
+            if text == title.casefold():
+                ends = (n for n, (other, _) in levels.items() if n > first and other <= level)
+                yield self._before(first, next(ends, len(self._source.rows) + 1))
+
+    def _before(self, first: int, end: int) -> Lines:
+        return Lines(first, max(n for n in self._source.filled if n < end))
+
+    def _bracket_depths(self) -> Counter[int]:
+        """By how much each line changes the depth."""
+        if self._depths is None:
+            self._depths = Counter()
+            for value, line in zip(
+                self._source.tokens.values, self._source.tokens.lines, strict=True
+            ):
+                self._depths[line] += (value in lexer.OPENERS) - (value in lexer.CLOSERS)
+        return self._depths
+
+
+def _has_body(text: str) -> bool:
+    return bool(re.search(r"\)[^;(){}]*(?:\{|=>)", text)) and not text.rstrip().endswith(
+        (");", ")")
+    )
+
+
+def _indent(row: str) -> int:
+    return len(row.expandtabs(8)) - len(row.expandtabs(8).lstrip())
+
+
+def _python_definitions(text: str) -> list[tuple[list[str], Lines]] | None:
+    """None for a file that this Python cannot parse."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return [*_defined_in(ast.parse(text), [], in_function=False)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _defined_in(
+    parent: ast.AST, path: list[str], *, in_function: bool
+) -> Iterator[tuple[list[str], Lines]]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            first = min(each.lineno for each in (node, *node.decorator_list))
+            yield [*path, node.name], Lines(first, node.end_lineno or first)
+            is_function = not isinstance(node, ast.ClassDef)
+            yield from _defined_in(node, [*path, node.name], in_function=is_function)
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and not in_function:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                if isinstance(target, ast.Name):
+                    yield [*path, target.id], Lines(node.lineno, node.end_lineno or node.lineno)
+        elif not isinstance(node, ast.expr):
+            yield from _defined_in(node, path, in_function=in_function)

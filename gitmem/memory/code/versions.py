@@ -1,0 +1,134 @@
+"""The code that citations are checked against: the working tree, or a commit."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.errors import GitError
+from gitmem.git.dirs import is_object_id
+from gitmem.git.repo import Repo
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+
+
+class Version(ABC):
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._differing: dict[str, list[str] | None] = {}
+
+    @abstractmethod
+    def read(self, path: str) -> bytes | None:
+        """None if it is not a file here. The path may be anyone's."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self._list()
+
+    def changed_since(self, commit: str) -> list[str] | None:
+        """The files that are new or different. None if this clone does not have that commit."""
+        if commit not in self._differing:
+            try:
+                self._differing[commit] = self._compare(commit) if is_object_id(commit) else None
+            except GitError:
+                self._differing[commit] = None
+        return self._differing[commit]
+
+    @abstractmethod
+    def _list(self) -> list[str]: ...
+
+    @abstractmethod
+    def _compare(self, commit: str) -> list[str]: ...
+
+
+class Committed(Version):
+    def __init__(self, repo: Repo, commit: str) -> None:
+        """Without a commit, there are no files."""
+        super().__init__(repo)
+        self.commit = commit
+
+    def read(self, path: str) -> bytes | None:
+        objects = self.repo.objects
+        try:
+            entry = self.commit and objects.entry(objects.tree_of(self.commit), path)
+            if entry and entry.is_file and objects.size(entry.id) <= MAX_FILE_BYTES:
+                return objects.read(entry.id)
+        except (GitError, ValueError):  # beyond a partial clone's reach, or no path that git has
+            pass
+        return None
+
+    def _list(self) -> list[str]:
+        listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree", self.commit)
+        return self.repo.git.fields(*listing) if self.commit else []
+
+    def _compare(self, commit: str) -> list[str]:
+        git = self.repo.git.using(GIT_NO_LAZY_FETCH="1")
+        return git.fields("diff-tree", "-r", "-z", "--name-only", commit, self.commit, "--")
+
+
+class WorkingTree(Version):
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo)
+        self._root = repo.require_worktree()
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            file = Path(os.path.realpath(self._root / path))
+            if not file.is_relative_to(self._root) or ".git" in file.relative_to(self._root).parts:
+                return None
+            if file.is_file():
+                return file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else None
+        except (OSError, ValueError):
+            return None
+        if path in self._left_out:
+            return Committed(self.repo, self.repo.location.head()[1]).read(path)
+        return None
+
+    def is_ignored(self, path: str) -> bool:
+        return self.repo.git.maybe("check-ignore", "-q", "--", path) is not None
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        """Files that a sparse checkout has not written, which is not to say that they are gone."""
+        if not (self.repo.location.git_dir / "info" / "sparse-checkout").exists():
+            return set()
+        return {row[2:] for row in self.repo.git.fields("ls-files", "-t", "-z") if row[0] == "S"}
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        return self.repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
+
+    def _list(self) -> list[str]:
+        return [*dict.fromkeys(self.repo.git.fields("ls-files", "-z")), *self._untracked]
+
+    def _compare(self, commit: str) -> list[str]:
+        git = self.repo.git.using(GIT_NO_LAZY_FETCH="1")
+        options = ("-z", "--name-only", "--ignore-submodules=all")
+        return [*git.fields("diff-index", *options, commit, "--"), *self._untracked]
+
+
+def checkout_of(repo: Repo) -> Version:
+    """With its uncommitted changes. A bare repository has only HEAD."""
+    return WorkingTree(repo) if repo.location.worktree else Committed(repo, repo.location.head()[1])
+
+
+def earlier_contents(repo: Repo, path: str, blob: str, commit: str) -> Iterator[bytes]:
+    """Versions of a file that this clone has, those likeliest to be the cited one first."""
+    from gitmem.git.private import PrivateRepo
+
+    objects, private = repo.objects, PrivateRepo(repo)
+    try:
+        for holder in (objects, *([private.objects] if blob and private.has(blob) else [])):
+            if blob and holder.has(blob):
+                yield holder.read(blob)
+        git = repo.git.using("--literal-pathspecs", GIT_NO_LAZY_FETCH="1")
+        named = [commit and git.maybe("rev-parse", "-q", "--verify", f"{commit}:{path}")]
+        options = ("--max-count=30", "--format=", "--raw", "--no-abbrev", "--no-renames")
+        rows = (git.maybe("log", *options, "HEAD", "--", path) or "").split("\n")
+        named += [part for row in rows if row.startswith(":") for part in row.split()[2:4]]
+        for found in dict.fromkeys(filter(None, named)):
+            if found.strip("0") and objects.has(found) and objects.size(found) <= MAX_FILE_BYTES:
+                yield objects.read(found)
+    except (GitError, AttributeError, ValueError):  # the id or the path was not a file's
+        return

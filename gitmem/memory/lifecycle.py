@@ -1,0 +1,127 @@
+"""What can happen to a memory once it is stored. Each step is an event, and none is overwritten."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from gitmem.errors import InvalidError
+from gitmem.memory import rules, trust
+from gitmem.memory.citations import Citations
+from gitmem.memory.curated import hand_on
+from gitmem.memory.standing import withdrawn_sources
+from gitmem.records import graph, wording
+from gitmem.records.event import Anchor
+from gitmem.records.memory import BELIEVED, RELATIONS, Memory
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+
+def confirm(
+    tx: Transaction,
+    memory: Memory,
+    citations: Citations,
+    cited: Sequence[Anchor] | None,
+    reason: str,
+) -> tuple[Memory, list[str]]:
+    """Vouch for it over all that speaks against it. Returns what the user should be told too."""
+    rules.check_may_confirm(tx)
+    rules.check_in_force(memory)
+    index, events = tx.store.index, rules.events_of(tx, memory)
+    cite, anchors, notices = carried_citations(memory, citations, tx, cited)
+    keyed = index.select(Memory, key=memory.key or [], status=BELIEVED)
+    rivals = [other for other in keyed if not wording.is_restatement(other.text, memory.text)]
+    beaten = {other.id: other for other in (*rules.opponents(tx, memory), *rivals)}
+    overruled = [
+        *(dispute.id for dispute in trust.open_disputes(events)),
+        *withdrawn_sources(index, memory, events),
+    ]
+    confirmed = replace(
+        memory,
+        status="confirmed",
+        cite=cite,
+        expires="" if trust.has_lapsed(memory, tx.now) else memory.expires,
+        supersedes=(*memory.supersedes, *beaten),
+    )
+    tx.summary = memory.headline
+    stored = tx.put(
+        confirmed, reason=reason, always=True, anchors=anchors, related=tuple(overruled)
+    )
+    for other in beaten.values():
+        notices += [f"Superseded {other.id}, which contradicted it.", *hand_on(tx, other, stored)]
+        rules.supersede(tx, other, stored, reason)
+    return stored, notices
+
+
+def carried_citations(
+    memory: Memory, citations: Citations, tx: Transaction, cited: Sequence[Anchor] | None
+) -> tuple[tuple[str, ...], tuple[Anchor, ...], list[str]]:
+    """Its citations moved to the code as it is now, or else `cited`; their anchors; and notices."""
+    if cited is not None:
+        return tuple(anchor.id for anchor in cited), tuple(cited), []
+    events = rules.events_of(tx, memory)
+    moved, kept, notices = citations.reanchor(memory, events), {}, []
+    for citation in citations.check(memory, events):
+        anchor = moved.get(citation.cite) or citations.anchor_of(citation.cite, events)
+        kept[anchor.id if anchor else citation.cite] = anchor
+        if citation.freshness == "missing":
+            notices.append(
+                f"{citation.cite} is still missing; replace it with --cite or --no-cite."
+            )
+        elif anchor and (citation.freshness == "changed" or anchor.id != citation.cite):
+            notices.append(f"{citation.cite} had {citation.freshness}; it now cites {anchor.id}.")
+    return tuple(kept), tuple(filter(None, kept.values())), notices
+
+
+def dispute(tx: Transaction, memory: Memory, event: dict[str, Any]) -> Memory:
+    rules.check_in_force(memory)
+    if not event["reason"].strip():
+        raise InvalidError("A dispute needs a reason.", "Give one with --reason.")
+    status = "conflicted" if memory.status == "active" else memory.status
+    return tx.put(replace(memory, status=status), always=True, **event)
+
+
+def relate(
+    tx: Transaction, memory: Memory, relation: str, other: Memory, *, remove: bool, reason: str
+) -> Memory:
+    if relation not in RELATIONS:
+        raise InvalidError(
+            f"{relation!r} is not a relation.", f"Use one of {', '.join(RELATIONS)}."
+        )
+    targets: tuple[str, ...] = getattr(memory, relation)
+    tx.summary = f"{memory.id} {'no longer ' * remove}{relation.replace('_', ' ')} {other.id}"
+    if remove:
+        return _unrelate(tx, memory, relation, other, reason)
+    rules.check_in_force(memory)
+    route = relation in ("derived_from", "supersedes") and graph.route(
+        tx.store.index.edges(relation), other.id, memory.id
+    )
+    if other.id == memory.id or route:
+        raise InvalidError(
+            f"That would lead from {memory.id} back to itself.", "Nothing was written."
+        )
+    changed: dict[str, Any] = {relation: tuple(dict.fromkeys((*targets, other.id)))}
+    related = rules.checked(tx, memory, replace(memory, **changed))
+    stored = tx.put(related, reason=reason, related=(other.id,))
+    if relation == "supersedes":
+        hand_on(tx, other, stored)
+        rules.supersede(tx, other, stored, reason)
+    elif relation == "contradicts" and other.status in BELIEVED:
+        rules.mark_conflicted(tx, other, memory.id)
+        rules.mark_conflicted(tx, stored, other.id)
+    return tx.get(Memory, memory.id) or stored
+
+
+def _unrelate(tx: Transaction, memory: Memory, relation: str, other: Memory, reason: str) -> Memory:
+    """A contradiction is mutual, so it goes from both."""
+    pairs = [(memory, other), *([(other, memory)] if relation == "contradicts" else [])]
+    for one, target in pairs:
+        left: dict[str, Any] = {
+            relation: tuple(t for t in getattr(one, relation) if t != target.id)
+        }
+        tx.put(rules.checked(tx, one, replace(one, **left)), reason=reason, related=(target.id,))
+    for one, _ in pairs if relation == "contradicts" else ():
+        rules.release(tx, tx.get(Memory, one.id) or one)
+    return tx.get(Memory, memory.id) or memory

@@ -1,0 +1,113 @@
+"""What must hold whenever a memory changes, by any command or in the editor."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from gitmem.errors import GitmemError
+from gitmem.memory import trust
+from gitmem.records.event import Event, in_effect
+from gitmem.records.memory import BELIEVED, WITHDRAWN, Memory
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_VOUCHED_FOR = ("status", "text", "title", "confidence", "expires", "derived_from")
+
+
+def checked(tx: Transaction, old: Memory | None, new: Memory) -> Memory:
+    """An agent neither confirms a memory nor overturns a confirmed one."""
+    if old and is_protected(tx, old):
+        if any(getattr(old, name) != getattr(new, name) for name in _VOUCHED_FOR):
+            refuse_agent(old)
+    elif new.status == "confirmed" and not (old and old.status == "confirmed"):
+        check_may_confirm(tx)
+    if old and old.status in BELIEVED and new.status in WITHDRAWN:
+        tx.summary = tx.summary or new.headline
+        for other in opponents(tx, old):
+            _release(tx, other, gone=old.id)
+    return new
+
+
+def withdraw(tx: Transaction, memory: Memory, status: str, op: str, **event: Any) -> Memory:
+    memory = tx.get(Memory, memory.id) or memory
+    return tx.put(checked(tx, memory, replace(memory, status=status)), op, **event)
+
+
+def supersede(tx: Transaction, old: Memory, by: Memory, reason: str = "") -> None:
+    if old.status not in WITHDRAWN:
+        said = ": ".join(filter(None, (f"superseded by {by.id}", reason)))
+        withdraw(tx, old, "superseded", "memory.supersede", reason=said, invalidated_by=by.id)
+
+
+def mark_conflicted(tx: Transaction, memory: Memory, other: str) -> Memory:
+    """A confirmed memory keeps its status, and shows the contradiction as a doubt."""
+    memory = tx.get(Memory, memory.id) or memory
+    if memory.status != "active":
+        return memory
+    reason = f"contradicted by {other}"
+    return tx.put(
+        replace(memory, status="conflicted"), "memory.conflict", reason=reason, related=(other,)
+    )
+
+
+def opponents(tx: Transaction, memory: Memory) -> list[Memory]:
+    """The memories in force that it contradicts, or that contradict it."""
+    ids = {*memory.contradicts, *tx.store.index.ids(Memory, contradicts=memory.id)} - {memory.id}
+    readable = tx.store.index.ids(Memory, id=ids)
+    found = filter(None, (tx.get(Memory, other) for other in sorted(readable)))
+    return [
+        other
+        for other in found
+        if other.status in BELIEVED
+        and (other.id in memory.contradicts or memory.id in other.contradicts)
+    ]
+
+
+def release(tx: Transaction, memory: Memory) -> Memory:
+    """End its conflicted status, if nothing is left that causes it."""
+    return _release(tx, memory, gone="")
+
+
+def is_protected(tx: Transaction, memory: Memory) -> bool:
+    """Whether a user has confirmed it, and it is an agent that is writing."""
+    return trust.is_agent(tx.actor.name) and trust.is_confirmed(memory, events_of(tx, memory))
+
+
+def events_of(tx: Transaction, memory: Memory) -> list[Event]:
+    return in_effect(tx.store.index.events(memory.id))
+
+
+def refuse_agent(memory: Memory) -> NoReturn:
+    raise GitmemError(
+        f"A user confirmed {memory.id}, so an agent cannot change or withdraw it.",
+        f"Run `gitmem memory dispute {memory.id} --reason TEXT`, and tell the user.",
+    )
+
+
+def check_may_confirm(tx: Transaction) -> None:
+    if trust.is_agent(tx.actor.name):
+        raise GitmemError(
+            f"Only a user can confirm a memory, and this is {tx.actor.name}.",
+            "Ask the user to run the command in their own terminal.",
+        )
+
+
+def check_in_force(memory: Memory) -> None:
+    if memory.status in WITHDRAWN:
+        raise GitmemError(
+            f"{memory.id} is {memory.status}.",
+            "If it is true after all, state it again with `gitmem remember`.",
+        )
+
+
+def _release(tx: Transaction, memory: Memory, gone: str) -> Memory:
+    events = events_of(tx, memory)
+    others = [other for other in opponents(tx, memory) if other.id != gone]
+    if memory.status != "conflicted" or others or trust.open_disputes(events):
+        return memory
+    status = "confirmed" if trust.last_confirmation(events) else "active"
+    return tx.put(
+        replace(memory, status=status), "memory.settle", reason="nothing contradicts it now"
+    )

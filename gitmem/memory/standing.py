@@ -1,0 +1,162 @@
+"""A memory as it stands here and now: its source, its confidence, its code and the doubts on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+
+from gitmem.index.queries import Index
+from gitmem.memory import trust
+from gitmem.memory.citations import STALE, Citation, Citations, worst
+from gitmem.records import times, wording
+from gitmem.records.event import Event, in_effect
+from gitmem.records.memory import BELIEVED, WITHDRAWN, Memory
+from gitmem.records.schema import Data
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True)
+class Doubt:
+    kind: str  # code, disputed, contradicted, source, repeats or expired
+    message: str
+    record: str = ""  # the other memory, where there is one
+
+
+@dataclass(frozen=True)
+class Source:
+    actor: str
+    identity: str = ""
+    at: str = ""
+    session: str = ""  # the agent's own id for its run
+    episode: str = ""
+    task: str = ""
+    commit: str = ""
+    traces: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Standing:
+    memory: Memory
+    scope: str  # project or global
+    confidence: float  # now
+    citations: list[Citation]
+    doubts: list[Doubt]
+    source: Source
+
+    @property
+    def freshness(self) -> str:
+        return worst(self.citations)
+
+    def to_json(self) -> Data:
+        return self.memory.to_json() | {
+            "scope": self.scope,
+            "current_confidence": self.confidence,
+            "freshness": self.freshness,
+            "citations": [asdict(citation) for citation in self.citations],
+            "doubts": [asdict(doubt) for doubt in self.doubts],
+            "source": asdict(self.source),
+        }
+
+
+def assess(
+    store: Store, memories: Sequence[Memory], citations: Citations, *, diffs: bool = False
+) -> list[Standing]:
+    """`store` holds the memories. It takes a few queries, however many they are."""
+    index, now = store.index, store.moment or times.now()
+    ids = [memory.id for memory in memories]
+    provenance, scope = index.events_of(ids), "global" if store.is_personal else "project"
+    named = [other for memory in memories for other in (*memory.contradicts, *memory.duplicates)]
+    others = {other.id: other for other in index.select(Memory, id=named)}
+    against: dict[str, list[Memory]] = {}
+    for other in index.select(Memory, contradicts=ids, status=BELIEVED):
+        for target in other.contradicts:
+            against.setdefault(target, []).append(other)
+    for other in index.select(Memory, key={m.key for m in memories} - {""}, status=BELIEVED):
+        against.setdefault(f"key {other.key}", []).append(other)
+    found = []
+    for memory in memories:
+        events = in_effect(provenance.get(memory.id, []))
+        checked = citations.check(memory, events, diffs=diffs)
+        doubts: list[Doubt] = []
+        if memory.status in BELIEVED:
+            doubts += _about_code(checked)
+            doubts += _objections(memory, events, others, against)
+            doubts += _about_sources(index, memory, events, now)
+        confidence = round(trust.confidence(memory, events, now), 2)
+        source = source_of(memory, provenance.get(memory.id, []))
+        found.append(Standing(memory, scope, confidence, checked, doubts, source))
+    return found
+
+
+def source_of(memory: Memory, events: Sequence[Event]) -> Source:
+    if not events or events[0].from_status:  # it was added with plain git
+        return Source(memory.created_by or "user", at=memory.created, task=memory.task)
+    first = events[0]
+    return Source(
+        actor=memory.created_by or first.actor,
+        identity=first.identity,
+        at=memory.created or first.at,
+        session=first.session,
+        episode=first.episode,
+        task=memory.task or first.task,
+        commit=first.code,
+        traces=[item.id for item in first.evidence],
+    )
+
+
+def withdrawn_sources(index: Index, memory: Memory, events: Sequence[Event]) -> dict[str, str]:
+    """What became of each, through any number of steps, unless a confirmation has overruled it."""
+    found: dict[str, str] = {}
+    seen = {memory.id}
+    pending = [(memory, events)] if memory.derived_from else []
+    while pending:
+        derived, own = pending.pop()
+        seen.update(name for event in own if event.op == "memory.confirm" for name in event.related)
+        seen.update(derived.supersedes)  # it may be the very correction of its source
+        for name in (name for name in derived.derived_from if name not in seen):
+            seen.add(name)
+            source = index.find(Memory, name)
+            if not source:
+                found[name] = "is not in the store"
+            elif source.status in WITHDRAWN and not _was_merged(index, source):
+                found[name] = f"was {source.status}"
+            else:
+                pending.append((source, in_effect(index.events(name))))
+    return found
+
+
+def _was_merged(index: Index, memory: Memory) -> bool:
+    is_twin = memory.status == "superseded" and memory.duplicates
+    return bool(is_twin and index.ids(Memory, id=memory.duplicates, status=BELIEVED))
+
+
+def _about_code(citations: list[Citation]) -> Iterator[Doubt]:
+    for citation in citations:
+        if citation.freshness in STALE:
+            state = "has changed" if citation.freshness == "changed" else "is missing"
+            yield Doubt("code", f"{citation.cite} {state}")
+
+
+def _objections(
+    memory: Memory, events: list[Event], others: dict[str, Memory], against: dict[str, list[Memory]]
+) -> Iterator[Doubt]:
+    for dispute in trust.open_disputes(events):
+        yield Doubt("disputed", f"{dispute.actor} disputes it: {dispute.reason}")
+    # The same key from two clones meets only in a merge, which marks neither.
+    keyed = against.get(f"key {memory.key}", [])[:20]
+    opposed = [
+        *(others[name] for name in memory.contradicts if name in others),
+        *against.get(memory.id, []),
+        *(other for other in keyed if not wording.is_restatement(other.text, memory.text)),
+    ]
+    for other in {other.id: other for other in opposed if other.status in BELIEVED}.values():
+        yield Doubt("contradicted", f"{other.id} contradicts it: {other.headline}", other.id)
+    for other in (others[name] for name in memory.duplicates if name in others):
+        is_settled = memory.status == "confirmed" or other.id in memory.supersedes
+        if other.status in WITHDRAWN and not is_settled:
+            yield Doubt("repeats", f"it repeats {other.id}, which was {other.status}", other.id)
+
+
+def _about_sources(index: Index, memory: Memory, events: list[Event], now: str) -> Iterator[Doubt]:
+    for name, fate in withdrawn_sources(index, memory, events).items():
+        yield Doubt("source", f"it derives from {name}, which {fate}", name)
+    if trust.has_lapsed(memory, now):
+        yield Doubt("expired", f"it was to hold until {memory.expires[:10]}")

@@ -1,0 +1,175 @@
+"""SOUL.md, MEMORY.md and USER.md: plain markdown, in which each list item or paragraph is an entry.
+
+An entry's id comes from its text, so the files need no markup and read as they are sent to an
+agent. An entry that ends with a memory's id in parentheses stands for that memory.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from gitmem.records import values
+from gitmem.records.encoding import decode, encoding_of
+from gitmem.records.ids import derived_id
+
+PREFIX = "n"
+
+
+class File(NamedTuple):
+    path: str
+    heading: str
+    limit_field: str  # in gitmem.yaml
+    default_limit: int
+
+
+SOUL = File("SOUL.md", "# Identity and principles", "soul_limit", 2000)
+MEMORY = File("MEMORY.md", "# Project facts", "memory_limit", 3600)
+USER = File("USER.md", "# The operator", "user_limit", 1800)
+FILES = {file.path: file for file in (SOUL, MEMORY, USER)}
+
+_BULLET = re.compile(r"(?:[-*+]|[0-9]{1,3}[.)])[ \t]+")
+_NO_ENTRY = re.compile(r"#{1,6}(?:\s|$)|([-*_=])\s*(?:\1\s*){2,}$|<!--.*-->\s*$")
+_MEMORY_ID = re.compile(r"\s*\((m-[0-9a-z]{10,32})\)[.\s]*\Z")
+
+
+class Block(NamedTuple):
+    raw: str  # with its line break
+    is_entry: bool
+
+    @property
+    def text(self) -> str:
+        bullet = _BULLET.match(self.raw)
+        width = bullet.end() if bullet else 0
+        return values.prose(re.sub(rf"\n {{0,{width}}}", "\n", self.raw[width:])).strip()
+
+    @property
+    def memory(self) -> str:
+        found = _MEMORY_ID.search(self.raw[-100:]) if self.is_entry else None
+        return found[1] if found else ""
+
+    def id_in(self, path: str) -> str:
+        return self.memory or derived_id(PREFIX, path, self.text.split())
+
+
+@dataclass(frozen=True)
+class Page:
+    """A file as blocks which, joined, give the same bytes."""
+
+    blocks: tuple[Block, ...] = ()
+    mark: str = ""  # of the byte order
+    encoding: str = "utf-8"
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        text = decode(data)
+        mark, rows = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
+        blocks: list[list[str]] = []
+        kinds: list[bool] = []
+        fenced = False
+        for row in re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", rows):
+            is_entry = fenced or bool(row.strip() and not _NO_ENTRY.match(row))
+            gap = next((n for n, block in enumerate(blocks[:-4:-1]) if block[0].strip()), 3)
+            follows = gap < len(kinds) and gap < 3 and kinds[-1 - gap]
+            if fenced or (
+                is_entry and follows and (row[0] in " \t" or not (gap or _BULLET.match(row)))
+            ):
+                for _ in range(0 if fenced else gap):  # an indented paragraph is still the item's
+                    kinds.pop()
+                    blocks[-2] += blocks.pop()
+                blocks[-1].append(row)
+            else:
+                blocks.append([row])
+                kinds.append(is_entry)
+            fenced ^= row.lstrip().startswith("```")
+        parsed = (Block("".join(block), kind) for block, kind in zip(blocks, kinds, strict=True))
+        return cls(tuple(parsed), mark, encoding_of(data))
+
+    @property
+    def text(self) -> str:
+        """With the line breaks that count towards its size."""
+        return re.sub(r"\r\n?", "\n", "".join(block.raw for block in self.blocks))
+
+    @property
+    def entries(self) -> list[Block]:
+        return [block for block in self.blocks if block.is_entry]
+
+    def to_bytes(self) -> bytes:
+        return (self.mark + "".join(block.raw for block in self.blocks)).encode(self.encoding)
+
+    def adding(self, text: str) -> Self:
+        return self.inserting(len(self.blocks), self._item(text))
+
+    def inserting(self, at: int, block: Block) -> Self:
+        """With the line breaks that keep it apart from its neighbours."""
+        before, after = list(self.blocks[:at]), self.blocks[at:]
+        raw = re.sub(r"\r\n?|\n", self._newline, block.raw.rstrip("\r\n")) + self._newline
+        gap = [Block(self._newline, False)]
+        if before and not before[-1].raw.endswith(("\n", "\r")):
+            before[-1] = before[-1]._replace(raw=before[-1].raw + self._newline)
+        if before and before[-1].raw.strip() and not _are_items(before[-1], block):
+            before += gap
+        apart = gap if after and after[0].raw.strip() and not _are_items(block, after[0]) else []
+        return replace(self, blocks=(*before, block._replace(raw=raw), *apart, *after))
+
+    def replacing(self, old: Block, text: str) -> Self:
+        bullet = _BULLET.match(old.raw)
+        new = self._item(text, bullet[0] if bullet else "")
+        return replace(self, blocks=tuple(new if block == old else block for block in self.blocks))
+
+    def without(self, is_dropped: Callable[[Block], bool]) -> Self:
+        kept: list[Block] = []
+        closing = False  # a paragraph takes the blank line after it along
+        for block in self.blocks:
+            if block.is_entry and is_dropped(block):
+                closing = bool(kept) and not kept[-1].raw.strip()
+            else:
+                kept += [] if closing and not block.raw.strip() else [block]
+                closing = False
+        return replace(self, blocks=tuple(kept))
+
+    @property
+    def _newline(self) -> str:
+        found = re.search(r"\r\n?|\n", self.blocks[0].raw) if self.blocks else None
+        return found[0] if found else "\n"
+
+    def _item(self, text: str, bullet: str = "- ") -> Block:
+        """Its other lines are indented, so that none can start an entry or a section of its own."""
+        first, *rest = (
+            row.rstrip() for row in text.replace("```", "``").splitlines() if row.strip()
+        )
+        is_plain = bullet or not (rest or _BULLET.match(first) or _NO_ENTRY.match(first))
+        bullet = bullet if is_plain else "- "
+        rows = [bullet + first, *(" " * len(bullet) + row for row in rest)]
+        return Block("".join(row + self._newline for row in rows), True)
+
+
+def promoted(text: str, memory_id: str) -> str:
+    return f"{' '.join(text.split())} ({memory_id})"
+
+
+def merge_pages(base: bytes, first: bytes, second: bytes) -> bytes:
+    """Entry by entry: every addition and every removal. Two rewordings of one entry both stay."""
+    old, page, other = map(Page.parse, (base, first, second))
+    known, theirs = ({_key(block) for block in each.blocks} for each in (old, other))
+    kept = (b for b in page.blocks if not b.raw.strip() or _key(b) not in known - theirs)
+    page, at = replace(page, blocks=tuple(kept)), 0
+    for block in filter(lambda block: block.raw.strip(), other.blocks):
+        keys = [_key(each) for each in page.blocks]
+        if _key(block) not in keys and _key(block) not in known:
+            while at < len(keys) and page.blocks[at].is_entry and keys[at] not in known | theirs:
+                at += 1  # after what the first side added in the same place
+            at += at < len(keys) and not keys[at] and at > 0 and not page.blocks[at - 1].is_entry
+            page = page.inserting(at, block)
+            keys = [_key(each) for each in page.blocks]
+        if _key(block) in keys:
+            at = keys.index(_key(block)) + 1
+    return page.to_bytes()
+
+
+def _key(block: Block) -> str:
+    return " ".join(block.text.split())
+
+
+def _are_items(one: Block, other: Block) -> bool:
+    return bool(_BULLET.match(one.raw) and _BULLET.match(other.raw))

@@ -1,0 +1,53 @@
+"""What a purge leaves: enough for every clone to remove the same things, and none of their text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gitmem.records import times, values
+from gitmem.records.ids import digest, shard
+from gitmem.records.schema import Shape, spec
+from gitmem.records.wording import wording
+
+FOLDER = "tombstones"
+PREFIX = "p"
+_SLACK = 60  # seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tombstone(Shape):
+    id: str = spec(values.record_id, required=True)
+    epoch: int = spec(values.number(1), 1)
+    at: str = spec(values.timestamp)
+    actor: str = spec(values.line)
+    identity: str = spec(values.line)
+    reason: str = spec(values.prose)
+    records: tuple[str, ...] = spec(values.set_of(values.record_id), ())
+    strings: tuple[str, ...] = spec(values.set_of(values.line), ())  # their marks
+    wordings: tuple[str, ...] = spec(values.set_of(values.line), ())  # of purged memories, hashed
+    snapshots: tuple[str, ...] = spec(values.set_of(values.object_id), ())
+    # `<session>`, or for an episode `<session> <from> <until>` and its traces' likenesses
+    traces: tuple[str, ...] = spec(values.set_of(values.line), ())
+
+    @property
+    def path(self) -> str:
+        return f"{FOLDER}/{shard(self.id)}/{self.id}.yaml"
+
+    def hash_of(self, text: str) -> str:
+        """The same for a memory's text however it is spaced, cased and inflected."""
+        return digest([self.id, wording(text).terms or text.split()])[:24]
+
+
+def covers_trace(rules: Iterable[str], session: str, at: str, likeness: str = "") -> bool:
+    """`likeness` is for a transcript's report, whose time differs a little from a hook's."""
+    for owner, *part in map(str.split, rules):
+        if owner == session and (len(part) < 2 or part[0] <= at <= part[1]):
+            return True
+        if owner == session and likeness in part[2:]:
+            start, end = times.later(at, -_SLACK), times.later(at, _SLACK)
+            if part[0] <= end and start <= part[1]:
+                return True
+    return False
+
+
+def is_tombstone(path: str) -> bool:
+    return path.startswith(f"{FOLDER}/") and path.endswith(".yaml")

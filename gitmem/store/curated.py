@@ -1,0 +1,26 @@
+"""Keeping the curated files true to the memories in them, in the commit that changes them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitmem.records.curated import FILES, Page, promoted
+from gitmem.records.memory import WITHDRAWN, Memory
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+
+def follow(tx: Transaction, old: Memory | None, new: Memory) -> None:
+    """A withdrawn memory leaves. A reworded one is reworded, unless that was done by hand."""
+    if new.status not in WITHDRAWN and (old is None or old.text == new.text):
+        return
+    for path in FILES:
+        before = page = Page.parse(tx.read(path) or b"")
+        if new.status in WITHDRAWN:
+            page = page.without(lambda block: block.memory == new.id)
+        for block in page.entries:
+            if old and block.text == promoted(old.text, old.id):
+                page = page.replacing(block, promoted(new.text, new.id))
+        if page != before:
+            tx.changes[path] = page.to_bytes()
