@@ -15,7 +15,7 @@ from gitmem.git.rewrite import Rewrite
 from gitmem.records import codec, event
 from gitmem.records.kinds import id_at, kind_at
 from gitmem.records.purged import REPLACEMENT
-from gitmem.store.personal import has_personal_store
+from gitmem.store.personal import Personal
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync import traces
@@ -162,7 +162,7 @@ def _survey(
     )
     report.cannot_reach = [
         *target.notes,
-        *_held_here(store, rewrite, refs, target),
+        *_held_here(store, rewrite, refs, target, cleaner),
         *(
             f"The unpushed commits in {ref}, whose base is not in this clone."
             for ref in shots.unread
@@ -177,7 +177,9 @@ def _survey(
     return report, rewrite
 
 
-def _held_here(store: Store, rewrite: Rewrite, ours: dict[str, str], target: Target) -> list[str]:
+def _held_here(
+    store: Store, rewrite: Rewrite, ours: dict[str, str], target: Target, cleaner: Cleaner
+) -> list[str]:
     """Copies on this machine that are the user's, or another store's."""
     holding = (
         history.list_refs(store.repo.git, f"--contains={rewrite.commits[0]}")
@@ -188,8 +190,10 @@ def _held_here(store: Store, rewrite: Rewrite, ours: dict[str, str], target: Tar
     on_disk = in_code(store, target.texts, "--untracked")
     committed = [name.removeprefix("HEAD:") for name in in_code(store, target.texts, "HEAD")]
     if paths := [*dict.fromkeys((*on_disk, *committed))]:
-        shown = Cleaner([target.stone], target.secrets).strings.text(", ".join(paths[:10]))
+        shown = cleaner.strings.text(", ".join(paths[:10]))
         found.append(f"Your own files, which hold it: {shown}{', …' * (len(paths) > 10)}.")
-    if has_personal_store() and not store.is_personal and target.texts:
-        found.append("The personal store; `gitmem purge --global` looks there.")
+    if target.texts and (personal := Personal(store).to_read()):
+        if Eraser(personal).scan(cleaner, [personal.tip()]).commits:
+            found.append("The personal store, which holds it; use `gitmem purge --global`.")
+        personal.index.database.close()
     return found

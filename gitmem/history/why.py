@@ -21,7 +21,7 @@ from gitmem.records import times
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.curated import FILES, PREFIX
-from gitmem.records.event import Event, Evidence
+from gitmem.records.event import Event, Evidence, in_effect
 from gitmem.records.memory import BELIEVED, RELATIONS, Memory
 from gitmem.records.schema import Data
 from gitmem.records.session import Episode, Session
@@ -191,7 +191,7 @@ class Inquiry:
     def _follow_memory(self, why: Why, store: Store, memory: Memory) -> None:
         why.record = standing = self.memories.standing(memory)
         self._tasks |= dict.fromkeys((memory.task, *(event.task for event in why.events)))
-        for event in why.events:
+        for event in in_effect(why.events):
             self._add_episode(why, event.episode)
             for item in map(self._at_hand, event.evidence):
                 (why.prompts if item.kind == "prompt" else why.evidence).append(item)

@@ -71,7 +71,8 @@ def carried_citations(
                 f"{citation.cite} is still missing; replace it with --cite or --no-cite."
             )
         elif anchor and (citation.freshness == "changed" or anchor.id != citation.cite):
-            notices.append(f"{citation.cite} had {citation.freshness}; it now cites {anchor.id}.")
+            now = "it as it is now" if anchor.id == citation.cite else anchor.id
+            notices.append(f"{citation.cite} had {citation.freshness}; the memory cites {now}.")
     return tuple(kept), tuple(filter(None, kept.values())), notices
 
 

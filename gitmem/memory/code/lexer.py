@@ -35,6 +35,7 @@ _BLOCKS = frozenset(
 )
 _TAKE_TUPLES = frozenset(("=", "return", "import", "for", "in", "del", "with", END, DEDENT))
 _TAKE_EXPRESSIONS = frozenset(("if", "elif", "while", "assert", "except", "raise", "yield"))
+_FIELD = r"\{(?:[^{}\n]|\{[^{}\n]{0,200}\}){1,200}+\}"
 
 
 @dataclass
@@ -104,7 +105,7 @@ class _Lexer:
             self._add(_prefix(value[: -len(body)]) + QUOTED)
             self._words(QUOTED, body[width:-width])
             self._add(QUOTED)
-        elif kind == "string":
+        elif kind in ("string", "formatted"):
             self._add(_alike(value) if self.syntax.quotes == "alike" else value)
         elif kind == "rule":
             self._add(value[:3])
@@ -112,8 +113,12 @@ class _Lexer:
             self._close(value)
         elif value == ";" and self.syntax.optional_semicolons and not self._within("("):
             self._settle(value)
+        elif value == "|" and self.syntax.optional_semicolons and self._latest() in (":", "="):
+            pass  # before the first member of a wrapped union type
         else:
             before = self._latest()
+            if (before, value) == (",", ">"):
+                self.values[self.last] = ""
             self._add(value.lower() if value[:2] in ("0x", "0X") else value)
             if value in OPENERS:
                 self.open.append(_Bracket(self.last, before))
@@ -208,13 +213,18 @@ def _is_operand(token: str) -> bool:
 
 
 def _prefix(letters: str) -> str:
-    return letters.lower().replace("u", "")
+    return "".join(sorted(letters.lower().replace("u", "")))
 
 
 def _alike(string: str) -> str:
     quoted = string.lstrip("rRbBuUfF")
     body = quoted[1:-1].replace("\\'", "'").replace('\\"', '"')
-    return f'{_prefix(string[: -len(quoted)])}"{body}"'
+    prefix = _prefix(string[: -len(quoted)])
+    if "\\" in body and "r" not in prefix:
+        body = re.sub(r"\\(?:x\w\w|u\w{4}|U\w{8})", lambda escape: escape[0].lower(), body)
+    if "f" in prefix:
+        body = re.sub(_FIELD, lambda inside: inside[0].replace("'", '"'), body)
+    return f'{prefix}"{body}"'
 
 
 @cache
@@ -228,6 +238,9 @@ def _pattern(syntax: Syntax) -> re.Pattern[str]:
     if syntax.long_quotes:
         forms = (rf"{quote}(?s:\\.|.)*?(?:{quote}|\Z)" for quote in syntax.long_quotes)
         parts.append(rf"(?P<long>{prefix}(?:{'|'.join(forms)}))")
+    if syntax.layout == "python":  # the fields of an f-string may use its own quote
+        forms = (rf"{q}(?:\\.|{{{{|{_FIELD}|[^\\\n{q}]){{0,2000}}+{q}" for q in "\"'")
+        parts.append(rf"(?P<formatted>(?<!\w)(?:[rR]?[fF]|[fF][rR])(?:{'|'.join(forms)}))")
     if syntax.quotes != "none":
         forms = (rf"{quote}(?:\\.|[^\\\n{quote}]){{0,2000}}+{quote}" for quote in "\"'")
         parts.append(rf"(?P<string>{prefix}(?:{'|'.join(forms)}))")
