@@ -11,9 +11,10 @@ from dataclasses import replace
 from typing import Any
 
 from gitmem.errors import InvalidError
-from gitmem.records import codec, curated, event
+from gitmem.records import codec, curated, event, manifest
+from gitmem.records.encoding import decode
 from gitmem.records.event import Evidence
-from gitmem.records.kinds import SET_ASIDE, id_at
+from gitmem.records.kinds import SET_ASIDE, id_at, kind_at
 from gitmem.records.purged import REPLACEMENT, Purged
 from gitmem.records.schema import Shape
 from gitmem.records.tombstone import Tombstone, covers_trace, is_tombstone
@@ -29,6 +30,7 @@ class Cleaner:
         self.records = {name for stone in stones for name in stone.records}
         self.snapshots = {name for stone in stones for name in stone.snapshots}
         self.traces = [rule for stone in stones for rule in stone.traces]
+        self.spared: set[str] = set()  # files that keep a string, because it is part of their form
 
     def file(self, path: str, data: bytes) -> bytes | None:
         """For a file on the branch or on `gitmem/traces`. None drops it."""
@@ -47,9 +49,19 @@ class Cleaner:
             cleaned = data if kept == page else kept.to_bytes()
         elif event.is_event(path) and self.traces and b"\nevidence:" in data:
             cleaned = self._without_evidence(path, data)
-        if (replaced := self.strings.data(cleaned)) != cleaned:
-            _check_still_reads(path, cleaned, replaced)
-        return replaced
+        return self._without_strings(path, cleaned)
+
+    def path(self, path: str) -> str:
+        """One that the format gives stays, since it holds nothing but ids."""
+        is_own = (
+            kind_at(path)
+            or event.is_event(path)
+            or is_tombstone(path)
+            or path.endswith(ledger.SUFFIX)
+        )
+        return (
+            path if is_own or path in (manifest.PATH, *curated.FILES) else self.strings.text(path)
+        )
 
     def text(self, text: bytes) -> bytes:
         return self.strings.data(text)
@@ -83,6 +95,30 @@ class Cleaner:
         lines = ledger.rewritten(content, change)
         return [line if ledger.is_sealed(line) else self.strings.data(line) for line in lines]
 
+    def _without_strings(self, path: str, data: bytes) -> bytes:
+        """A short string can turn up in an id or a time by chance. Those lines are left."""
+        replaced = self.strings.data(data)
+        if replaced == data or not (before := _decoded(path, data)):
+            return replaced
+
+        def still_reads(new: bytes) -> bool:
+            after = _decoded(path, new)
+            return (
+                after is not None
+                and before.dump().keys() - before.extra.keys() <= after.dump().keys()
+            )
+
+        if still_reads(replaced):
+            return replaced
+        self.spared.add(path)
+        rows = decode(data).encode().splitlines(keepends=True)
+        for at, row in enumerate(rows):
+            if (new := self.strings.data(row)) != row and still_reads(
+                b"".join((*rows[:at], new, *rows[at + 1 :]))
+            ):
+                rows[at] = new
+        return data if b"".join(rows) == decode(data).encode() else b"".join(rows)
+
     def _within(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {self.strings.text(key): self._within(member) for key, member in value.items()}
@@ -105,17 +141,6 @@ class Cleaner:
             prose = {name: self.strings.text(getattr(old, name)) for name in ("reason", "identity")}
             return codec.amend(data, old, replace(old, **prose))  # type: ignore[arg-type]
         return data
-
-
-def _check_still_reads(path: str, old: bytes, new: bytes) -> None:
-    before, after = _decoded(path, old), _decoded(path, new)
-    if before and (
-        not after or not before.dump().keys() - before.extra.keys() <= after.dump().keys()
-    ):
-        raise InvalidError(
-            f"That string is part of the structure of {path}, which would no longer be readable.",
-            "Purge a longer string, or the record. Nothing was changed.",
-        )
 
 
 def _decoded(path: str, data: bytes) -> Shape | None:

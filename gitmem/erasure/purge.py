@@ -6,7 +6,7 @@ from gitmem.erasure import files, snapshots
 from gitmem.erasure.cleaner import Cleaner
 from gitmem.erasure.eraser import Eraser
 from gitmem.erasure.targets import Target, in_code
-from gitmem.errors import GitmemError, InvalidError
+from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.reflock import RefGuard
 from gitmem.git.remote import SNAPSHOT_REFS, find_remote, remote_at
@@ -116,13 +116,6 @@ def _survey(
 ) -> tuple[PurgeReport, Rewrite]:
     refs, private = eraser.copies(), eraser.private
     rewrite = eraser.scan(cleaner, [store.tip(), *refs.values()])
-    if any(
-        REPLACEMENT in path and (kind_at(path) or event.is_event(path)) for path in rewrite.paths
-    ):
-        raise InvalidError(
-            "That string is part of a record's id or path.",
-            "Purge the record instead. Nothing was changed.",
-        )
     shots = snapshots.plan(private, cleaner)
     names = {
         id_at(path) if kind_at(path) or event.is_event(path) else path for path in rewrite.paths
@@ -162,6 +155,10 @@ def _survey(
     )
     report.cannot_reach = [
         *target.notes,
+        *(
+            f"An id, a time or a key in {path}, which has it."
+            for path in sorted(cleaner.spared)[:5]
+        ),
         *_held_here(store, rewrite, refs, target, cleaner),
         *(
             f"The unpushed commits in {ref}, whose base is not in this clone."

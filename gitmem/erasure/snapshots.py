@@ -1,7 +1,8 @@
 """Purging the snapshots in private.git."""
 
-import os
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -12,6 +13,7 @@ from gitmem.git.program import line_joined
 from gitmem.git.snapshot import BUNDLE, MANIFEST
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.codec import blob_id
+from gitmem.records.encoding import decode
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
@@ -53,17 +55,26 @@ def plan(private: PrivateRepo, cleaner: Cleaner) -> SnapshotPurge:
         listing = files.pop(MANIFEST, None) if cleaner.strings else None
         renamed = {}
         for path, entry in files.items() if listing else ():
-            data, name = cleaned(entry.id), os.fsdecode(cleaner.text(os.fsencode(path)))
+            data, name = cleaned(entry.id), cleaner.strings.text(path)
             if data is not None or name != path:
                 changes |= {path: None} | {name: entry if data is None else data}
-                renamed[entry.id.encode()] = (entry.id if data is None else blob_id(data)).encode()
-        if listing:
-            old = objects.read(listing.id)
-            new = re.sub(rb"[0-9a-f]{40}", lambda m: renamed.get(m[0], m[0]), cleaner.text(old))  # noqa: B023
-            changes |= {MANIFEST: new} if new != old else {}
+                renamed[entry.id] = entry.id if data is None else blob_id(data)
+        if listing and (new := _listing(objects.read(listing.id), cleaner, renamed)):
+            changes[MANIFEST] = new
         if changes:
             found.changes[ref] = changes
     return found
+
+
+def _listing(stored: bytes, cleaner: Cleaner, renamed: dict[str, str]) -> bytes | None:
+    """A snapshot's own list of its files, if that changes."""
+    text = re.sub("[0-9a-f]{40}", lambda found: renamed.get(found[0], found[0]), decode(stored))
+    with suppress(ValueError, KeyError, TypeError, AttributeError):  # a restore refuses it anyway
+        data, clean = json.loads(text), cleaner.strings.text
+        files = {clean(path): state for path, state in data["files"].items()}
+        new = data | {"branch": clean(data["branch"]), "files": files}
+        return json.dumps(new, indent=1).encode() if new != json.loads(stored) else None
+    return None
 
 
 def carry_out(private: PrivateRepo, purge: SnapshotPurge) -> None:

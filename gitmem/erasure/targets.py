@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 from gitmem.capture.sessions import Episodes
 from gitmem.capture.traces import Traces
@@ -15,11 +15,13 @@ from gitmem.records import codec, curated, purged, tombstone
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.encoding import decode
+from gitmem.records.event import Event
 from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.kinds import KINDS
-from gitmem.records.memory import Memory
+from gitmem.records.manifest import Manifest
+from gitmem.records.memory import BELIEVED, TYPES, WITHDRAWN, Memory
 from gitmem.records.session import Episode, Session
-from gitmem.records.task import Task
+from gitmem.records.task import FINISHED, UNFINISHED, Task
 from gitmem.records.tombstone import Tombstone
 from gitmem.records.trace import Trace
 from gitmem.store.store import Store
@@ -55,10 +57,15 @@ def of_text(store: Store, text: str) -> Target:
     """Each line goes by itself, since files indent and wrap them in different ways."""
     rows = [row.strip() for row in text.splitlines() if row.strip()]
     long = [row for row in rows if len(row.encode(errors="replace")) >= purged.SHORTEST]
-    if not long or len(text) > _MOST_CHARACTERS or any(row in purged.REPLACEMENT for row in long):
+    if not long or len(text) > _MOST_CHARACTERS:
         raise InvalidError(
-            f"The string needs a line of {purged.SHORTEST} characters or more, must be under "
-            f"{_MOST_CHARACTERS:,} in all, and must not be part of {purged.REPLACEMENT}.",
+            f"The string needs a line of {purged.SHORTEST} characters or more, "
+            f"and at most {_MOST_CHARACTERS:,} in all.",
+            "Take in some of the text around it, or purge the record that holds it.",
+        )
+    if any(map(_is_part_of_the_format, long)):
+        raise InvalidError(
+            "That string is a word of the store's own format, which every record needs.",
             "Take in some of the text around it, or purge the record that holds it.",
         )
     skipped = len(rows) - len(long)
@@ -106,7 +113,7 @@ def of_record(
             target.notes.append(
                 f"A line of its text that {holder} has too; `--text` purges it there."
             )
-        elif len(target.texts) < _MOST_LINES and row not in purged.REPLACEMENT:
+        elif len(target.texts) < _MOST_LINES and not _is_part_of_the_format(row):
             target.texts.append(row)
     if len(rows) > _MOST_LINES:
         target.notes.append(
@@ -127,6 +134,24 @@ def in_code(store: Store, texts: Sequence[str], *where: str) -> list[str]:
     patterns = b"".join(text.encode(errors="replace") + b"\n" for text in texts)
     found = store.repo.git.attempt("grep", "-l", "-z", "-F", "-f", "-", *where, stdin=patterns)
     return os.fsdecode(found.stdout).split("\0")[:-1] if texts and not store.is_personal else []
+
+
+def _is_part_of_the_format(text: str) -> bool:
+    shapes = (*KINDS.values(), Event, Manifest, Tombstone)
+    words = [f"{each.name}: {each.default}" for shape in shapes for each in fields(shape)]
+    words += [f"{kind.kind} {kind.folder}/" for kind in KINDS.values()]
+    words += [
+        *BELIEVED,
+        *WITHDRAWN,
+        *TYPES,
+        *FINISHED,
+        *UNFINISHED,
+        *curated.FILES,
+        purged.REPLACEMENT,
+    ]
+    return any(
+        text in word for word in (*words, "provenance/", "tombstones/", "gitmem.yaml", "Gitmem-")
+    )
 
 
 def _named(store: Store, name: str, get: Callable[[str], Record]) -> tuple[str, Record | None]:
@@ -199,6 +224,9 @@ class _CutCopies:
 
     def file(self, path: str, data: bytes) -> bytes:
         return self.text(data)
+
+    def path(self, path: str) -> str:
+        return path
 
     def message(self, message: bytes, *, touched: bool) -> bytes:
         return self.text(message)

@@ -19,8 +19,10 @@ class Filter(Protocol):
     def file(self, path: str, data: bytes) -> bytes | None:
         """The content to keep, or None to drop the file."""
 
+    def path(self, path: str) -> str: ...
+
     def text(self, text: bytes) -> bytes:
-        """For a path, or an author's name or address."""
+        """For an author's name or address."""
 
     def message(self, message: bytes, *, touched: bool) -> bytes:
         """`touched` says whether the filter changed a file that the commit wrote."""
@@ -105,7 +107,7 @@ class Rewrite:
     def _consider(self, commit: _Commit, changes: list[tuple[str, Entry | None]]) -> None:
         touched = False
         for path, entry in changes:
-            name = self._filter.text(os.fsencode(path))
+            name = os.fsencode(self._filter.path(path))
             kept, data = self._filtered(path, entry) if entry else (False, None)
             if entry and (not kept or data is not None or name != os.fsencode(path)):
                 touched = True

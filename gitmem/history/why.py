@@ -207,6 +207,7 @@ class Inquiry:
             said = relation.replace("derived_from", "derives from")
             self._relate(store.index.ids(Memory, id=getattr(memory, relation)), f"it {said} this")
             self._relate(store.index.ids(Memory, **{relation: memory.id}), f"{said} it")
+        self._relate(store.index.memories_naming([memory.id]), "it invalidated this")
         if not why.events:
             why.notes.append(
                 f"It has no provenance, so it was added with plain git: `gitmem log {memory.id}`."

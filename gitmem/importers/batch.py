@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.records import codec
-from gitmem.records.base import Record, differences
+from gitmem.records.base import TITLE_WIDTH, Record, differences, shorten
 from gitmem.records.event import Anchor, Event, in_effect
 from gitmem.records.ids import digest
 from gitmem.records.memory import Memory
+from gitmem.records.purged import REPLACEMENT
 from gitmem.records.schema import Data
 from gitmem.store import curated
 from gitmem.store.filemerge import merge_file
@@ -93,6 +94,9 @@ def store_batch(store: Store, batch: Batch, anchor: Anchoring, *, dry_run: bool)
 def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring) -> str:
     told = tx.scrubber.found.copy()
     record = tx.scrubber.shape(item.record)
+    is_cut = record.title.endswith("…") and item.record.body.startswith(item.record.title[:-1])
+    if is_cut and REPLACEMENT in record.body:  # it may have been cut within it
+        record = replace(record, title=shorten(record.body.partition("\n")[0], TITLE_WIDTH))
     current = tx.get(type(record), record.id)
     if item.events is not None:
         if not current:

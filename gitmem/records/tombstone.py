@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from gitmem.records import times, values
 from gitmem.records.ids import digest, shard
 from gitmem.records.schema import Shape, spec
-from gitmem.records.wording import wording
 
 FOLDER = "tombstones"
 PREFIX = "p"
@@ -33,8 +32,8 @@ class Tombstone(Shape):
         return f"{FOLDER}/{shard(self.id)}/{self.id}.yaml"
 
     def hash_of(self, text: str) -> str:
-        """The same for a memory's text however it is spaced, cased and inflected."""
-        return digest([self.id, wording(text).terms or text.split()])[:24]
+        """The same for a memory's text however it is spaced and cased, with a full stop or none."""
+        return digest([self.id, text.casefold().strip(" \n.!").split()])[:24]
 
 
 def covers_trace(rules: Iterable[str], session: str, at: str, likeness: str = "") -> bool:

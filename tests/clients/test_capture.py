@@ -157,3 +157,17 @@ def test_codex_in_its_sandbox_is_captured_and_cannot_write_through_the_daemon(cl
     if codes[0]:
         pytest.skip("Codex's sandbox cannot start on this machine")
     assert codes == [0, 1, 1] and repo.json("memory", "list") == []
+
+
+def test_a_memory_leads_back_to_the_prompt_and_the_failure(client):
+    repo = client.repo
+    remember = shlex.join([*GITMEM, "remember", "total subtracts", "--cite", "cart.py::total"])
+    client.ask(
+        "Why does the check fail?", client.shell("./check.sh"), client.shell(remember), "Noted."
+    )
+    (memory,) = repo.json("memory", "list")
+    why = repo.json("why", memory["id"])
+    assert memory["source"]["actor"].startswith("agent:") and memory["freshness"] == "fresh"
+    assert [episode["id"] for episode in why["episodes"]] == repo.ids("episode", "list")
+    assert [prompt["excerpt"] for prompt in why["prompts"]] == ["Why does the check fail?"]
+    assert [item["command"] for item in why["evidence"]] == ["./check.sh"]

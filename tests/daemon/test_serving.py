@@ -141,3 +141,13 @@ def test_watch_streams_and_picks_up_where_it_was(repo):
     repo.run("reindex")
     assert [event["type"] for event in since(missed[1])] == ["reset"]
     assert "not a cursor" in repo.refused("watch", "--since", "nonsense")
+
+
+def test_it_never_writes_to_the_personal_store_for_a_client(repo):
+    memory = repo.json("remember", "I like ripgrep", "--global")["id"]
+    repo.run("daemon", "start")
+    assert memory in program(repo, "memory", "list").stdout
+    program(repo, "memory", "confirm", memory)
+    assert [event.op for event in repo.api.events(memory)] == ["memory.remember", "memory.confirm"]
+    elsewhere = {"XDG_DATA_HOME": str(repo.path / "other")}
+    assert program(repo, "memory", "list", env=elsewhere).stdout == ""
