@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from gitmem.admin.faults import Fault
-from gitmem.erasure.eraser import Eraser
+from gitmem.erasure.eraser import Eraser, tombstones_at
 from gitmem.git import history
 from gitmem.git.program import line_joined
+from gitmem.git.remote import find_remote
 from gitmem.memory import curated, trust
 from gitmem.records import event
 from gitmem.records.base import Record
@@ -160,8 +161,19 @@ def check_curated(store: Store) -> Iterator[Fault]:
 
 
 def check_purges(store: Store) -> Iterator[Fault]:
-    eraser, hint = Eraser(store), "Run `gitmem purge --finish`."
+    eraser, finish, sync = Eraser(store), "Run `gitmem purge --finish`.", "Run `gitmem sync`."
+    cleaner, copies = eraser.cleaner(), eraser.copies()
+    fetched = (stone for tip in copies.values() for stone in tombstones_at(store.repo.objects, tip))
+    if not {stone.id for stone in fetched} <= {stone.id for stone in cleaner.stones}:
+        yield Fault("warning", "Another clone's purge was fetched, and is not applied here.", sync)
     if not eraser.is_finished():
-        yield Fault("error", "A purge has not been applied to all of this clone.", hint)
-    elif (cleaner := eraser.cleaner()).stones and eraser.scan(cleaner, [store.tip()]).commits:
-        yield Fault("error", "Purged content was committed again with plain git.", hint)
+        yield Fault("error", "A purge has not been applied to all of this clone.", finish)
+    elif cleaner.stones:
+        dirty = set(eraser.scan(cleaner, copies.values()).commits)
+        if store.tip() in dirty:
+            yield Fault("error", "Purged content was committed again with plain git.", finish)
+        elif dirty or (eraser.awaits_sync() and find_remote(store.repo)):
+            yield Fault("warning", "The remote may still hold purged content.", sync)
+        elif eraser.left_behind():
+            hint = "Remove the ref or reflog that holds them; then `gitmem purge --finish`."
+            yield Fault("warning", "Purged objects are still in the git folder.", hint)

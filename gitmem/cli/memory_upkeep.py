@@ -65,7 +65,14 @@ def tidy(only: tuple[str, ...], apply: bool, as_json: bool) -> None:
     proposals = open_store().memories.tidy(apply=apply, only=only)
     lines = []
     for each in proposals:
-        done = " (done)" if each.applied else " (left: a user confirmed it)" if apply else ""
+        state = (
+            "done"
+            if each.applied
+            else "only if named"
+            if not each.sure
+            else "confirmed, so left" * apply
+        )
+        done = state and f" ({state})"
         lines.append(f"{each.id}  {each.action} {each.memory}{done}  {each.title}")
         lines += [f"    into {each.into}  {each.into_title}"] if each.into else []
         lines.append(f"    because {each.reason}")

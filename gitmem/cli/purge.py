@@ -63,6 +63,7 @@ def _lines(report: PurgeReport) -> Iterator[str]:
     )
     parts = (
         ("records removed, with their provenance", ", ".join(few(report.removed))),
+        ("lines of its text, replaced wherever they turn up, now and later", report.lines),
         ("text replaced in", ", ".join(few(report.changed))),
         ("history", report.commits and f"{count(report.commits, 'commit')} rewritten{signed}"),
         ("ledger", report.traces and count(report.traces, "trace")),

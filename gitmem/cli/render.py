@@ -133,7 +133,10 @@ def _event_row(event: Event) -> list[str]:
     parts = (
         moved,
         ", ".join(event.fields),
-        event.file or (event.text and f'as "{brief(event.text, 80)}"'),
+        event.file
+        or (
+            f'as "{brief(event.text, 80)}"' if event.op == "memory.reinforce" and event.text else ""
+        ),
         cause and f"shown by {cause[:13] if '-' in cause else cause[:10]}",
         event.reason and f"({brief(event.reason)})",
     )

@@ -21,9 +21,11 @@ from gitmem.records.tombstone import Tombstone
 from gitmem.store.preferences import update_preferences
 from gitmem.store.store import Store
 
-# In the state folder. The first lists the tombstones that this clone has applied in full. The
-# others exist while objects are left to delete, and while the remote's snapshots are unchecked.
-_APPLIED, _UNERASED, _UNSWEPT = "purge/applied", "purge/unerased", "purge/unswept"
+# Files in the state folder.
+_APPLIED = "purge/applied"  # the tombstones that this clone has applied in full
+_LEFT = "purge/left"  # the objects that could not be deleted
+_UNERASED = "purge/unerased"  # exists while there are objects to delete
+_UNSWEPT = "purge/unswept"  # exists until the remote has been purged
 _COPIES = ("refs/heads/gitmem/", "refs/remotes/*/gitmem/**", "refs/gitmem/remotes/")
 
 
@@ -50,7 +52,16 @@ class Eraser:
         return {stone.id for stone in self._store.index.tombstones()} - self._applied()
 
     def is_finished(self) -> bool:
-        return not self.unapplied() and not (self._store.folder / _UNERASED).exists()
+        is_unerased = (self._store.folder / _UNERASED).exists() and self.cleaner().stones
+        return not self.unapplied() and not is_unerased
+
+    def left_behind(self) -> set[str]:
+        """Purged objects that something of the user's still holds."""
+        names = set(self._read(_LEFT))
+        return names and prune.still_there(self._repo.git, self._repo.location.common_dir, names)
+
+    def awaits_sync(self) -> bool:
+        return (self._store.folder / _UNSWEPT).exists()
 
     def copies(self) -> dict[str, str]:
         """The branch, and the refs that track it or its like."""
@@ -180,7 +191,10 @@ class Eraser:
                 (store.folder / _UNERASED).unlink(missing_ok=True)
         except GitmemError as error:
             return [f"The purged objects are still in the git folder. {error}"]
-        if prune.still_there(git, repo.location.common_dir, left | self._purged):
+        wanted = left | self._purged | set(self._read(_LEFT))
+        left = prune.still_there(git, repo.location.common_dir, wanted)
+        system.write_durably(store.folder / _LEFT, " ".join(sorted(left)).encode())
+        if left:
             return [
                 "Some purged objects are still in the git folder. A ref, reflog, stash or worktree "
                 "of yours holds them, or a kept, partial or borrowed pack does. Remove that, and "
@@ -204,6 +218,8 @@ class Eraser:
 
     def _purge_snapshots(self) -> snapshots.SnapshotPurge:
         found = snapshots.plan(self.private, self.cleaner())
+        if found.changes:
+            self._flag(_UNERASED)
         snapshots.carry_out(self.private, found)
         snapshots.repoint(self._store, self.private)
         return found
@@ -228,9 +244,12 @@ class Eraser:
         return type == "commit" or self._cleaner.strings.holds(content)
 
     def _applied(self) -> set[str]:
+        return set(self._read(_APPLIED))
+
+    def _read(self, name: str) -> list[str]:
         with suppress(FileNotFoundError):
-            return set((self._store.folder / _APPLIED).read_text(errors="replace").split())
-        return set()
+            return (self._store.folder / name).read_text(errors="replace").split()
+        return []
 
     def _flag(self, name: str) -> None:
         if not (self._store.folder / name).exists():

@@ -21,7 +21,7 @@ from gitmem.store.transaction import Transaction
 from gitmem.sync import traces
 
 _OUT_OF_REACH = (
-    "Other clones, until each runs `gitmem sync`.",
+    "Other clones, and the traces that they share, until each runs `gitmem sync`.",
     "Old objects on the remote, until it collects garbage.",
     "A forge's caches, forks and pull requests.",
     "The code's own history, agents' own transcripts, exports and backups.",
@@ -42,6 +42,7 @@ class PurgeReport:
     tombstone: str = ""
     removed: list[str] = field(default_factory=list)  # records that go, with their provenance
     changed: list[str] = field(default_factory=list)  # records and files in which text is replaced
+    lines: int = 0  # of a record's text, which are replaced wherever they are, now and later
     commits: int = 0  # that are rewritten
     signatures_lost: int = 0
     traces: int = 0
@@ -123,6 +124,7 @@ def _survey(
     report = PurgeReport(
         removed=[*target.stone.records],
         changed=sorted(names - cleaner.records),
+        lines=target.lines,
         commits=len(rewrite.commits),
         signatures_lost=rewrite.signed,
         traces=files.purge_ledger(store, cleaner, write=False),

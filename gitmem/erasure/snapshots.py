@@ -41,7 +41,7 @@ def plan(private: PrivateRepo, cleaner: Cleaner) -> SnapshotPurge:
     for ref, commit in private.refs().items():
         if "/snapshots/" not in ref:
             continue
-        if commit in cleaner.snapshots or ref.rpartition("/")[2] in cleaner.records:
+        if commit in cleaner.snapshots:
             found.changes[ref] = None
             continue
         objects, changes = private.objects, dict[str, bytes | Entry | None]()
@@ -100,10 +100,14 @@ def repoint(store: Store, private: PrivateRepo) -> None:
         tx.summary = "name the purged snapshots"
         for record in (*store.index.select(Checkpoint), *store.index.select(Handoff)):
             assert isinstance(record, Checkpoint | Handoff)
-            new = record.snapshot
-            while new in moved:
-                new = moved[new]
-            tx.put(replace(record, snapshot=new)) if new != record.snapshot else None
+            # Two clones that purge at once each name a half-purged snapshot, and those conflict.
+            lost = [conflict for conflict in record.conflicts if conflict.field == "snapshot"]
+            named = (record.snapshot, *(conflict.value for conflict in lost))
+            if new := next((name for name in named if name in moved), ""):
+                while new in moved:
+                    new = moved[new]
+                kept = tuple(conflict for conflict in record.conflicts if conflict not in lost)
+                tx.put(replace(record, snapshot=new, conflicts=kept))
 
     if moved:
         store.write("purge.snapshots", change, repeatable=True)

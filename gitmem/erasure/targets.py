@@ -4,26 +4,27 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 
 from gitmem.capture.sessions import Episodes
 from gitmem.capture.traces import Traces
 from gitmem.errors import GitError, InvalidError, NotFoundError
 from gitmem.git.program import line_joined
 from gitmem.git.rewrite import Rewrite
+from gitmem.memory.curated import stored_page
 from gitmem.records import codec, curated, purged, tombstone
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.encoding import decode
-from gitmem.records.event import Event
 from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.kinds import KINDS
-from gitmem.records.manifest import Manifest
-from gitmem.records.memory import BELIEVED, TYPES, WITHDRAWN, Memory
+from gitmem.records.memory import Memory
+from gitmem.records.schema import Shape
 from gitmem.records.session import Episode, Session
-from gitmem.records.task import FINISHED, UNFINISHED, Task
+from gitmem.records.task import Task
 from gitmem.records.tombstone import Tombstone
 from gitmem.records.trace import Trace
+from gitmem.records.vocabulary import is_part_of_the_format
 from gitmem.store.store import Store
 
 _TELLING = 16  # characters; a shorter line of a record turns up elsewhere by chance
@@ -36,6 +37,7 @@ _MOST_CHARACTERS = 100_000
 class Target:
     stone: Tombstone = field(default_factory=lambda: Tombstone(id=new_id(tombstone.PREFIX)))
     texts: list[str] = field(default_factory=list)  # the strings themselves, which are never stored
+    lines: int = 0  # of a record's text, which are purged as strings
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -63,14 +65,14 @@ def of_text(store: Store, text: str) -> Target:
             f"and at most {_MOST_CHARACTERS:,} in all.",
             "Take in some of the text around it, or purge the record that holds it.",
         )
-    if any(map(_is_part_of_the_format, long)):
+    if any(map(is_part_of_the_format, long)):
         raise InvalidError(
             "That string is a word of the store's own format, which every record needs.",
             "Take in some of the text around it, or purge the record that holds it.",
         )
     skipped = len(rows) - len(long)
     notes = [f"{skipped} of its lines, which are too short to look for."] if skipped else []
-    return Target(texts=_with_cut_copies(store, long), notes=notes).marked()
+    return Target(texts=_with_copies(store, long), notes=notes).marked()
 
 
 def of_record(
@@ -78,7 +80,7 @@ def of_record(
 ) -> Target:
     """`get` also finds the sessions and episodes that only this clone's ledger has."""
     record_id, record = _named(store, name.strip(), get)
-    target, index = Target(), store.index
+    index, stone = store.index, Target().stone
     group: list[Record] = [*filter(None, [record])]
     rules = []
     if isinstance(record, Session):
@@ -92,41 +94,41 @@ def of_record(
         group += index.select(Checkpoint, id=record.checkpoint or [])
     elif isinstance(record, Checkpoint):
         group += index.select(Handoff, checkpoint=record.id)
+    shots = {each.snapshot for each in group if isinstance(each, Checkpoint | Handoff)} - {""}
+    group += index.select(Handoff, task=record_id)  # they quote it; their checkpoints keep the work
     said = [] if rules else [*_texts_of(store, record_id)]
-    is_memory = record_id.startswith(f"{Memory.prefix}-")
-    target.stone = replace(
-        target.stone,
+    others = [each for each in (*index.select(Memory), *index.select(Task)) if each.id != record_id]
+    # Another memory that says the same must still be able to be imported.
+    wordings = {*map(stone.hash_of, said)} - {stone.hash_of(each.body) for each in others}
+    stone = replace(
+        stone,
         records=tuple(dict.fromkeys((record_id, *(each.id for each in group)))),
-        wordings=tuple(dict.fromkeys(map(target.stone.hash_of, said))) if is_memory else (),
-        snapshots=tuple(
-            {each.snapshot for each in group if isinstance(each, Checkpoint | Handoff)} - {""}
-        ),
+        wordings=tuple(sorted(wordings)) if record_id.startswith(f"{Memory.prefix}-") else (),
+        snapshots=tuple(shots),
         traces=tuple(rules),
     )
-    rows = {
-        row.strip() for text in said for row in text.split("\n") if len(row.strip()) >= _TELLING
-    }
-    others = [each for each in (*index.select(Memory), *index.select(Task)) if each.id != record_id]
-    for row in sorted(rows, key=lambda row: (-len(row), row)):
-        holder = next((each.id for each in others if row in each.body or row in each.title), "")
-        if holder := holder or next(iter(in_code(store, [row], "HEAD")), ""):
-            target.notes.append(
-                f"A line of its text that {holder} has too; `--text` purges it there."
-            )
-        elif len(target.texts) < _MOST_LINES and not _is_part_of_the_format(row):
-            target.texts.append(row)
-    if len(rows) > _MOST_LINES:
-        target.notes.append(
-            f"Copies elsewhere of any but the {_MOST_LINES} longest lines of its text."
-        )
-    # Another memory that says the same must still be able to be confirmed and imported.
-    kept = {target.stone.hash_of(each.body) for each in others if is_memory}
-    target.stone = replace(
-        target.stone, wordings=tuple(w for w in target.stone.wordings if w not in kept)
-    )
-    return replace(
-        target, texts=_with_cut_copies(store, target.texts), notes=[*dict.fromkeys(target.notes)]
-    ).marked()
+    return _with_lines(store, Target(stone), said, others)
+
+
+def _with_lines(store: Store, target: Target, said: list[str], records: list[Record]) -> Target:
+    """A record's text is also in the traces and digests that quote it."""
+    others = {record.id: "\n".join(_prose_of(record)) for record in records}
+    for file in curated.FILES.values():
+        entries = stored_page(store, file)[0].entries
+        others |= {block.id_in(file.path): block.text for block in entries}
+    others.pop(target.stone.records[0], None)
+    rows = {row.strip() for text in said for row in text.split("\n")}
+    telling = [row for row in rows if len(row) >= _TELLING and not is_part_of_the_format(row)]
+    notes, texts = [], []
+    for row in sorted(telling, key=lambda row: (-len(row), row))[:_MOST_LINES]:
+        if holder := _holder_of(row, others, store):
+            notes.append(f"A line of its text that {holder} has too; `--text` purges it there.")
+        else:
+            texts.append(row)
+    if len(telling) > _MOST_LINES:
+        notes.append(f"Copies elsewhere of any but the {_MOST_LINES} longest lines of its text.")
+    found = replace(target, lines=len(texts), notes=[*dict.fromkeys(notes)])
+    return replace(found, texts=_with_copies(store, texts)).marked()
 
 
 def in_code(store: Store, texts: Sequence[str], *where: str) -> list[str]:
@@ -136,22 +138,21 @@ def in_code(store: Store, texts: Sequence[str], *where: str) -> list[str]:
     return os.fsdecode(found.stdout).split("\0")[:-1] if texts and not store.is_personal else []
 
 
-def _is_part_of_the_format(text: str) -> bool:
-    shapes = (*KINDS.values(), Event, Manifest, Tombstone)
-    words = [f"{each.name}: {each.default}" for shape in shapes for each in fields(shape)]
-    words += [f"{kind.kind} {kind.folder}/" for kind in KINDS.values()]
-    words += [
-        *BELIEVED,
-        *WITHDRAWN,
-        *TYPES,
-        *FINISHED,
-        *UNFINISHED,
-        *curated.FILES,
-        purged.REPLACEMENT,
-    ]
-    return any(
-        text in word for word in (*words, "provenance/", "tombstones/", "gitmem.yaml", "Gitmem-")
+def _holder_of(row: str, others: dict[str, str], store: Store) -> str:
+    """Another record, entry or file that has this line in its own right."""
+    holder = next((name for name, text in others.items() if row in text), "")
+    return holder or next(
+        iter(in_code(store, [row], "--untracked") or in_code(store, [row], "HEAD")), ""
     )
+
+
+def _prose_of(shape: Shape) -> Iterator[str]:
+    for name, declared in shape.specs().items():
+        value = (
+            getattr(shape, name) if declared.search in ("title", "text") and name != "cite" else ()
+        )
+        for member in value if isinstance(value, tuple) else (value,):
+            yield from _prose_of(member) if isinstance(member, Shape) else filter(None, [member])
 
 
 def _named(store: Store, name: str, get: Callable[[str], Record]) -> tuple[str, Record | None]:
@@ -176,7 +177,7 @@ def _named(store: Store, name: str, get: Callable[[str], Record]) -> tuple[str, 
 
 
 def _texts_of(store: Store, record_id: str) -> Iterator[str]:
-    """Its title and its body in every version, and each wording in its provenance."""
+    """Its prose in every version, and each wording in its provenance."""
     yield from (event.text for event in store.index.events(record_id) if event.text)
     yield from (text for name, text in _entries(store) if name == record_id)
     for kind in (kind for kind in KINDS.values() if record_id.startswith(f"{kind.prefix}-")):
@@ -185,8 +186,9 @@ def _texts_of(store: Store, record_id: str) -> Iterator[str]:
                 record = codec.decode_record(kind, kind.path_of(record_id), data)
             except InvalidError:
                 yield decode(data).rpartition("\n---")[2].strip()
-            else:  # a checkpoint's title is a commit's subject, or only a count of files
-                yield from filter(None, (record.body, record.title * (kind in (Memory, Task))))
+            else:  # a checkpoint's title and files are the code's
+                is_own = isinstance(record, Memory | Task)
+                yield from _prose_of(record) if is_own else filter(None, [record.body])
 
 
 def _entries(store: Store) -> Iterator[tuple[str, str]]:
@@ -207,8 +209,11 @@ def _versions(store: Store, path: str) -> Iterator[bytes]:
                 yield store.repo.objects.read(row[:40])
 
 
-def _with_cut_copies(store: Store, texts: list[str]) -> list[str]:
-    """Titles and digests cut long text short with an ellipsis, which can leave most of a secret."""
+def _with_copies(store: Store, texts: list[str]) -> list[str]:
+    """gitmem's own copies: with the white space evened out, and cut short with an ellipsis."""
+    printable = ["".join(c if c.isprintable() else " " for c in text) for text in texts]
+    evened = (form for text in printable for form in (text, " ".join(text.split())))
+    texts = [*texts, *(form for form in evened if len(form.encode()) >= purged.SHORTEST)]
     finder = _CutCopies(texts)
     if texts:
         Rewrite(store.repo.git, store.repo.objects, [store.tip()], [], finder)

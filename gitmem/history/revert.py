@@ -63,7 +63,14 @@ def _operation(store: Store, name: str) -> history.Commit:
     if commit and history.is_ancestor(git, commit, tip):
         found = history.log(git, "-1", commit, "--")[0]
     elif "-" in name and not commit:
-        path = store.index.resolve(Record, name).path
+        is_deleted = store.index.events(name) and not store.index.find(Record, name)
+        kinds = (
+            kind for kind in KINDS.values() if is_deleted and name.startswith(f"{kind.prefix}-")
+        )
+        path = (
+            next((kind.path_of(name) for kind in kinds), "")
+            or store.index.resolve(Record, name).path
+        )
         found = history.log(git, "-1", "--no-merges", "--full-history", tip, "--", path)[0]
     else:
         raise NotFoundError(
@@ -126,9 +133,10 @@ class _Undoing:
             and not before
             and self._commit.trailer("Gitmem-Op") != "import"
         ):
-            if (
-                current.status in BELIEVED
-            ):  # its source still stands, so nothing is marked as undone
+            if current.status == "superseded":
+                raise self._overtaken(f"{current.id} (status)")
+            # Its source still stands, so no event is marked as undone.
+            if current.status in BELIEVED:
                 rules.withdraw(tx, current, "retracted", "revert", reason=self._reason)
             return []
         if not isinstance(before, Record):

@@ -54,7 +54,7 @@ class Related:
 
 @dataclass
 class Why:
-    kind: str  # a record's, or entry, trace, commit, file or line
+    kind: str  # a record's, or entry, trace, commit, file, line or deleted
     subject: str
     record: Record | Standing | curated.Entry | Trace | None = None
     events: list[Event] = field(default_factory=list)
@@ -109,6 +109,8 @@ class Inquiry:
             if not commit or "-" in name:
                 return self._about_record(self.get(name))
         except NotFoundError as error:
+            if not name.startswith(f"{PREFIX}-") and (events := self.store.index.events(name)):
+                return Why("deleted", name, events=events)
             if isinstance(error, AmbiguousError) or name.startswith("m-"):
                 raise
         if name.startswith("r-") and not commit:

@@ -60,6 +60,11 @@ class Index:
                 f"{others[0].id} is a {others[0].kind}, not a {what}.",
                 f"See it with `gitmem show {others[0].id}`.",
             )
+        if not name.startswith("n-") and self.events(name) and not self._matches(Record, name):
+            raise NotFoundError(
+                f"{name} was deleted.",
+                f"`gitmem why {name}` has its history, and `gitmem revert` can bring it back.",
+            )
         if any(name.strip().lower() in stone.records for stone in self.tombstones()):
             raise NotFoundError(f"{name} was purged.", "`gitmem log` shows when, and by whom.")
         raise NotFoundError(

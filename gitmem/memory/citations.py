@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError, InvalidError
@@ -51,8 +53,8 @@ class Citations:
             path = next(filter(self.code.source, paths), None)
             if not path:
                 raise InvalidError(
-                    f"{place.path} is not a file in {root}, or is over 32 MiB.",
-                    "Cite PATH, PATH:FIRST-LAST or PATH::symbol.",
+                    f"{place.path!r} {_why_no_file(root, paths)}.",
+                    "Cite a file of the code as PATH, PATH:FIRST-LAST or PATH::symbol.",
                 )
             anchor = self._anchor_at(place._replace(path=path), abroad=abroad)
             found[anchor.id] = anchor
@@ -100,6 +102,18 @@ class Citations:
             return self._past[made.code].anchor(Place.parse(cite), made.code)
         return None
 
+    def was_deleted(self, cite: str, events: Sequence[Event]) -> bool:
+        """Whether this checkout descends from a commit with the code, rather than lacks it yet."""
+        from gitmem.git.history import is_ancestor
+
+        anchor, head = self.anchor_of(cite, events), self._repo.location.head()[1]
+        if not anchor or not is_ancestor(self._repo.git, anchor.commit, head):
+            return False
+        return getattr(self._open(anchor.commit).find(anchor), "freshness", "") in (
+            "fresh",
+            "moved",
+        )
+
     def text_at(self, citation: Citation) -> list[str]:
         """The code's words, to tell whether code that had changed has changed again."""
         place = Place.parse(citation.place)
@@ -142,3 +156,11 @@ class Citations:
 
 def worst(citations: Sequence[Citation]) -> str:
     return max((each.freshness for each in citations), key=FRESHNESS.index, default="uncited")
+
+
+def _why_no_file(root: Path, paths: list[str]) -> str:
+    if any(os.path.isdir(root / path) for path in paths):  # noqa: PTH112  (a long name would raise)
+        return "is a folder"
+    if any(os.path.isfile(root / path) for path in paths):  # noqa: PTH113
+        return "is git's own, unreadable or over 32 MiB"
+    return f"is not a file in {root}"

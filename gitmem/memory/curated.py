@@ -83,6 +83,7 @@ class Curated:
             said = edit.scrubbed(text)
             same = (b for b in edit.page.entries if wording.is_restatement(b.text, said))
             if found := next(same, None):
+                self._store.notify(f"{edit.file.path} says that already, so nothing was added.")
                 return found.id_in(edit.file.path)
             return edit.save(edit.page.adding(said), reason)[0]
 
@@ -142,6 +143,12 @@ class Curated:
         def change(edit: _Edit) -> str:
             current = store.index.resolve(Memory, memory.id)
             rules.check_in_force(current)
+            (standing,) = assess(store, [current], Citations(self._store))
+            if standing.doubts:
+                raise GitmemError(
+                    f"{current.id} is in doubt: {standing.doubts[0].message}.",
+                    "A user can settle that with `gitmem memory confirm` or `correct`.",
+                )
             if all(block.memory != memory.id for block in edit.page.entries):
                 edit.save(edit.page.adding(promoted(current.text, memory.id)), reason)
             return memory.id
@@ -288,8 +295,8 @@ class _Edit:
         ):
             if rules.is_protected(tx, memory):
                 rules.refuse_agent(memory)
-        for memory in tx.store.index.select(Memory, id=added):
-            rules.check_in_force(tx.get(Memory, memory.id) or memory)
+        for name in (name for name in added if after[name].memory):
+            rules.check_in_force(tx.get(Memory, name) or tx.store.index.resolve(Memory, name))
         limit = limit_of(tx.store, self.file)
         if len(page.text) > max(limit, len(self.page.text)):  # one that is too long may shrink
             raise self._overflow(len(page.text), limit, [after[n] for n in after if n not in added])

@@ -11,12 +11,15 @@ from gitmem.memory import rules, trust
 from gitmem.memory.citations import Citations
 from gitmem.memory.curated import hand_on
 from gitmem.memory.standing import withdrawn_sources
-from gitmem.records import graph, wording
+from gitmem.records import graph
 from gitmem.records.event import Anchor
 from gitmem.records.memory import BELIEVED, RELATIONS, Memory
+from gitmem.store.rivals import rivals_of
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
+
+_MOST_QUOTED = 10_000  # characters of the text that a confirmation keeps
 
 
 def confirm(
@@ -31,8 +34,7 @@ def confirm(
     rules.check_in_force(memory)
     index, events = tx.store.index, rules.events_of(tx, memory)
     cite, anchors, notices = carried_citations(memory, citations, tx, cited)
-    keyed = index.select(Memory, key=memory.key or [], status=BELIEVED)
-    rivals = [other for other in keyed if not wording.is_restatement(other.text, memory.text)]
+    rivals = rivals_of(index, [memory])[memory.id]
     beaten = {other.id: other for other in (*rules.opponents(tx, memory), *rivals)}
     overruled = [
         *(dispute.id for dispute in trust.open_disputes(events)),
@@ -47,7 +49,12 @@ def confirm(
     )
     tx.summary = memory.headline
     stored = tx.put(
-        confirmed, reason=reason, always=True, anchors=anchors, related=tuple(overruled)
+        confirmed,
+        reason=reason,
+        always=True,
+        anchors=anchors,
+        related=tuple(overruled),
+        text=memory.text if len(memory.text) <= _MOST_QUOTED else "",
     )
     for other in beaten.values():
         notices += [f"Superseded {other.id}, which contradicted it.", *hand_on(tx, other, stored)]
@@ -123,6 +130,14 @@ def _unrelate(tx: Transaction, memory: Memory, relation: str, other: Memory, rea
             relation: tuple(t for t in getattr(one, relation) if t != target.id)
         }
         tx.put(rules.checked(tx, one, replace(one, **left)), reason=reason, related=(target.id,))
+    successors = tx.store.index.ids(Memory, supersedes=other.id, status=BELIEVED) - {memory.id}
+    if (
+        relation == "supersedes"
+        and other.status == "superseded"
+        and other.id in memory.supersedes
+        and not successors
+    ):
+        tx.put(replace(other, status="active"), reason=f"{memory.id} no longer supersedes it")
     for one, _ in pairs if relation == "contradicts" else ():
         rules.release(tx, tx.get(Memory, one.id) or one)
     return tx.get(Memory, memory.id) or memory

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.memory import lifecycle, rules, trust
-from gitmem.memory.citations import FRESHNESS, STALE, Citations
+from gitmem.memory.citations import FRESHNESS, Citations
 from gitmem.memory.remembering import Remembered, Statement
-from gitmem.memory.standing import Standing, assess
+from gitmem.memory.standing import Standing, assess, upset_by
 from gitmem.records import times, values
-from gitmem.records.event import Anchor, Evidence, in_effect
+from gitmem.records.event import Anchor, Evidence
 from gitmem.records.ids import new_id
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.store.personal import Personal
@@ -223,38 +223,20 @@ class Memories:
             Memory, status=BELIEVED, order=["-created"]
         )
         found = (
-            self.standings(memories, diffs=True) if diff is None else self._upset_by(diff, memories)
+            self.standings(memories, diffs=True)
+            if diff is None
+            else upset_by(self._store, diff, memories)
         )
         return sorted(found, key=lambda each: (-FRESHNESS.index(each.freshness), not each.doubts))
 
     def tidy(self, *, apply: bool = False, only: Sequence[str] = ()) -> Sequence[Proposal]:
-        """Propose merges and retirements. `only` picks some, by their ids or their memories'."""
-        from gitmem.memory import curated, tidy
+        """Propose merges and retirements. `only` picks some, by their ids or their memories'.
 
-        store, citations = self._store, Citations(self._store)
-        standings = assess(
-            store, store.index.select(Memory, status=BELIEVED, order=["created"]), citations
-        )
-        found = tidy.propose(
-            standings, {e.id for e in curated.read(store, curated.home_of(store)).entries}
-        )
-        picked = {}
-        for name in (name.strip().lower() for name in only):
-            fits = [
-                each for each in found if each.id.startswith(name) or each.memory.startswith(name)
-            ]
-            if len(fits) != 1:
-                count = "Several proposals fit" if fits else "No proposal fits"
-                raise NotFoundError(f"{count} {name!r}.", "`gitmem memory tidy` lists them.")
-            picked[fits[0].id] = fits[0]
-        found = [*picked.values()] or found
+        Without it, `apply` carries out only those that are `sure`.
+        """
+        from gitmem.memory.tidy import tidy
 
-        def change(tx: Transaction) -> list[Proposal]:
-            done = [tidy.apply(tx, proposal, citations) for proposal in found]
-            tx.summary = f"merged or retired {sum(proposal.applied for proposal in done)}"
-            return done
-
-        return store.write("memory.tidy", change) if apply else found
+        return tidy(self._store, only, carry_out=apply)
 
     def list(
         self,
@@ -283,27 +265,6 @@ class Memories:
             for memory in store.index.select(Memory, order=["-created"], limit=limit, **where)
         ]
         return sorted(found, key=lambda memory: memory.created, reverse=True)[: limit or None]
-
-    def _upset_by(self, revisions: str, memories: Sequence[Memory]) -> Sequence[Standing]:
-        from gitmem.git.history import ends_of
-
-        start, end = ends_of(self._store.repo.git, revisions)
-        before, after = Citations(self._store, start), Citations(self._store, end)
-        cited = [memory for memory in memories if memory.cite]
-        events = self._store.index.events_of(memory.id for memory in cited)
-
-        def is_upset(memory: Memory) -> bool:
-            own = in_effect(events.get(memory.id, []))
-            now = after.check(memory, own)
-            if all(citation.freshness not in STALE for citation in now):
-                return False
-            return any(
-                new.freshness in STALE
-                and (old.freshness not in STALE or before.text_at(old) != after.text_at(new))
-                for old, new in zip(before.check(memory, own), now, strict=True)
-            )
-
-        return assess(self._store, [*filter(is_upset, cited)], after, diffs=True)
 
     def _change(
         self,

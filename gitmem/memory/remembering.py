@@ -53,8 +53,9 @@ class Statement:
     def store(self, *, merge: bool) -> Remembered:
         """Without `merge`, it is a record of its own even if it restates another."""
         tx = self.tx
+        is_purged = tx.is_purged(self.draft)  # asked first, as scrubbing would replace its text
         draft = self.draft = tx.scrubber.shape(self.draft)
-        if tx.is_purged(self.draft):
+        if is_purged:
             raise GitmemError(
                 "A memory that said this was purged, so it cannot be stored again.",
                 "Nothing was written. `gitmem log` shows who purged it.",
@@ -118,9 +119,11 @@ class Statement:
         anchors: tuple[Anchor, ...] = ()
         if not rules.is_protected(tx, memory):
             new = replace(new, key=memory.key or draft.key, title=memory.title or draft.title)
-            new = replace(new, type=draft.type if memory.type == "fact" else memory.type)
-            if not is_agent or draft.expires:
-                new = replace(new, expires=draft.expires or _unless_lapsed(memory, tx.now))
+            if not is_agent:
+                type = draft.type if memory.type == "fact" else memory.type
+                new = replace(
+                    new, type=type, expires=draft.expires or _unless_lapsed(memory, tx.now)
+                )
             # Moving an anchor says that the memory holds for the new code, which is to confirm it.
             if self.anchors and not (is_agent and memory.cite):
                 anchors = self.anchors
@@ -147,6 +150,7 @@ class Statement:
         tx.op, tx.summary = "memory.reinforce", memory.headline
         stored = tx.put(new, always=True, **fields)
         notices = [f"That restates {memory.id}, and reinforced it. `--new` adds it anyway."]
+        notices += [f"It now cites {', '.join(stored.cite)}, as that is now."] if anchors else []
         for other in beaten:
             rules.supersede(tx, other, stored)
             notices.append(f"Superseded {other.id}, which had another value for {other.key}.")

@@ -21,6 +21,12 @@ def checked(tx: Transaction, old: Memory | None, new: Memory) -> Memory:
     if old and is_protected(tx, old):
         if any(getattr(old, name) != getattr(new, name) for name in _VOUCHED_FOR):
             refuse_agent(old)
+    elif (
+        old
+        and trust.is_agent(tx.actor.name)
+        and any(c.value == "confirmed" and c not in new.conflicts for c in old.conflicts)
+    ):
+        refuse_agent(old)  # by settling the merge in which the confirmation lost
     elif new.status == "confirmed" and not (old and old.status == "confirmed"):
         check_may_confirm(tx)
     if old and old.status in BELIEVED and new.status in WITHDRAWN:

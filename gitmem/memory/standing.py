@@ -10,12 +10,13 @@ from gitmem.records import times, wording
 from gitmem.records.event import Event, in_effect
 from gitmem.records.memory import BELIEVED, WITHDRAWN, Memory
 from gitmem.records.schema import Data
+from gitmem.store.rivals import rivals_of
 from gitmem.store.store import Store
 
 
 @dataclass(frozen=True)
 class Doubt:
-    kind: str  # code, disputed, contradicted, source, repeats or expired
+    kind: str  # code, disputed, contradicted, reworded, source, repeats or expired
     message: str
     record: str = ""  # the other memory, where there is one
 
@@ -69,8 +70,8 @@ def assess(
     for other in index.select(Memory, contradicts=ids, status=BELIEVED):
         for target in other.contradicts:
             against.setdefault(target, []).append(other)
-    for other in index.select(Memory, key={m.key for m in memories} - {""}, status=BELIEVED):
-        against.setdefault(f"key {other.key}", []).append(other)
+    for name, rivals in rivals_of(index, memories).items():
+        against.setdefault(name, []).extend(rivals)
     found = []
     for memory in memories:
         events = in_effect(provenance.get(memory.id, []))
@@ -84,6 +85,30 @@ def assess(
         source = source_of(memory, provenance.get(memory.id, []))
         found.append(Standing(memory, scope, confidence, checked, doubts, source))
     return found
+
+
+def upset_by(store: Store, revisions: str, memories: Sequence[Memory]) -> list[Standing]:
+    """Those whose code a range of commits changed or removed, as they stand at its end."""
+    from gitmem.git.history import ends_of
+
+    start, end = ends_of(store.repo.git, revisions)
+    before, after = Citations(store, start), Citations(store, end)
+    cited = [memory for memory in memories if memory.cite]
+    events = store.index.events_of(memory.id for memory in cited)
+
+    def is_upset(memory: Memory) -> bool:
+        own = in_effect(events.get(memory.id, []))
+        now = after.check(memory, own)
+        if all(citation.freshness not in STALE for citation in now):
+            return False
+        pairs = zip(before.check(memory, own), now, strict=True)
+        return any(
+            old.freshness not in STALE or before.text_at(old) != after.text_at(new)
+            for old, new in pairs
+            if new.freshness in STALE
+        )
+
+    return assess(store, [*filter(is_upset, cited)], after, diffs=True)
 
 
 def source_of(memory: Memory, events: Sequence[Event]) -> Source:
@@ -124,8 +149,13 @@ def withdrawn_sources(index: Index, memory: Memory, events: Sequence[Event]) -> 
 
 
 def _was_merged(index: Index, memory: Memory) -> bool:
-    is_twin = memory.status == "superseded" and memory.duplicates
-    return bool(is_twin and index.ids(Memory, id=memory.duplicates, status=BELIEVED))
+    """Whether what it said lives on in another."""
+    if memory.status != "superseded":
+        return False
+    successors = index.select(Memory, supersedes=memory.id, status=BELIEVED)
+    return any(
+        m.id in memory.duplicates or wording.is_restatement(m.text, memory.text) for m in successors
+    )
 
 
 def _about_code(citations: list[Citation]) -> Iterator[Doubt]:
@@ -138,14 +168,13 @@ def _about_code(citations: list[Citation]) -> Iterator[Doubt]:
 def _objections(
     memory: Memory, events: list[Event], others: dict[str, Memory], against: dict[str, list[Memory]]
 ) -> Iterator[Doubt]:
+    if trust.was_reworded(memory, events):
+        yield Doubt("reworded", "its text was changed with plain git after it was confirmed")
     for dispute in trust.open_disputes(events):
         yield Doubt("disputed", f"{dispute.actor} disputes it: {dispute.reason}")
-    # The same key from two clones meets only in a merge, which marks neither.
-    keyed = against.get(f"key {memory.key}", [])[:20]
     opposed = [
         *(others[name] for name in memory.contradicts if name in others),
         *against.get(memory.id, []),
-        *(other for other in keyed if not wording.is_restatement(other.text, memory.text)),
     ]
     for other in {other.id: other for other in opposed if other.status in BELIEVED}.values():
         yield Doubt("contradicted", f"{other.id} contradicts it: {other.headline}", other.id)

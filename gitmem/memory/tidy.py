@@ -7,19 +7,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from gitmem.errors import NotFoundError
 from gitmem.memory import rules, trust
 from gitmem.memory.citations import Citations
 from gitmem.memory.code.places import Place
-from gitmem.memory.curated import hand_on
-from gitmem.memory.standing import Standing
+from gitmem.memory.curated import hand_on, home_of, read
+from gitmem.memory.standing import Standing, assess
 from gitmem.records import wording
+from gitmem.records.event import in_effect
 from gitmem.records.ids import derived_id
 from gitmem.records.memory import BELIEVED, Memory
+from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
 
 _FADED = 0.1
+_MISSING = "all of the code that it cites is missing here"
+_SIMILAR = "that one has its words and more, which may or may not change the meaning"
 _MOST_COMPARED = 40  # with each memory
 
 
@@ -32,22 +37,54 @@ class Proposal:
     reason: str
     into: str = ""  # the one that would stay
     into_title: str = ""
+    sure: bool = True  # without that, it is carried out only when it is named
     applied: bool = False
 
 
-def propose(standings: Sequence[Standing], promoted: set[str]) -> list[Proposal]:
+def tidy(store: Store, only: Sequence[str], *, carry_out: bool) -> list[Proposal]:
+    citations = Citations(store)
+    found = _propose(store, citations)
+    picked = {}
+    for name in (name.strip().lower() for name in only):
+        fits = [each for each in found if each.id.startswith(name) or each.memory.startswith(name)]
+        if len(fits) != 1:
+            count = "Several proposals fit" if fits else "No proposal fits"
+            raise NotFoundError(f"{count} {name!r}.", "`gitmem memory tidy` lists them.")
+        picked[fits[0].id] = replace(fits[0], sure=True)
+    found = [*picked.values()] or found
+
+    def change(tx: Transaction) -> list[Proposal]:
+        done = [_apply(tx, each, citations) if each.sure else each for each in found]
+        tx.summary = f"merged or retired {sum(proposal.applied for proposal in done)}"
+        return done
+
+    return store.write("memory.tidy", change) if carry_out else found
+
+
+def _propose(store: Store, citations: Citations) -> list[Proposal]:
+    standings = assess(
+        store, store.index.select(Memory, status=BELIEVED, order=["created"]), citations
+    )
+    promoted = {entry.id for entry in read(store, home_of(store)).entries}
+
+    def was_deleted(memory: Memory) -> bool:
+        events = in_effect(store.index.events(memory.id))
+        return all(citations.was_deleted(cite, events) for cite in memory.cite)
+
     found, staying = [], []
     for standing in standings:
         memory = standing.memory
         if reason := _why_retire(standing, memory.id in promoted):
             name = derived_id("x", "retire", memory.id)
-            found.append(Proposal(name, "retire", memory.id, memory.headline, reason))
+            kinds = {doubt.kind for doubt in standing.doubts}
+            sure = was_deleted(memory) if reason == _MISSING else not kinds & {"source", "repeats"}
+            found.append(Proposal(name, "retire", memory.id, memory.headline, reason, sure=sure))
         else:
             staying.append(memory)
     return [*_merges(staying), *found]
 
 
-def apply(tx: Transaction, proposal: Proposal, citations: Citations) -> Proposal:
+def _apply(tx: Transaction, proposal: Proposal, citations: Citations) -> Proposal:
     """It comes back unapplied if an agent may not do it, or a memory has gone since."""
     memory, keeper = (
         tx.get(Memory, name) if name else None for name in (proposal.memory, proposal.into)
@@ -82,7 +119,7 @@ def apply(tx: Transaction, proposal: Proposal, citations: Citations) -> Proposal
 def _why_retire(standing: Standing, is_promoted: bool) -> str:
     doubts = {doubt.kind: doubt.message for doubt in standing.doubts}
     if standing.citations and all(each.freshness == "missing" for each in standing.citations):
-        return "all of the code that it cites is missing"
+        return _MISSING
     if reason := doubts.get("expired") or doubts.get("repeats") or doubts.get("source"):
         return reason
     is_backed = is_promoted or standing.freshness in ("fresh", "moved")
@@ -106,7 +143,14 @@ def _merges(memories: Sequence[Memory]) -> Iterator[Proposal]:
             if reason := _why_merge(other, memory):
                 name = derived_id("x", "merge", memory.id, other.id)
                 yield Proposal(
-                    name, "merge", memory.id, memory.headline, reason, other.id, other.headline
+                    name,
+                    "merge",
+                    memory.id,
+                    memory.headline,
+                    reason,
+                    other.id,
+                    other.headline,
+                    reason != _SIMILAR,
                 )
                 break
         else:
@@ -124,8 +168,4 @@ def _why_merge(keeper: Memory, other: Memory) -> str:
         return ""
     if wording.is_restatement(keeper.text, other.text):
         return "" if all(files) and keeper.cite != other.cite else "they say the same"
-    return (
-        "it says all that this does, and more"
-        if wording.adds_nothing(keeper.text, other.text)
-        else ""
-    )
+    return _SIMILAR if wording.is_within(keeper.text, other.text) else ""

@@ -62,6 +62,14 @@ def is_confirmed(memory: Memory, events: Sequence[Event]) -> bool:
     )
 
 
+def was_reworded(memory: Memory, events: Sequence[Event]) -> bool:
+    """Since it was confirmed, and by no command, each of which would have left an event."""
+    vouched = last_confirmation(events)
+    if not vouched or not vouched.text or vouched.text == memory.text:
+        return False
+    return not any("text" in event.fields for event in events if event.version >= vouched.version)
+
+
 def open_disputes(events: Sequence[Event]) -> list[Event]:
     """A confirmation answers those that it has seen, and not one made meanwhile elsewhere."""
     answered = {name for event in events if _confirms(event) for name in event.related}

@@ -135,10 +135,12 @@ class Page:
 
     def _item(self, text: str, bullet: str = "- ") -> Block:
         """Its other lines are indented, so that none can start an entry or a section of its own."""
-        first, *rest = (
-            row.rstrip() for row in text.replace("```", "``").splitlines() if row.strip()
+        first, *rest = (row.rstrip() for row in text.splitlines() if row.strip())
+        if sum(row.lstrip().startswith("```") for row in rest) % 2:
+            rest.append("```")  # or it would swallow the rest of the file
+        is_plain = bullet or not (
+            rest or _BULLET.match(first) or _NO_ENTRY.match(first) or "```" in first
         )
-        is_plain = bullet or not (rest or _BULLET.match(first) or _NO_ENTRY.match(first))
         bullet = bullet if is_plain else "- "
         rows = [bullet + first, *(" " * len(bullet) + row for row in rest)]
         return Block("".join(row + self._newline for row in rows), True)

@@ -57,7 +57,7 @@ class Event(Shape):
     original: str = spec(values.object_id)  # imports: the blob that holds exactly that
     episode: str = spec(values.record_id, tolerant=True)
     task: str = spec(values.record_id, tolerant=True)
-    # The wording of a reinforcement, or of an entry in a curated file.
+    # The wording of a reinforcement, a confirmed memory or an entry in a curated file.
     text: str = spec(values.prose, search="text", tolerant=True)
     file: str = spec(values.line, tolerant=True)
     confidence: float | None = spec(values.fraction, None, tolerant=True)  # of a reinforcement

@@ -11,6 +11,7 @@ from datetime import datetime
 from gitmem.records import times
 from gitmem.records.ids import ID_PATTERN
 
+CHOICES: set[str] = set()  # every fixed value that some field takes
 _LEADING_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 
 
@@ -58,6 +59,8 @@ def fraction(raw: object) -> float:
 
 
 def choice(*options: str) -> Callable[[object], str]:
+    CHOICES.update(options)
+
     def read(raw: object) -> str:
         value = line(raw).lower()
         if value not in options:

@@ -16,12 +16,13 @@ def _words(listed: str) -> frozenset[str]:
 
 
 _FILLER = _words(
-    """a an the is are we our you your it its this that these those please just really actually
+    """a an the is are we our you your it its this that these those please really actually
     simply currently always must should do does here also"""
 )
+_HEDGES = _words("always really simply currently must")
 _NEGATIONS = _words("not no never without avoid cannot neither nor")
 _LINKS = _words("in on of for to with at by as and from via through inside")
-_CLAUSES = _words("befor after when whenever if unless whil dur until in on for")  # as stems
+_CLAUSES = _words("before after when whenever if unless while during until in on for")
 _OPPOSITES = [
     frozenset(pair.split("/"))
     for pair in _words(
@@ -34,18 +35,23 @@ _REPHRASINGS = (
     (r"\b(?:can['’]t|cannot)\b", "can not"),
     (r"\bwon['’]t\b", "will not"),
     (r"n['’]t\b", " not"),
+    (r"\Ano,", "no ,"),
+    (r"\*\*(\w[^*\n]{0,200})\*\*", r"\1"),
+    (r"[`\"“”‘]([^`\"“”‘’\n]{0,200}\w[^`\"“”‘’\n]{0,200})[`\"“”’]", r"\1"),
     (r"(?<=[a-z])['’]s\b", ""),
     (r"\A(?:[-*•] |(?:note|remember|fyi|important|reminder)(?::|,| that\b))", ""),
     (r"\b(?:in this|this|(?<!\w )the) (?:project|repo|repository|codebase)\b(?![/.]\w)", ""),
     (r"\b(?:(?:needs?|ha(?:ve|s)|make sure|be sure) to|in order(?= to))\b", ""),
 )
 _CHUNK = rf"[{UNSPACED}]|[^\s{UNSPACED}]+"
-_EDGES = "\"'`*“”‘’()[],;:?。、，！？—–…"
+_EDGES = "\"'`*“”‘’()[],;:?.!。、，！？—–…"
+_PAUSES = ",;:.。、，"  # after a word, these only separate clauses
 _MOST_WORDS = 2000  # beyond that, texts are only the same if every word is
 
 
 class Wording(NamedTuple):
-    terms: tuple[str, ...]  # stems, without the filler
+    terms: tuple[str, ...]  # stems, without filler or punctuation
+    exact: tuple[str, ...]  # all that can bear on the meaning
     last: str  # as it was written, since it is often the value: "the table is called users"
 
     @property
@@ -62,35 +68,49 @@ def wording(text: str) -> Wording:
     for pattern, replacement in _REPHRASINGS:
         text = re.sub(pattern, replacement, text.strip(), flags=re.IGNORECASE)
     chunks = text.split() if text.isascii() else re.findall(_CHUNK, text)
-    terms, last = [], ""
+    terms: list[str] = []
+    exact: list[str] = []
+    last = ""
     for place, chunk in enumerate(chunks):
-        bare = chunk.lstrip(_EDGES).rstrip(_EDGES + ".!")
-        if not bare:
-            terms += [chunk] * (chunk.strip("`\"'") in ("*", ".", "..", "!", "[]", "()"))
-        elif not bare.isalpha():  # a number, a path, an option or a name from the code
-            terms.append(last := bare if bare.startswith("-") else fold(bare))
-        # In "plan A" and "use a", it is a name.
-        elif (
-            fold(bare) not in _FILLER
-            or (bare in "aA" and place == len(chunks) - 1)
-            or (bare == "A" and place)
-        ):
-            terms.append(_stem(last := fold(bare)))
-    return Wording(tuple(terms), last)
+        is_final = place == len(chunks) - 1
+        said = chunk.rstrip(_PAUSES + "!！" * is_final)
+        word, previous = said.casefold(), exact[-1] if exact else ""
+        if chunk in ("-", "—", "–") or (not said and not chunk.isascii()):
+            continue
+        # "Not always" is not "not", "a few" is not "few", and "plan A" has a name in it.
+        is_name = word == "a" and (
+            is_final or (said == "A" and place) or chunks[place + 1] in ("few", "little")
+        )
+        is_name = is_name or (is_final and word == "always")
+        if word in _FILLER and not is_name and not (previous == "not" and word in _HEDGES):
+            continue
+        bare = fold(chunk.strip(_EDGES))
+        terms += [_stem(bare) if bare.isalpha() else bare] if bare else []
+        last = said or chunk
+        if word.isalpha():
+            # "Before starting" is "before you start".
+            word = (
+                _stem(word) if previous in ("before", "after", "when", "while") else _singular(word)
+            )
+            exact.append("not" if word == "never" and not exact else word)
+        else:  # a number, a path, an option, a symbol or a name from the code
+            exact.append(last if last.startswith("-") else last.casefold())
+    return Wording(tuple(terms), tuple(exact), last)
 
 
 def is_restatement(old: str, new: str) -> bool:
-    """Whether they say the same, give or take case, filler, inflection and the order of clauses."""
+    """Whether they say the same, give or take case, filler, plurals and the order of clauses."""
     a, b = wording(old), wording(new)
-    if len(a.terms) < 2 or len(b.terms) < 2:
-        return fold(old).strip(" \n.!") == fold(new).strip(" \n.!")
-    if a.terms == b.terms:
-        return a.last == b.last
-    if len(a.terms) != len(b.terms) or not 4 <= len(a.terms) <= _MOST_WORDS:
+    if len(a.exact) < 2 or len(b.exact) < 2:
+        return old.casefold().strip(" \n.!") == new.casefold().strip(" \n.!")
+    if a.exact == b.exact:
+        has_case = all(text not in (text.lower(), text.upper()) for text in (old, new))
+        return a.last.casefold() == b.last.casefold() and (a.last[1:] == b.last[1:] or not has_case)
+    if len(a.exact) != len(b.exact) or not 4 <= len(a.exact) <= _MOST_WORDS:
         return False
     # "Before a release, run the tests": only a clause that begins with such a word can move.
-    cuts = (at for at, term in enumerate(a.terms) if at and {term, a.terms[0]} & _CLAUSES)
-    return any(a.terms[at:] + a.terms[:at] == b.terms for at in cuts)
+    cuts = (at for at, word in enumerate(a.exact) if at and {word, a.exact[0]} & _CLAUSES)
+    return any(a.exact[at:] + a.exact[:at] == b.exact for at in cuts)
 
 
 def overlap(one: str, other: str) -> float:
@@ -99,7 +119,7 @@ def overlap(one: str, other: str) -> float:
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0
 
 
-def adds_nothing(longer: str, shorter: str) -> bool:
+def is_within(longer: str, shorter: str) -> bool:
     """Whether most of `longer` is `shorter`, in the same order and sense."""
     a, b = wording(longer), wording(shorter)
     remaining = iter(a.terms)
@@ -117,6 +137,8 @@ def disagreement(one: str, other: str) -> str:
         or is_restatement(one, other)
     ):
         return ""
+    if a.terms == b.terms or "".join(a.terms).replace("-", "") == "".join(b.terms).replace("-", ""):
+        return ""  # at most a plural, a symbol or a hyphen differs, which `memory tidy` points out
     if a.is_negative != b.is_negative:
         return "one denies what the other says" if len(shared) >= 0.8 * smaller else ""
     if len(shared) < 0.5 * smaller:
@@ -147,12 +169,18 @@ def _without_links(said: Wording) -> list[str]:
 
 
 @lru_cache(maxsize=65536)
+def _singular(word: str) -> str:
+    if word in ("https", "news", "was", "has", "rails", "unless"):
+        return word
+    return re.sub(r"(?<=..[^su])s$", "", re.sub(r"(?<=..[^aeiou])ies$", "y", word))
+
+
+@lru_cache(maxsize=65536)
 def _stem(word: str) -> str:
     """Only regular endings. A full stemmer would also join `general` and `generate`."""
-    if word in _NEGATIONS or word in _LINKS or word in ("https", "news", "was", "rails"):
+    if word in _NEGATIONS or word in _LINKS:
         return word
-    stem = re.sub(r"(?<=..[^aeiou])ie[sd]$", "y", word)
-    stem = re.sub(r"(?<=..[^su])s$", "", stem)
+    stem = _singular(word)
     bare = re.sub(r"(?<=..)(?:ing|(?<!e)ed)$", "", stem)
     if bare != stem and re.search("[aeiouy]", bare):
         stem = re.sub(r"([^aeioulsfz])\1$", r"\1", bare)

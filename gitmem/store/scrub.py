@@ -9,6 +9,7 @@ from gitmem.errors import InvalidError
 from gitmem.records.document import Document
 from gitmem.records.redact import UNSTORABLE, Redactor
 from gitmem.records.schema import Shape, Spec
+from gitmem.records.vocabulary import is_made_by_gitmem
 
 S = TypeVar("S", bound=Shape)
 
@@ -19,6 +20,8 @@ class Scrubber(Redactor):
         self.replaced = 0
 
     def text(self, text: str) -> str:
+        if self.purged and is_made_by_gitmem(text):
+            return text
         text, count = re.subn(UNSTORABLE, "\ufffd", text)
         self.replaced += count
         return super().text(text)

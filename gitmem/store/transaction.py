@@ -15,6 +15,7 @@ from gitmem.records.event import Event
 from gitmem.records.ids import new_id
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
+from gitmem.records.purged import Purged
 from gitmem.records.tombstone import Tombstone
 from gitmem.store import curated
 from gitmem.store.preferences import read_preferences
@@ -74,7 +75,12 @@ class Transaction:
 
     @cached_property
     def identity(self) -> str:
-        return "{} <{}>".format(*self._config.identity())
+        return "{} <{}>".format(*self._author)
+
+    @cached_property
+    def _author(self) -> tuple[str, str]:
+        name, address = map(Purged(self.scrubber.purged).text, self._config.identity())
+        return name, address
 
     @property
     def signed(self) -> bool:
@@ -202,7 +208,7 @@ class Transaction:
             self._objects.write_tree(self._tree, self.changes),
             [parent for parent in (self.base, self.merged) if parent],
             self._message(),
-            self._config.identity(),
+            self._author,
             sign=self.signed,
         )
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import InvalidError, NotFoundError
-from gitmem.records import graph, manifest, wording
+from gitmem.records import graph, manifest
 from gitmem.records.base import Record
 from gitmem.records.ids import derived_id
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Merge, Shape
 from gitmem.records.task import Task
+from gitmem.store.rivals import rivals_of
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
@@ -115,18 +116,23 @@ class Conflicts:
         return self._store.write("conflict.resolve", change)
 
     def _rival_values(self) -> Sequence[OpenConflict]:
-        """Memories with one key that were written apart, so that neither write saw the other."""
-        believed = self._index.ids(Memory, status=BELIEVED)
-        uses = Counter(key for name, key in self._index.edges("key") if name in believed)
-        shared = [key for key, number in uses.items() if number > 1]
-        first: dict[str, Memory] = {}
-        found = []
-        for other in self._index.select(Memory, key=shared, status=BELIEVED):
-            one = first.setdefault(other.key, other)
-            is_marked = "conflicted" in (one.status, other.status)
-            if not is_marked and not wording.is_restatement(one.text, other.text):
+        """Memories that were written apart, so that neither write could mark the other."""
+        index = self._index
+        believed = index.ids(Memory, status=BELIEVED)
+        edges = [
+            (name, value)
+            for field in ("key", "supersedes")
+            for name, value in index.edges(field)
+            if name in believed
+        ]
+        uses = Counter(value for _, value in edges)
+        memories = index.select(Memory, id={name for name, value in edges if uses[value] > 1})
+        found, rivals = [], rivals_of(index, memories)
+        for other in memories:
+            unmarked = (m for m in rivals[other.id] if "conflicted" not in (m.status, other.status))
+            if one := next((m for m in unmarked if m.id < other.id), None):
                 name, place = derived_id("x", one.id, other.id), (one.id, one.headline, one.path)
-                detail = f"{other.id} has another value for {one.key}: {other.headline}"
+                detail = f"{other.id} says otherwise: {other.headline}"
                 found.append(OpenConflict(name, "key", *place, "key", one.id, other.id, detail))
         return found
 

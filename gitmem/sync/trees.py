@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol
 
-from gitmem.errors import InvalidError
 from gitmem.git import history
 from gitmem.git.entry import FILE, Changes, Entry
 from gitmem.git.repo import Repo
 from gitmem.records import codec
-from gitmem.records.curated import FILES, Block, Page
 from gitmem.records.ids import derived_id
 from gitmem.records.kinds import MAX_RECORD_BYTES, SET_ASIDE
-from gitmem.records.memory import WITHDRAWN, Memory
 from gitmem.store.filemerge import merge_file
+from gitmem.sync import invariants
 
 
 class _Version(Protocol):
@@ -37,7 +35,10 @@ class TreeMerge:
         merge = _Merged(self, a, b)
         differing = {path: old for path, old, _ in self.repo.objects.diff(a.tree, b.tree)}
         result = {path: merge.get(path) for path in differing}
-        self._drop_withdrawn(a, merge, result, differing)
+        sides = self._reader(a), self._reader(b)
+        for path, data in invariants.mended(self._reader(merge), sides, [*differing]).items():
+            self._merged_blobs[blob := codec.blob_id(data)] = data
+            result[path], differing[path] = Entry(FILE, blob), a.get(path)
         folders = {path[:at] for path in result if result[path] for at in _slashes(path)}
         for path in folders & result.keys():  # a file on one side, a folder on the other
             if file := result[path]:
@@ -74,28 +75,8 @@ class TreeMerge:
         self._merged_blobs[entry.id] = merged
         return entry, None
 
-    def _drop_withdrawn(
-        self,
-        ours: _Version,
-        merge: _Version,
-        result: dict[str, Entry | None],
-        old: dict[str, Entry | None],
-    ) -> None:
-        """One clone may have put a memory into MEMORY.md while another retracted it."""
-
-        def is_withdrawn(block: Block) -> bool:
-            path = Memory.path_of(block.memory)
-            with suppress(InvalidError):
-                if block.memory and (data := self._content(merge.get(path))):
-                    return codec.decode_record(Memory, path, data).status in WITHDRAWN
-            return False
-
-        for name in FILES:
-            page = Page.parse(self._content(merge.get(name)) or b"")
-            if (kept := page.without(is_withdrawn)) != page:
-                entry = Entry(FILE, codec.blob_id(kept.to_bytes()))
-                self._merged_blobs[entry.id] = kept.to_bytes()
-                result[name], old[name] = entry, ours.get(name)
+    def _reader(self, version: _Version) -> Callable[[str], bytes | None]:
+        return lambda path: self._content(version.get(path))
 
     def _content(self, entry: Entry | None) -> bytes | None:
         """None for what cannot be merged as text: a link, a submodule or a huge file."""

@@ -15,14 +15,20 @@ AWKWARD = "pä\"ss\\w'ord: #1 x"
 
 def is_clean(clone, secret=SECRET):
     """Of every object, reachable or not, and every file that gitmem keeps."""
-    forms = {secret, json.dumps(secret, ensure_ascii=False)[1:-1], secret.lower(), secret[:12]}
+    forms = {
+        secret,
+        json.dumps(secret, ensure_ascii=False)[1:-1],
+        secret.lower(),
+        secret[:12],
+        " ".join(secret.split()),
+    }
     kept = clone.every_object() + clone.every_state_file()
     return not any(form.encode() in kept for form in forms)
 
 
 def reachable(remote):
     names = remote.git("rev-list", "--objects", "--no-object-names", "--all")
-    return remote.git("cat-file", "--batch", stdin=names + "\n")
+    return remote.git("cat-file", "--batch", stdin=names + "\n").encode(errors="replace").decode()
 
 
 def is_healthy(clone):
@@ -89,7 +95,9 @@ def test_the_dry_run_changes_nothing_and_never_prints_the_string(repo):
     assert (repo.tip(), repo.every_object()) == before
 
 
-@pytest.mark.parametrize("secret", [AWKWARD, f"{SECRET}\n  second-line-of-it"])
+@pytest.mark.parametrize(
+    "secret", [AWKWARD, "tab\tand  two spaces", f"{SECRET}\n  second-line-of-it"]
+)
 def test_escaped_and_wrapped_copies_go_too(repo, secret):
     leak(repo, secret)
     repo.run("purge", "--text", secret, "--yes")
@@ -182,7 +190,7 @@ def test_snapshots_are_purged_here_and_on_the_remote_and_still_restore(world):
 def test_a_handoff_loses_commits_that_hold_it_and_a_purged_one_leaves_the_remote(pair, world):
     a, _ = pair
     a.commit("Unpushed", {"config.ini": SECRET})
-    a.write("notes.txt", "kept")
+    a.write("notes.txt", "handed over")
     handoff = a.json("handoff", a.task(), "--to", "x")["id"]
     a.run("sync")
     assert any("loses them" in line for line in a.json("purge", SECRET, "--yes")["cannot_reach"])
@@ -193,7 +201,7 @@ def test_a_handoff_loses_commits_that_hold_it_and_a_purged_one_leaves_the_remote
     a.run("sync")
     assert (
         world.origin.git("for-each-ref", "refs/gitmem") == ""
-        and b"kept" not in a.every_state_file()
+        and b"handed over" not in a.every_state_file()
     )
 
 
@@ -220,6 +228,8 @@ def test_shared_traces_are_purged_on_their_remote_and_in_the_other_clone(pair, w
 def test_two_purges_at_once_and_work_pushed_in_between(world):
     a, b, c = clones = world.clones("a", "b", "c")
     a.run("remember", f"{SECRET} and other-Secret-77")
+    a.write("notes.txt", f"{SECRET} other-Secret-77")
+    a.run("handoff", task := a.task(), "--to", "x")
     settle(*clones)
     a.run("purge", SECRET, "--yes")
     b.run("purge", "other-Secret-77", "--yes")
@@ -232,6 +242,27 @@ def test_two_purges_at_once_and_work_pushed_in_between(world):
         assert (
             is_clean(clone) and is_clean(clone, "other-Secret-77") and clone.json("conflicts") == []
         )
+
+    late = world.clone("late")
+    late.run("resume", task, "--restore")
+    assert late.read("notes.txt") == f"{REPLACEMENT} {REPLACEMENT}"
+
+
+def test_a_task_takes_its_handoffs_along_and_leaves_the_work(repo):
+    task = repo.task("Fire Bob", "--next", "Tell the other person about it")
+    repo.write("notes.txt", "work")
+    handoff = repo.json("handoff", task, "--to", "x")
+    assert repo.json("purge", task, "--yes")["removed"] == [task, handoff["id"]]
+    assert is_clean(repo, "Fire Bob") and is_clean(repo, "other person") and is_healthy(repo)
+    (repo.path / "notes.txt").unlink()
+    repo.run("checkpoint", "restore", handoff["checkpoint"])
+    assert repo.read("notes.txt") == "work"
+
+
+def test_an_authors_address_can_be_purged(repo):
+    repo.run("purge", "test@example.com", "--yes")
+    repo.task()
+    assert "test@example.com" not in repo.git("log", "-p", BRANCH) and is_healthy(repo)
 
 
 def test_packed_objects_go_and_the_users_unreachable_ones_stay(repo):
@@ -265,6 +296,7 @@ def test_a_remote_that_forbids_force_is_named(pair, world):
     world.origin.git("config", "receive.denyNonFastForwards", "true")
     a.run("purge", SECRET, "--yes")
     assert "Allow a forced push" in a.refused("sync") and is_clean(a)
+    assert "remote may still hold" in a.run("doctor").stdout
 
 
 def test_old_history_that_plain_git_merges_back_is_purged_again(pair, world):
@@ -301,7 +333,20 @@ def test_a_purge_that_is_killed_can_be_finished(repo, step):
     assert repo.read("notes.txt") == REPLACEMENT and is_clean(repo) and is_healthy(repo)
 
 
-@pytest.mark.parametrize("text", ["short", "status", "store_id", "BY-PURGE", "memories", "   "])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "short",
+        "status",
+        "comments",
+        "cancelled",
+        "Gitmem",
+        "store_id",
+        "BY-PURGE",
+        "memories",
+        "   ",
+    ],
+)
 def test_a_string_that_would_wreck_the_store_is_refused(repo, text):
     repo.run("remember", "A fact")
     tip = repo.tip()

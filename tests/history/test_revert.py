@@ -27,6 +27,24 @@ def test_a_field_that_changed_again_is_not_overwritten(repo):
     assert "(title) has changed again" in repo.refused("revert", second) and repo.tip() == tip
 
 
+def test_a_memory_that_was_superseded_since_is_not_undone(repo):
+    commits = [
+        (repo.run("remember", name, "--key", "db"), repo.tip())[1]
+        for name in ("Postgres", "MySQL", "Oracle")
+    ]
+    assert "has changed again" in repo.refused("revert", commits[1])
+
+
+def test_a_record_that_a_revert_deleted_can_be_brought_back(repo):
+    task = repo.task()
+    repo.run("revert", task)
+    assert (
+        "was deleted" in repo.refused("show", task) and repo.json("why", task)["kind"] == "deleted"
+    )
+    repo.run("revert", task)
+    assert repo.ids("task", "list") == [task]
+
+
 def test_undoing_a_correction_brings_the_old_fact_back_everywhere(repo):
     old = repo.json("remember", "Postgres 14")["id"]
     repo.run("memory", "promote", old)

@@ -84,8 +84,16 @@ def test_a_copy_that_another_file_always_had_is_no_move(shop):
     shop.commit("Vendor it", {"vendor.py": CART})
     memory = cite(shop, "cart.py:7-11")
     (shop.path / "cart.py").unlink()
-    shop.write("vendor.py", "# touched\n" + CART)
-    assert state(shop, memory) == ("missing", "")
+    for content in (CART, "# touched\n" + CART):
+        shop.write("vendor.py", content)
+        assert state(shop, memory) == ("missing", "")
+
+
+def test_a_new_copy_of_the_file_does_not_hide_an_edit(shop):
+    memory = cite(shop, "cart.py:3")
+    shop.write("old_cart.py", CART)
+    shop.write("cart.py", CART.replace("0.2", "0.3"))
+    assert state(shop, memory) == ("changed", "cart.py:3-3")
 
 
 def test_the_diff_has_the_files_line_numbers_and_the_branch_has_no_code(shop):

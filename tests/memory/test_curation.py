@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gitmem.records import times
 from tests.events import Run
 from tests.support import actor, settle
 
@@ -132,39 +133,90 @@ def test_an_agent_that_repeats_a_retracted_fact_is_doubted_and_a_user_is_not(rep
     assert doubts(repo, say(repo, "Deploys need the VPN")) == []
 
 
-def test_tidy_proposes_and_applies_in_one_commit(repo):
+def test_tidy_proposes_and_applies_only_what_is_sure_or_named(repo):
     lines = [
-        {"text": "Migrations need the VPN on staging"},
-        {"text": "Migrations need the VPN", "tags": ["db"]},
+        {"text": "Migrations need the VPN", "created": times.later(times.now(), -60)},
+        {"text": "migrations need the VPN.", "tags": ["db"]},
         {"text": "Migrations never need the VPN"},
+        {"text": "The proxy server listens on port 80"},
+        {"text": "The server listens on port 80"},
         {"text": "An old rumour", "created": "2019-01-01"},
     ]
     repo.run(
         "import", "jsonl", "-", stdin="\n".join(json.dumps({"kind": "memory"} | x) for x in lines)
     )
-    repo.write("gone.py", "nothing_else = 'is like this'\n")
-    say(repo, "About a file", "--cite", "gone.py")
+    repo.commit("Add", {"gone.py": "nothing_else = 'is like this'\n"})
+    say(repo, "About a deleted file", "--cite", "gone.py")
+    repo.git("switch", "-qc", "topic")
+    repo.commit("Add", {"new.py": "only_on = 'the topic branch'\n"})
+    say(repo, "About another branch", "--cite", "new.py")
+    repo.git("switch", "-q", "main")
     (repo.path / "gone.py").unlink()
-    lapsed = say(repo, "Frozen until the launch", "--expires", "2020-01-01")
-    tip, proposals = repo.tip(), repo.json("memory", "tidy")
-    assert repo.tip() == tip and {
-        (p["action"], p["title"], p["into_title"]) for p in proposals
-    } == {
-        ("merge", "Migrations need the VPN", "Migrations need the VPN on staging"),
-        *(("retire", title, "") for title in ("An old rumour", "About a file", lapsed["title"])),
+    say(repo, "Frozen until the launch", "--expires", "2020-01-01")
+    tip, proposals = repo.tip(), {p["title"]: p for p in repo.json("memory", "tidy")}
+    assert {title: (p["action"], p["sure"]) for title, p in proposals.items()} == {
+        "migrations need the VPN.": ("merge", True),
+        "The server listens on port 80": ("merge", False),
+        "An old rumour": ("retire", True),
+        "About a deleted file": ("retire", True),
+        "About another branch": ("retire", False),
+        "Frozen until the launch": ("retire", True),
     }
-    assert [p["applied"] for p in repo.json("memory", "tidy", lapsed["id"], "--apply")] == [True]
     repo.run("memory", "tidy", "--apply")
-    left = {memory["text"]: memory["tags"] for memory in repo.json("memory", "list")}
-    assert left == {lines[0]["text"]: ["db"], lines[2]["text"]: []}
-    assert repo.json("memory", "tidy") == [] and repo.git("rev-parse", "gitmem/main~2") == tip
+    assert repo.git("rev-parse", "gitmem/main^") == tip and len(repo.json("memory", "list")) == 5
+    assert [memory["text"] for memory in repo.json("memory", "list", "--tag", "db")] == [
+        lines[0]["text"]
+    ]
+    repo.run("memory", "tidy", proposals["About another branch"]["id"], "--apply")
+    assert [p["title"] for p in repo.json("memory", "tidy")] == ["The server listens on port 80"]
+
+
+def test_two_corrections_of_one_memory_are_a_conflict(pair):
+    a, b = pair
+    old = say(a, "The port is 80")["id"]
+    settle(a, b)
+    new = [
+        clone.json("memory", "correct", old, f"The port is 8{n + 1}")
+        for n, clone in enumerate(pair)
+    ]
+    settle(a, b)
+    assert doubts(a, new[0]) == [("contradicted", new[1]["id"])] and len(a.json("conflicts")) == 1
+    a.run("memory", "confirm", new[0]["id"])
+    assert a.ids("memory", "list") == [new[0]["id"]] and a.json("conflicts") == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_agent_in_another_clone_does_not_overturn_a_confirmation(pair, order):
+    a, b = pair
+    old = say(a, "The port is 80")
+    a.run("memory", "promote", old["id"])
+    settle(a, b)
+    new = b.json("memory", "correct", old["id"], "The port is 81", env=A1)
+    a.run("memory", "confirm", old["id"])
+    settle(*pair[::order])
+    assert statuses(b, old) == ["confirmed"] and doubts(b, new) == [("contradicted", old["id"])]
+    assert b.ids("curated", "list") == [old["id"]]
+    (conflict,) = b.json("conflicts")
+    assert "A user confirmed" in b.refused(
+        "conflicts", "resolve", conflict["id"], "--take", "other", env=A1
+    )
+    assert "in doubt" in b.refused("memory", "promote", new["id"], env=A1)
+
+
+def test_taking_supersedes_away_brings_the_other_back(repo):
+    old = say(repo, "One thing")
+    new = say(repo, "Another", "--supersedes", old["id"])
+    repo.run("memory", "relate", new["id"], "supersedes", old["id"], "--remove")
+    assert statuses(repo, old) == ["active"] and doubts(repo, old) == []
 
 
 def test_an_agents_tidy_passes_over_what_a_user_confirmed(repo):
     memory = say(repo, "About a file", "--cite", "app.py")
     repo.run("memory", "confirm", memory["id"])
     (repo.path / "app.py").unlink()
-    assert [p["applied"] for p in repo.json("memory", "tidy", "--apply", env=A1)] == [False]
+    assert [p["applied"] for p in repo.json("memory", "tidy", memory["id"], "--apply", env=A1)] == [
+        False
+    ]
     assert statuses(repo, memory) == ["confirmed"]
 
 

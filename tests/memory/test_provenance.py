@@ -128,6 +128,14 @@ def test_a_dispute_made_elsewhere_neither_vanishes_nor_lifts_the_protection(pair
     assert "A user confirmed" in b.refused("memory", "retract", memory, env=actor("x"))
 
 
+def test_a_confirmation_does_not_cover_words_put_in_with_plain_git(repo):
+    memory = repo.json("remember", "Port 80")["id"]
+    repo.run("memory", "confirm", memory)
+    repo.amend_by_hand(memory, "Port 80", "Port 81")
+    assert [doubt["kind"] for doubt in repo.json("show", memory)["doubts"]] == ["reworded"]
+    assert repo.json("memory", "confirm", memory)["doubts"] == []
+
+
 def test_confidence_fades_by_type_until_it_is_confirmed(repo):
     year_ago = times.later(times.now(), -365 * 86400)
     rows = (

@@ -12,6 +12,9 @@ from gitmem.records.wording import disagreement, is_restatement
         "This project uses `ruff` for linting|We use ruff for linting",
         "Don't edit generated files|Do not edit the generated files",
         "缓存必须每天清理|缓存必须每天清理。",
+        "The API uses JWT|the api uses jwt",
+        "Don't push to main|Never push to main",
+        "Migrate before starting the server|Migrate before you start the server",
     ],
 )
 def test_restatements(pair):
@@ -33,6 +36,17 @@ def test_restatements(pair):
         "Copy staging to production|Copy production to staging",
         "Run lint before tests|Run tests before lint",
         "缓存必须每天清理|缓存必须每周清理",
+        "Do not always retry|Do not retry",
+        "No, retries are allowed|No retries are allowed",
+        'Split on ","|Split on ";"',
+        "The range is [0, 1)|The range is (0, 1]",
+        "Compute (x or y) and z|Compute x or (y and z)",
+        "Call save! on the model|Call save on the model",
+        "Ignore *.log|Ignore .log",
+        "The limit is 5 MB|The limit is 5 Mb",
+        "The service is calling auth|The service is called auth",
+        "Few tests are flaky|A few tests are flaky",
+        "Is the cache safe?|The cache is safe",
     ],
 )
 def test_different_facts(pair):

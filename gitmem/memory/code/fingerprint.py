@@ -15,7 +15,8 @@ _SKETCH = 12
 _EDGE = 3  # tokens
 _MARK = r"([0-9]{1,9})\.([0-9a-f]{4})\.([0-9a-f]{16})"
 _HASHES = r"((?:[0-9a-f]{4}){1,12}|-)"
-_STORED = re.compile(rf"v1 {_MARK} {_MARK}{rf' {_HASHES}' * 5} ([0-9]{{1,9}})\.([0-9])")
+_PAIR = r"([0-9]{1,9})\.([0-9])"
+_STORED = re.compile(" ".join(("v1", _MARK, _MARK, *[_HASHES] * 5, _PAIR, _PAIR)))
 
 
 class Mark(NamedTuple):
@@ -44,13 +45,15 @@ class Fingerprint:
     after: tuple[int, ...]
     sketch: tuple[int, ...]  # some of its own lines, to know it by once it has changed
     words: tuple[int, ...]  # its longest, to pass over files that cannot hold it
+    nesting: tuple[int, int]  # of its first line
     copies: int = 1  # of the same code in its file
     twin: int = 0  # how much of its context the most similar other copy shares
 
     def __str__(self) -> str:
         lists = (self.edges, self.before, self.after, self.sketch, self.words)
         packed = ("".join(f"{value:04x}" for value in values) or "-" for values in lists)
-        return f"v1 {self.text} {self.code} {' '.join(packed)} {self.copies}.{self.twin}"
+        pairs = (f"{a}.{b}" for a, b in (self.nesting, (self.copies, self.twin)))
+        return " ".join(("v1", str(self.text), str(self.code), *packed, *pairs))
 
     @classmethod
     def parse(cls, stored: str) -> Self | None:
@@ -62,7 +65,8 @@ class Fingerprint:
         edges, before, after, sketch, words = (
             tuple(int(value, 16) for value in re.findall("....", packed)) for packed in parts[6:11]
         )
-        return cls(text, code, edges, before, after, sketch, words, int(parts[11]), int(parts[12]))
+        width, step, copies, twin = map(int, parts[11:])
+        return cls(text, code, edges, before, after, sketch, words, (width, step), copies, twin)
 
     @classmethod
     def of(cls, source: Source, lines: Lines) -> Self:
@@ -78,6 +82,7 @@ class Fingerprint:
             *_context(source, lines, CONTEXT),
             tuple(hints),
             tuple(map(short_hash, sorted(words, key=lambda word: (-len(word), word))[:4])),
+            next((source.nesting(n) for n in source.filled[source.filled_within(lines)]), (0, 1)),
         )
         places = made.places_in(source)
         others = [place for place in places if not place.meets(lines)]
@@ -112,6 +117,23 @@ class Fingerprint:
         """How many of the lines that were around it are around this place."""
         before, after = _context(source, lines, CONTEXT + 1)
         return len(set(self.before) & set(before)) + len(set(self.after) & set(after))
+
+    def neighbours_at(self, source: Source, lines: Lines) -> tuple[bool, bool]:
+        """Whether the line just above this place, and the one just below, are the old ones."""
+        before, after = _context(source, lines, 1)
+        return before == self.before[-1:], after == self.after[:1]
+
+    def is_renested(self, source: Source, lines: Lines) -> bool:
+        """Whether it has gone into or out of the block of the line above."""
+        if source.syntax.layout not in ("python", "indented") or not self.before:
+            return False
+        width, step = source.nesting(lines.first)
+        if width == self.nesting[0] or step == self.nesting[1]:
+            return False
+        # Within brackets, indentation is only layout.
+        previous = source.tokens.values[: source.tokens_within(lines).start][-1:]
+        is_statement = previous in ([lexer.END], [lexer.INDENT], [lexer.DEDENT])
+        return is_statement and self.neighbours_at(source, lines)[0]
 
     def _reformatted_in(self, source: Source) -> Iterator[Lines]:
         numbers = source.tokens.lines

@@ -15,6 +15,7 @@ from gitmem.memory.code.versions import Committed, Version
 from gitmem.records.event import Anchor
 
 _SEARCHED_BYTES = 64 * 1024 * 1024  # of other files, for one citation
+_BACKUPS = ("~", ".orig", ".rej", ".bak", ".old", ".swp")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Codebase:
     def __init__(self, version: Version) -> None:
         self.version = version
         self._source = lru_cache(maxsize=512)(self._read)
+        self._earlier = lru_cache(maxsize=128)(self._read_earlier)
         self._symbols = lru_cache(maxsize=64)(Symbols)
         self._words: dict[str, tuple[frozenset[int], int]] = {}
 
@@ -95,7 +97,8 @@ class Codebase:
             return Found("fresh" if cited.is_at(source, was) else "changed", place.path, was), True
         defined = self._symbols(source).find(place.symbol) if place.symbol else []
         if defined:
-            same = next((lines for lines in defined if cited.is_at(source, lines)), None)
+            each = (*defined, *self._symbols(source).overloads(place.symbol))
+            same = next((lines for lines in each if cited.is_at(source, lines)), None)
         else:
             same = locate.unchanged(source, cited, was.first)
         if same:
@@ -120,20 +123,22 @@ class Codebase:
         self, place: Place, anchor: Anchor, cited: Fingerprint, was: Lines
     ) -> Found | None:
         edited: list[tuple[int, Found]] = []
-        is_gone = not self.source(place.path)
+        own = self.source(place.path)
+        left = locate.site_of(own, cited, was.first) if own and not place.symbol else None
+        enough_context = max(min(len(cited.before) + len(cited.after), 4), 2)
         for path, source in self._others(place, anchor, cited):
-            if source.blob == anchor.blob:
-                return Found("moved", path, was)
-            same = locate.unchanged(source, cited, was.first)
-            if same and locate.is_commonplace(cited) and cited.context_at(source, same) < 2:
+            same = was if source.blob == anchor.blob else locate.unchanged(source, cited, was.first)
+            context = cited.context_at(source, same) if same else 0
+            if same and left and left.lines and 0 < left.context <= context:
+                continue  # a copy of the file, whose original was then edited
+            if source.blob != anchor.blob and locate.is_commonplace(cited) and context < 2:
                 same = None
-            if same and self._was_there(anchor, path, source.syntax, cited):
-                continue
             defined = self._symbols(source).find(place.symbol) if place.symbol else []
             if same and (not defined or any(cited.is_at(source, lines) for lines in defined)):
                 return Found("moved", path, same)
             site = locate.site_of(source, cited, was.first)
-            if site and (locate.is_recognisable(site, cited) or (is_gone and site.context >= 4)):
+            is_renamed = not own and site and site.context >= enough_context
+            if site and (is_renamed or locate.is_recognisable(site, cited)):
                 lines = defined[0] if len(defined) == 1 else site.lines
                 edited += (
                     [(site.kept + site.context, Found("changed", path, lines))] if lines else []
@@ -168,26 +173,37 @@ class Codebase:
             other = path.rpartition("/")
             return other[2] != name, suffix_of(path) != suffix, other[0] != folder
 
+        # A renamed file is among those that differ, whatever has become of the code's words.
+        is_renamed = changed is not None and not self.source(place.path)
         room, needed = _SEARCHED_BYTES, (len(set(cited.words)) + 1) // 2
         for path in sorted(self.version.paths if changed is None else changed, key=distance):
-            if path == place.path or (syntax_of(path) != syntax and changed is None):
+            is_foreign = syntax_of(path) != syntax and changed is None
+            if path == place.path or is_foreign or path.endswith(_BACKUPS):
                 continue
             if path not in self._words:
                 source = self._source(path, syntax)
                 self._words[path] = (source.words, len(source.data)) if source else (frozenset(), 0)
             words, size = self._words[path]
-            if len(words.intersection(cited.words)) >= needed and (
-                source := self._source(path, syntax)
-            ):
+            may_hold = len(words.intersection(cited.words)) >= (
+                min(needed, 1) if is_renamed else needed
+            )
+            source = self._source(path, syntax) if may_hold else None
+            if source and (changed is None or not self._was_there(anchor, path, source, cited)):
                 yield path, source
             if (room := room - size) < 0:
                 return
 
-    def _was_there(self, anchor: Anchor, path: str, syntax: Syntax, cited: Fingerprint) -> bool:
+    def _was_there(self, anchor: Anchor, path: str, now: Source, cited: Fingerprint) -> bool:
         """A copy that another file had all along is not where the code went."""
-        if self.version.changed_since(anchor.commit) is None:
+        own_path = Place.parse(anchor.id).path
+        if not (other := self._earlier(anchor.commit, path, now.syntax)):
             return False
-        then = Committed(self.version.repo, anchor.commit)
-        own, other = then.read(Place.parse(anchor.id).path), then.read(path)
+        if other.data == now.data:  # git lists a file that was only touched
+            return True
+        own = self._earlier(anchor.commit, own_path, now.syntax)
         # Unless it was cited uncommitted, in the middle of a move from there.
-        return all(data and cited.places_in(Source(data, syntax)) for data in (other, own))
+        return all(source and cited.verbatim_in(source) for source in (other, own))
+
+    def _read_earlier(self, commit: str, path: str, syntax: Syntax) -> Source | None:
+        data = Committed(self.version.repo, commit).read(path)
+        return None if data is None else Source(data, syntax)

@@ -5,13 +5,15 @@ not left to a lexer library, whose tokens change from one release to the next.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from textwrap import dedent
 
-from gitmem.memory.code.syntax import Syntax
+from gitmem.memory.code.syntax import SCRIPT, Syntax
 
 END, INDENT, DEDENT = "\n", "\t>", "\t<"
-COMMENT, QUOTED = "\0#", "\0'"  # before each word of a comment, and of a string of several lines
+COMMENT, QUOTED = "\0#", "\0'"  # before each piece of a comment, and of a long string
 
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
 # Parentheses from one of the first to one of the second enclose a whole expression.
@@ -35,6 +37,8 @@ _BLOCKS = frozenset(
 )
 _TAKE_TUPLES = frozenset(("=", "return", "import", "for", "in", "del", "with", END, DEDENT))
 _TAKE_EXPRESSIONS = frozenset(("if", "elif", "while", "assert", "except", "raise", "yield"))
+_BEFORE_REGEX = frozenset((*_BEFORE_WHOLE, "!", "&", "|", "?", END))
+_REGEX = re.compile(r"/(?:\\.|\[(?:\\.|[^]\\\n])*+\]|[^/\\\n\[]){1,500}+/[a-z]*")
 _FIELD = r"\{(?:[^{}\n]|\{[^{}\n]{0,200}\}){1,200}+\}"
 
 
@@ -52,7 +56,7 @@ class _Bracket:
 
 
 def tokens(text: str, syntax: Syntax) -> Tokens:
-    return _Lexer(text, syntax).run()
+    return _Lexer("" if syntax.layout == "verbatim" else text, syntax).run()
 
 
 @dataclass
@@ -69,16 +73,19 @@ class _Lexer:
     )
     indents: list[float] = field(default_factory=lambda: [0])
     first: str = ""  # of the statement under way
+    after_condition: int = -2  # where a `;` would be an empty body
     after_header: bool = False  # the latest token is the colon of a Python block
 
     def run(self) -> Tokens:
         rows = self.text.split("\n")
         layout = self.syntax.layout
-        for match in _pattern(self.syntax).finditer(self.text):
+        for match in self._matches():
             kind, value = match.lastgroup, match[0]
             if kind == "newline":
                 if layout != "free" and not (self.open and layout == "python"):
                     self._end_statement()
+                elif self.syntax == SCRIPT and self._latest() == "return":
+                    self._add(END)
                 self.line += 1
             elif kind == "joined":
                 self.line += 1
@@ -98,21 +105,43 @@ class _Lexer:
         kept = [at for at, value in enumerate(self.values) if value]
         return Tokens([self.values[at] for at in kept], [self.lines[at] for at in kept])
 
+    def _matches(self) -> Iterator[re.Match[str]]:
+        """Only where no operand comes before it does JavaScript's `/` begin a pattern."""
+        pattern, at = _pattern(self.syntax), 0
+        while match := pattern.search(self.text, at):
+            if match[0] == "/" and self.syntax == SCRIPT and self._latest() in _BEFORE_REGEX:
+                match = _REGEX.match(self.text, match.start()) or match
+            at = match.end()
+            yield match
+
+    def _long_string(self, value: str) -> None:
+        """Formatters indent and wrap docstrings, and leave the others as they are."""
+        body = value.lstrip("rRbBuUfF")
+        width = 1 if body[0] == "`" else 3
+        is_docstring = (
+            self.syntax.layout == "python"
+            and self._latest() in (END, DEDENT, ":")
+            and not self.open
+        )
+        self._add(_prefix(value[: -len(body)]) + QUOTED)
+        first, newline, rest = body[width:-width].partition("\n")
+        self._words(QUOTED, first + newline + dedent(rest), split=is_docstring)
+        self._add(QUOTED)
+
     def _code(self, kind: str | None, value: str) -> None:
+        if value in (";", "}") and self.syntax == SCRIPT and self._latest() == "return":
+            self._add(END)
         if kind == "long":
-            body = value.lstrip("rRbBuUfF")
-            width = 1 if body[0] == "`" else 3
-            self._add(_prefix(value[: -len(body)]) + QUOTED)
-            self._words(QUOTED, body[width:-width])
-            self._add(QUOTED)
+            self._long_string(value)
         elif kind in ("string", "formatted"):
-            self._add(_alike(value) if self.syntax.quotes == "alike" else value)
+            is_plain = self.syntax.quotes == "plain" and not re.search(r"[\\$]|#\{", value)
+            self._add(_alike(value) if is_plain or self.syntax.quotes == "alike" else value)
         elif kind == "rule":
             self._add(value[:3])
         elif value in CLOSERS and self.open:
             self._close(value)
         elif value == ";" and self.syntax.optional_semicolons and not self._within("("):
-            self._settle(value)
+            (self._add if self.last == self.after_condition else self._settle)(value)
         elif value == "|" and self.syntax.optional_semicolons and self._latest() in (":", "="):
             pass  # before the first member of a wrapped union type
         else:
@@ -136,6 +165,8 @@ class _Lexer:
                 self.values[self.last] = ""
         is_empty = self.last == bracket.at
         self._add(closer)
+        if closer == ")" and bracket.before in ("if", "for"):
+            self.after_condition = self.last
         if closer == ")" and not is_empty and (groups or self.last == bracket.at + 2):
             self.doubtful = bracket, self.last
 
@@ -147,7 +178,10 @@ class _Lexer:
         is_python = self.syntax.layout == "python"
         if following == "=>" and not is_python:
             needless = end == bracket.at + 2
-        elif not self._starts_expression(bracket.before):
+        elif not self._starts_expression(bracket.before) or (
+            bracket.before,
+            self.values[bracket.at + 1],
+        ) == ("=>", "{"):
             needless = False
         elif bracket.commas:
             is_whole = following in (END, ":", "=") or (bracket.before, following) == ("for", "in")
@@ -200,10 +234,10 @@ class _Lexer:
         self.values.append(value)
         self.lines.append(self.line)
 
-    def _words(self, mark: str, text: str) -> None:
+    def _words(self, mark: str, text: str, *, split: bool = True) -> None:
         for offset, row in enumerate(text.split("\n")):
             self.line += bool(offset)
-            words = row.split()
+            words = row.split() if split else [row]
             self.values += [mark + word for word in words]
             self.lines += [self.line] * len(words)
 
@@ -244,8 +278,5 @@ def _pattern(syntax: Syntax) -> re.Pattern[str]:
     if syntax.quotes != "none":
         forms = (rf"{quote}(?:\\.|[^\\\n{quote}]){{0,2000}}+{quote}" for quote in "\"'")
         parts.append(rf"(?P<string>{prefix}(?:{'|'.join(forms)}))")
-    if syntax.layout == "shell":  # `rm -r / tmp` is not `rm -r /tmp`
-        parts.append(r"(?P<word>[^\s|&;<>(){}]+|\S)")
-    else:
-        parts += [r"(?P<rule>-{4,}|={4,})", r"(?P<word>\w+|[=!<>]=+|[-=]>|\S)"]
+    parts += [r"(?P<rule>-{4,}|={4,})", rf"(?P<word>{syntax.word}|\S)"]
     return re.compile("|".join(parts))

@@ -25,8 +25,12 @@ def unchanged(source: Source, cited: Fingerprint, near: int) -> Lines | None:
         return None
     best = max(places, key=lambda at: (cited.context_at(source, at), -abs(at.first - near)))
     context = cited.context_at(source, best)
+    if cited.is_renested(source, best):
+        return None
     if is_distinct:
         return best
+    if _was_rewritten(source, cited, near) and not any(cited.neighbours_at(source, best)):
+        return None
     if len(places) < cited.copies and context <= cited.twin:
         return None
     site = site_of(source, cited, near)
@@ -34,6 +38,14 @@ def unchanged(source: Source, cited: Fingerprint, near: int) -> Lines | None:
         inside = (at for at in places if site.lines and site.lines[0] <= at.first <= site.lines[1])
         return next(inside, None)
     return best
+
+
+def _was_rewritten(source: Source, cited: Fingerprint, first: int) -> bool:
+    """Whether its old lines still have one of its neighbours."""
+    filled = source.filled[source.filled_within(Lines(first, len(source.rows))).start :]
+    lines = Lines(first, filled[: cited.text.length][-1]) if filled and cited.text.length else None
+    above, below = cited.neighbours_at(source, lines) if lines else (False, False)
+    return (above and bool(cited.before)) or (below and bool(cited.after))
 
 
 def is_commonplace(cited: Fingerprint) -> bool:

@@ -55,5 +55,5 @@ class Place(NamedTuple):
 def from_root(root: Path, name: str) -> list[str]:
     """What a typed path may mean, from the repository's root. The current folder comes first."""
     candidates = (Path(os.path.normpath(folder / name)) for folder in (Path.cwd(), root))
-    paths = (path.parent.resolve() / path.name for path in candidates)
+    paths = (Path(os.path.realpath(path)) for path in candidates)  # a commit has only the link
     return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]

@@ -86,6 +86,14 @@ class Source:
             start += 1
         return slice(start, stop - (start < stop and values[stop - 1] == ","))
 
+    def nesting(self, first: int) -> tuple[int, int]:
+        """How far a line is indented, and whether less (0), as much (1) or more than the last."""
+        above = self.hints[: self.hints_within(Lines(first, first)).start][-1:]
+        margin = " -" if self.syntax.layout == "indented" else " "
+        rows = [self.rows[number - 1].expandtabs(8) for number in (*(n for n, _ in above), first)]
+        widths = [len(row) - len(row.lstrip(margin)) for row in rows]
+        return widths[-1], (widths[-1] >= widths[0]) + (widths[-1] > widths[0])
+
     def excerpt(self, lines: Lines) -> list[str]:
         return self.rows[lines.first - 1 : lines.last]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gitmem.memory.code import lexer
 from gitmem.memory.code.places import Lines
 from gitmem.memory.code.source import Source
-from gitmem.memory.code.syntax import PROSE, PYTHON
+from gitmem.memory.code.syntax import PROSE, PYTHON, SQL
 
 _KEYWORDS = (
     "def[a-z]*|class|function|func|fn|fun|struct|enum|interface|trait|type|module|mod|object|record"
@@ -24,6 +24,9 @@ _FORMS = (
     rf"^\s*{_NOT_A_TYPE}(?:[\w$@*&<>\[\]:,?~ \t]*[\s*&:~])?NAME\s*(?:<[^()]*>)?\(",
     r"^\s*(?:[\w$*&<>\[\],?]+\s+)*[\"'$]?NAME[\"'?]?(?:\[\w*\])?\s*(?::|[?+]?=(?!=))|^\[+NAME\]|^}\s*NAME;",
 )
+_ATTRIBUTE = r"\s*(?:@\w|#\[)"
+_C_PREAMBLE = r"|\s*\[\w.*\]\s*$|\w[\w \t*&:<>]*[\w*&>]\s*$"  # or a return type on its own line
+_CARRIES_ON = r"\s*(?:[{)]|\.\w+\(|(?:where|begin|rescue|ensure|end)\b(?!\s*[=:(]))"
 
 
 class Symbols:
@@ -32,16 +35,22 @@ class Symbols:
         self._python = _python_definitions(source.text) if source.syntax == PYTHON else None
         self._depths: Counter[int] | None = None
 
-    def find(self, name: str) -> list[Lines]:
-        """`name` may be qualified, as in `Cart.total`. Overloads that touch count as one."""
-        parts = re.split(r"\.|::", name)
+    def overloads(self, name: str) -> list[Lines]:
+        """Each by itself. Python has none: there, a later definition replaces an earlier one."""
         if self._python is not None:
-            exact = [lines for path, lines in self._python if path == parts]
-            found = exact or [lines for path, lines in self._python if path[-len(parts) :] == parts]
-        elif self._source.syntax == PROSE:
-            found = [*self._sections(name)]
-        else:
-            found = self._by_look(name, self._source.whole) or self._qualified(parts)
+            return []
+        if self._source.syntax == PROSE:
+            return [*self._sections(name)]
+        return self._by_look(name, self._source.whole) or self._qualified(re.split(r"\.|::", name))
+
+    def find(self, name: str) -> list[Lines]:
+        """`name` may be qualified, as in `Cart.total`. Definitions that touch count as one."""
+        parts, python = re.split(r"\.|::", name), self._python or []
+        found = (
+            [lines for path, lines in python if path == parts]
+            or [lines for path, lines in python if path[-len(parts) :] == parts]
+            or self.overloads(name)
+        )
         joined: list[Lines] = []
         for lines in sorted(found):
             between = self._source.rows[joined[-1].last : lines.first - 1] if joined else []
@@ -84,29 +93,59 @@ class Symbols:
         return [lines for key, lines in found if key == min(found)[0]]
 
     def _extent(self, first: int) -> Lines:
-        """On for as long as a bracket is open, or the lines are indented further."""
-        rows, depths = self._source.rows, self._bracket_depths()
-        margin, last, depth = _indent(rows[first - 1]), first, depths[first]
-        for number in range(first + 1, len(rows) + 1):
-            row = rows[number - 1]
-            if not row.strip():
-                continue
-            is_outside = depth <= 0 and _indent(row) <= margin
-            carries_on = _indent(row) == margin and re.match(
-                r"\s*(?:[{)]|(?:where|begin|rescue|ensure|end)\b(?!\s*[=:(]))", row
-            )
-            if is_outside and not carries_on:
-                break
-            last, depth = number, depth + depths[number]
-            if depth <= 0 and _indent(row) <= margin and re.match(r"\s*(?:}|end\b)", row):
-                break
+        rows, syntax = self._source.rows, self._source.syntax
         if rows[first - 1].startswith("["):  # a section of a TOML or INI file
-            ends = (n for n, row in enumerate(rows, 1) if n > first and row.startswith("["))
-            return self._before(first, next(ends, len(rows) + 1))
-        attribute = r"\s*(?:@\w|#\[" + r"|\[\w.*\]\s*$" * self._source.syntax.block_comments + ")"
-        while first > 1 and re.match(attribute, rows[first - 2]):
+            return self._before(first, self._next_section(first))
+        last = self._statement_end(first) if syntax == SQL else self._block_end(first)
+        is_like_c = syntax.comment == "//" and not syntax.optional_semicolons
+        while first > 1 and re.match(_ATTRIBUTE + _C_PREAMBLE * is_like_c, rows[first - 2]):
             first -= 1
         return Lines(first, last)
+
+    def _block_end(self, first: int) -> int:
+        """On for as long as a bracket or a here-document is open, or lines are indented further."""
+        rows, depths = self._source.rows, self._bracket_depths()
+        margin, last, depth = _indent(rows[first - 1]), first, depths[first]
+        is_key = self._source.syntax.layout == "indented" and rows[first - 1].lstrip()[0] != "-"
+        carries_on = _CARRIES_ON + r"|\s*-(?:\s|$)" * is_key
+        has_heredocs = self._source.syntax.comment.endswith("#")  # elsewhere `<<` shifts
+        awaited = _here_document(rows[first - 1]) * has_heredocs
+        for number, row in enumerate(rows[first:], first + 1):
+            if awaited or not row.strip():
+                last, awaited = (
+                    number if awaited else last,
+                    "" if row.strip() == awaited else awaited,
+                )
+                continue
+            is_outside = depth <= 0 and _indent(row) <= margin
+            if is_outside and not (_indent(row) == margin and re.match(carries_on, row)):
+                break
+            last, depth, awaited = (
+                number,
+                depth + depths[number],
+                _here_document(row) * has_heredocs,
+            )
+            if depth <= 0 and _indent(row) <= margin and re.match(r"\s*(?:}|end\b)", row):
+                break
+        return last
+
+    def _statement_end(self, first: int) -> int:
+        """The line of the `;` that is outside any `$$` body."""
+        tokens, dollars = self._source.tokens, 0
+        start = self._source.tokens_within(Lines(first, first)).start
+        for value, line in zip(tokens.values[start:], tokens.lines[start:], strict=True):
+            dollars += value == "$"
+            if value == ";" and dollars % 4 < 2:
+                return line
+        return self._source.filled[-1]
+
+    def _next_section(self, first: int) -> int:
+        depths, depth = self._bracket_depths(), 0
+        for number, row in enumerate(self._source.rows[first:], first + 1):
+            if depth <= 0 and row.startswith("["):
+                return number
+            depth += depths[number]
+        return len(self._source.rows) + 1
 
     def _sections(self, title: str) -> Iterator[Lines]:
         fenced, levels = False, {}
@@ -114,6 +153,9 @@ class Symbols:
             fenced ^= row.startswith("```")
             if not fenced and (heading := re.match(r"(#{1,6}) (.*)", row)):
                 levels[number] = len(heading[1]), heading[2].strip().casefold()
+            elif not fenced and number > 1 and re.fullmatch(r"={3,}|-{3,}|~{3,}", row.rstrip()):
+                above = self._source.rows[number - 2].strip().casefold()
+                levels |= {number - 1: ("=-~".index(row[0]) + 1, above)} if above else {}
         for first, (level, text) in levels.items():
             if text == title.casefold():
                 ends = (n for n, (other, _) in levels.items() if n > first and other <= level)
@@ -131,6 +173,12 @@ class Symbols:
             ):
                 self._depths[line] += (value in lexer.OPENERS) - (value in lexer.CLOSERS)
         return self._depths
+
+
+def _here_document(row: str) -> str:
+    """The word that will end one which this line starts."""
+    found = re.search(r"(?<!<)<<[-~]?['\"]?([A-Z][A-Z_]*)\b", row)
+    return found[1] if found else ""
 
 
 def _has_body(text: str) -> bool:

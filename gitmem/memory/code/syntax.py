@@ -7,36 +7,46 @@ class Syntax(NamedTuple):
     comment: str = ""  # a pattern for what starts a line comment
     block_comments: bool = False
     long_quotes: tuple[str, ...] = ()  # of strings that may span lines
-    # `alike` where a formatter may swap ' and ", and `none` where they are only punctuation
-    quotes: Literal["alike", "distinct", "none"] = "alike"
-    layout: Literal["free", "python", "indented", "shell"] = "free"
+    # Whether ' and " are `alike`, alike around `plain` text only, `distinct`, or no quotes at all
+    quotes: Literal["alike", "plain", "distinct", "none"] = "plain"
+    # With `verbatim` there are no tokens, and only whole lines are compared.
+    layout: Literal["free", "python", "indented", "shell", "verbatim"] = "free"
     optional_semicolons: bool = False
+    word: str = r"\w+|[=!<>]=+|[-=]>"  # a pattern; any other character is a token by itself
 
 
-PYTHON = Syntax("#", long_quotes=('"""', "'''"), layout="python")
+PYTHON = Syntax("#", long_quotes=('"""', "'''"), quotes="alike", layout="python")
 PROSE = Syntax(quotes="none")
-_SPACED_HASH = r"(?<!\S)#"
-_SHELL = Syntax(_SPACED_HASH, quotes="none", layout="shell")
+SCRIPT = Syntax("//", True, ("`",), "alike", optional_semicolons=True)
+SQL = Syntax("--", True, quotes="distinct")
+_HASH = r"(?<!\S)#"
+_SELECTOR = r"[\w.#%-]+"  # `a .b` is not `a.b`
 _FAMILIES = {
     PYTHON: "py pyi pyx pyw bzl star gd",
     PROSE: "md markdown mdx rst txt adoc tex org html htm xml svg",
-    _SHELL: "sh bash zsh fish ksh mk makefile dockerfile containerfile",
-    Syntax(
-        "//", True, ("`",), optional_semicolons=True
-    ): "js jsx mjs cjs ts tsx mts cts vue svelte",
+    SCRIPT: "js jsx mjs cjs ts tsx mts cts vue svelte",
+    SQL: "sql",
+    # `rm -r / tmp` is not `rm -r /tmp`
+    Syntax(_HASH, quotes="none", layout="shell", word=r"[^\s|&;<>(){}]+"): (
+        "sh bash zsh fish ksh mk makefile dockerfile containerfile"
+    ),
     Syntax("//", True, ("`",), "distinct", optional_semicolons=True): "go",
     Syntax("//", True, ('"""',), "distinct"): (
         "c h cc cpp cxx hpp hh m mm cs java kt kts scala swift rs zig groovy gradle php sol"
     ),
-    Syntax("//", True): "dart proto scss less jsonc json5",
-    Syntax("", True): "css",
-    Syntax(_SPACED_HASH, long_quotes=('"""',)): "rb rake r toml tf hcl ini cfg conf cmake graphql",
-    Syntax(_SPACED_HASH, long_quotes=('"""',), quotes="distinct"): "pl pm ex exs jl ps1 nix",
-    Syntax(_SPACED_HASH, layout="indented"): "yaml yml nim coffee",
+    Syntax("//", True, quotes="alike"): "dart proto jsonc json5",
+    Syntax("//", True, quotes="alike", word=_SELECTOR): "scss less",
+    Syntax("", True, quotes="alike", word=_SELECTOR): "css",
+    Syntax(_HASH, long_quotes=('"""',)): "rb rake r toml tf hcl ini cfg conf cmake graphql",
+    Syntax(_HASH, long_quotes=('"""',), quotes="distinct"): "pl pm ex exs jl ps1 nix",
+    Syntax(_HASH, layout="indented", word=r"[^\s,\[\]{}]+"): "yaml yml",
+    Syntax(_HASH, layout="indented"): "nim coffee",
     Syntax(layout="indented"): "hs elm fs pug sass haml slim",
-    Syntax("--", True, quotes="distinct"): "sql",
-    Syntax("--"): "lua",
+    Syntax("--", quotes="alike"): "lua",
     Syntax(";+", quotes="distinct"): "clj cljs el lisp scm rkt",
+    Syntax(layout="verbatim"): (
+        "csv tsv env properties patch diff crontab gitignore gitattributes dockerignore codeowners"
+    ),
 }
 _BY_SUFFIX = {suffix: syntax for syntax, listed in _FAMILIES.items() for suffix in listed.split()}
 

@@ -72,6 +72,15 @@ def test_reformatting_is_the_same_code(name, old, new):
         ("a.c", "if (a) b();\n", "if (a); b();\n"),
         ("a.c", "x = 'a';\n", 'x = "a";\n'),
         ("a.yml", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n"),
+        ("a.py", 'x = """a  b"""\n', 'x = """a b"""\n'),
+        ("a.js", "x = /[;,]{2,}/;\n", "x = /[;]{2}/;\n"),
+        ("a.js", "if (a) b();\n", "if (a); b();\n"),
+        ("a.js", "f = () => ({a});\n", "f = () => {a};\n"),
+        ("a.js", "return x;\n", "return\n  x;\n"),
+        ("a.yml", "run: rm -r ./x\n", "run: rm -r . /x\n"),
+        ("a.toml", 'a = "x\\n"\n', "a = 'x\\n'\n"),
+        ("a.css", "a .b {}\n", "a.b {}\n"),
+        ("a.csv", "a,b,\n", "a,b\n"),
         ("a.sh", "rm -r /tmp\n", "rm -r / tmp\n"),
         ("a.sh", "echo '$x'\n", 'echo "$x"\n'),
     ],
@@ -86,6 +95,14 @@ def test_a_copy_does_not_stand_in_for_the_one_that_changed():
     assert is_found("a.py", twins, "import os\n" + twins.replace("3", "4", 1), (7, 7)) == (8, 8)
     grown = twins.replace("3", "4", 1) + "\ndef c():\n    third()\n    retry = 3\n"
     assert not is_found("a.py", twins, grown, (3, 3))
+
+
+def test_a_line_that_goes_into_another_block_or_swaps_its_value_has_changed():
+    code = "def f():\n    if a:\n        b()\n    finish(everything, that, was, left, undone)\n"
+    assert not is_found("a.py", code, code.replace("    finish", "        finish"), (4, 4))
+    assert is_found("a.py", code, code.replace("    ", "  "), (4, 4))
+    config = "dev:\n  debug: {}\nprod:\n  debug: {}\n"
+    assert not is_found("a.yml", config.format("on", "off"), config.format("off", "on"), (4, 4))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -118,7 +135,7 @@ def test_edits_inside_are_seen_and_edits_outside_are_not(seed):
             "class C {\n  @Test\n  int f(int a) {\n    return f(1);\n  }\n}\n",
             (2, 5),
         ),
-        ("a.c", "f", "int f(void);\nstatic int\nf(void)\n{\n#if X\n  g();\n#endif\n}\n", (3, 8)),
+        ("a.c", "f", "int f(void);\nstatic int\nf(void)\n{\n#if X\n  g();\n#endif\n}\n", (2, 8)),
         ("a.go", "B.Run", "func (a *A) Run() {\n}\n\nvar x\nfunc (b *B) Run() {\n}\n", (5, 6)),
         (
             "a.rs",
@@ -129,6 +146,12 @@ def test_edits_inside_are_seen_and_edits_outside_are_not(seed):
         ("a.rb", "f", "def f\n  g\nend\ndef h\nend\n", (1, 3)),
         ("a.sh", "f", "f() {\n  g\n}\nf\n", (1, 3)),
         ("a.yml", "jobs.test", "test: 1\njobs:\n  test:\n    a: 1\n  lint: 2\n", (3, 4)),
+        ("a.yml", "steps", "steps:\n- run: a\n  x: 1\n- run: b\nother: 1\n", (1, 4)),
+        ("a.sql", "f", "CREATE FUNCTION f() AS $$\nBEGIN\nx;\nEND\n$$;\nSELECT 1;\n", (1, 5)),
+        ("a.js", "q", "const q = db\n.a()\n.b();\ng();\n", (1, 3)),
+        ("a.sh", "f", "f() {\n  cat <<EOF\n}\nEOF\n}\nf\n", (1, 5)),
+        ("a.toml", "a", "[a]\nx = [\n[1],\n]\ny = 2\n[b]\n", (1, 5)),
+        ("a.rst", "Use", "Use\n---\nx\n\nNext\n----\n", (1, 3)),
         ("a.toml", "tool.x", "[tool.x]\na = 1\n\n[other]\n", (1, 2)),
         ("a.md", "Install", "# T\n## Install\nx\n### More\ny\n\n## Use\n", (2, 5)),
     ],
@@ -142,5 +165,5 @@ def test_stored_fingerprints_never_change():
     text = "import os\n\ndef total(items):  # cents\n    return sum(items, 0)\nx = 'y'\n"
     assert str(Fingerprint.of(source("a.py", text), Lines(3, 4))) == (
         "v1 2.1aef.2fd3fe948a0d7923 15.69da.8278f93e8af81a71 "
-        "ba622179 5bf4 2899 0864a61e 3f0f87efe94de15e 1.0"
+        "ba622179 5bf4 2899 0864a61e 3f0f87efe94de15e 0.1 1.0"
     )

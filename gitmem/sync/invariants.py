@@ -1,0 +1,90 @@
+"""What must hold of memories after a merge, and that no merge of one file can see.
+
+It depends only on the merged files and on both sides alike, so either clone gets the same tree.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from gitmem.errors import InvalidError
+from gitmem.records import codec
+from gitmem.records.base import Conflict
+from gitmem.records.curated import FILES, Page
+from gitmem.records.event import Event, is_event
+from gitmem.records.ids import derived_id
+from gitmem.records.kinds import id_at
+from gitmem.records.memory import WITHDRAWN, Memory
+
+Reader = Callable[[str], bytes | None]
+
+
+def mended(
+    merged: Reader, sides: tuple[Reader, Reader], differing: Iterable[str]
+) -> dict[str, bytes]:
+    """The files to put in place of the merged ones."""
+    events: dict[str, list[str]] = defaultdict(list)
+    for path in differing:
+        if is_event(path) and id_at(path).startswith(f"{Memory.prefix}-"):
+            events[id_at(path)].append(path)
+    files: dict[str, bytes] = {}
+    upheld: dict[str, set[str]] = {}  # each with the memories that were to replace it
+    for name in (name for name, paths in events.items() if len(paths) > 1):
+        path = Memory.path_of(name)
+        memory = _memory(merged, name)
+        lost = (
+            [c for c in memory.conflicts if (c.field, c.value) == ("status", "confirmed")]
+            if memory
+            else []
+        )
+        if not memory or not lost:
+            continue
+        causes = [e for e in _events(merged, events[name]) if e.to_status == memory.status]
+        if memory.status == "conflicted" or (
+            causes and all(e.actor.startswith("agent:") for e in causes)
+        ):
+            files[path] = codec.amend(merged(path) or b"", memory, _upheld(memory, lost))
+            upheld[name] = {event.invalidated_by for event in causes}
+    for path in FILES:
+        before = page = Page.parse(merged(path) or b"")
+        offered = (
+            sorted(block for side in sides for block in Page.parse(side(path) or b"").entries)
+            if upheld
+            else []
+        )
+        for block in offered:
+            if block.memory in upheld and all(block.memory != b.memory for b in page.entries):
+                successors = upheld[block.memory] - {""}
+                page = page.without(lambda b: b.memory in successors).adding(block.text)  # noqa: B023
+        named = (
+            _memory(merged, b.memory) for b in page.entries if b.memory and b.memory not in upheld
+        )
+        gone = {memory.id for memory in named if memory and memory.status in WITHDRAWN}
+        page = page.without(lambda block: block.memory in gone)  # noqa: B023
+        files |= {path: page.to_bytes()} if page != before else {}
+    return files
+
+
+def _upheld(memory: Memory, lost: list[Conflict]) -> Memory:
+    """A user's confirmation beats an agent's word. A dispute shows by itself, as a doubt."""
+    kept = [conflict for conflict in memory.conflicts if conflict not in lost]
+    if memory.status in WITHDRAWN:
+        name = derived_id("x", memory.id, "status", memory.status)
+        kept.append(Conflict(id=name, field="status", value=memory.status))
+    return replace(memory, status="confirmed", conflicts=tuple(sorted(kept, key=lambda c: c.id)))
+
+
+def _memory(read: Reader, name: str) -> Memory | None:
+    with suppress(InvalidError):
+        if data := read(path := Memory.path_of(name)):
+            return codec.decode_record(Memory, path, data)
+    return None
+
+
+def _events(read: Reader, paths: list[str]) -> list[Event]:
+    found = []
+    for path in paths:
+        with suppress(InvalidError):
+            found.append(codec.decode_event(path, read(path) or b""))
+    return found
