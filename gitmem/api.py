@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from gitmem.erasure.purge import PurgeReport
     from gitmem.history.changes import Change
     from gitmem.history.revert import Reverted
-    from gitmem.history.why import Why
+    from gitmem.history.trail import Why
     from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
@@ -290,11 +290,14 @@ class Gitmem:
 
     def why(self, subject: str) -> Why:
         """The work behind a record, a trace, a commit, `PATH`, `PATH:LINE` or `PATH::symbol`."""
+        from gitmem.history.trail import Trail
         from gitmem.history.why import Inquiry
 
         self._current().index.manifest()
-        features = self.memories, self.episodes, self.traces
-        return Inquiry(self._store, self._workspace.personal, self.get, *features).answer(subject)
+        trail = Trail(
+            self._store, self._workspace.personal, self.memories, self.episodes, self.traces
+        )
+        return Inquiry(trail, self.get).answer(subject)
 
     def purge(
         self,

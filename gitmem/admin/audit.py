@@ -9,7 +9,7 @@ from gitmem.git import history
 from gitmem.git.program import line_joined
 from gitmem.git.remote import find_remote
 from gitmem.memory import curated, trust
-from gitmem.records import event
+from gitmem.records import event, times
 from gitmem.records.base import Record
 from gitmem.records.curated import FILES, PREFIX
 from gitmem.records.event import Event, in_effect
@@ -50,6 +50,7 @@ def check_provenance(store: Store) -> Iterator[Fault]:
         )
     purged = {name for stone in index.tombstones() for name in stone.records}
     known = index.ids(Record) | {problem.id for problem in index.problems()} | purged
+    day_ago = times.later(times.now(), -86400)
     by_record: dict[str, list[Event]] = {}
     for each in index.events_by_prefix(""):
         by_record.setdefault(each.record, []).append(each)
@@ -63,11 +64,19 @@ def check_provenance(store: Store) -> Iterator[Fault]:
             )
         own = {each.id for each in events}
         for each in events:
-            named = (each.task, each.invalidated_by, *each.related, *each.undoes)
+            # An episode is on the branch once its turn is over, unless `share` holds it back.
+            is_due = each.at < day_ago and any(item.kind for item in each.evidence)
+            named = (
+                each.episode * is_due,
+                each.task,
+                each.invalidated_by,
+                *each.related,
+                *each.undoes,
+            )
             for other in (
-                o for o in named if re.match("[tme]-", o) and o not in known and o not in own
+                o for o in named if re.match("(?:[tme]|ep)-", o) and o not in known and o not in own
             ):
-                if not store.is_personal or not other.startswith("t-"):
+                if not store.is_personal or not other.startswith(("t-", "ep-")):
                     message = f"{each.path} names {other}, which is not in the store."
                     yield Fault(
                         "warning", message, "Run `gitmem sync`, in case it has yet to arrive."

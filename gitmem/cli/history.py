@@ -8,7 +8,7 @@ from gitmem.cli import render, standing
 from gitmem.cli.common import global_option, json_option, open_store, reason_option
 from gitmem.cli.output import few, moment, section, show, table, warn
 from gitmem.history.changes import Change
-from gitmem.history.why import Why
+from gitmem.history.trail import Why
 from gitmem.memory.curated import Entry
 from gitmem.memory.standing import Standing
 from gitmem.records.base import Record

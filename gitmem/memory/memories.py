@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.memory import lifecycle, rules, trust
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from gitmem.memory.tidy import Proposal
     from gitmem.store.transaction import Transaction
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Version = int | str | None
 
@@ -36,6 +38,16 @@ class Origin:
     evidence: tuple[Evidence, ...] = ()
 
 
+def _for_the_memory(submit: Callable[P, Remembered]) -> Callable[P, Memory]:
+    """The same method, returning only the memory."""
+
+    @wraps(submit, assigned=("__doc__",))
+    def remember(*args: P.args, **options: P.kwargs) -> Memory:
+        return submit(*args, **options).memory
+
+    return remember
+
+
 class Memories:
     def __init__(
         self, store: Store, personal: Personal, origin: Callable[[Sequence[str]], Origin]
@@ -45,10 +57,6 @@ class Memories:
 
     def get(self, memory_id: str) -> Memory:
         return self._personal.find(Memory, memory_id)[1]
-
-    def remember(self, text: str, **options: Any) -> Memory:
-        """Store a memory. It takes the options of `submit`, and returns only the memory."""
-        return self.submit(text, **options).memory
 
     def submit(
         self,
@@ -101,6 +109,8 @@ class Memories:
             return statement.store(merge=not new)
 
         return self._told(store.write("memory.remember", change))
+
+    remember = _for_the_memory(submit)
 
     def correct(
         self,

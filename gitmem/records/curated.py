@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from gitmem.records import values
 from gitmem.records.encoding import decode, encoding_of
 from gitmem.records.ids import derived_id
 
@@ -28,7 +27,7 @@ MEMORY = File("MEMORY.md", "# Project facts", "memory_limit", 3600)
 USER = File("USER.md", "# The operator", "user_limit", 1800)
 FILES = {file.path: file for file in (SOUL, MEMORY, USER)}
 
-_BULLET = re.compile(r"(?:[-*+]|[0-9]{1,3}[.)])[ \t]+")
+_BULLET = re.compile(r"(?:[-*+]|[0-9]{1,3}[.)])[ \t\xa0]+")
 _NO_ENTRY = re.compile(r"#{1,6}(?:\s|$)|([-*_=])\s*(?:\1\s*){2,}$|<!--.*-->\s*$")
 _MEMORY_ID = re.compile(r"\s*\((m-[0-9a-z]{10,32})\)[.\s]*\Z")
 
@@ -41,7 +40,8 @@ class Block(NamedTuple):
     def text(self) -> str:
         bullet = _BULLET.match(self.raw)
         width = bullet.end() if bullet else 0
-        return values.prose(re.sub(rf"\n {{0,{width}}}", "\n", self.raw[width:])).strip()
+        rows = re.split(rf"(?:\r\n?|\n) {{0,{width}}}", self.raw[width:])
+        return "\n".join(row.rstrip() for row in rows).strip()
 
     @property
     def memory(self) -> str:

@@ -37,7 +37,7 @@ _REPHRASINGS = (
     (r"n['’]t\b", " not"),
     (r"\Ano,", "no ,"),
     (r"\*\*(\w[^*\n]{0,200})\*\*", r"\1"),
-    (r"[`\"“”‘]([^`\"“”‘’\n]{0,200}\w[^`\"“”‘’\n]{0,200})[`\"“”’]", r"\1"),
+    (r"[`\"“”‘]([^`\"“”‘’\n\w]{0,9}+\w[^`\"“”‘’\n]{0,200}+)[`\"“”’]", r"\1"),
     (r"(?<=[a-z])['’]s\b", ""),
     (r"\A(?:[-*•] |(?:note|remember|fyi|important|reminder)(?::|,| that\b))", ""),
     (r"\b(?:in this|this|(?<!\w )the) (?:project|repo|repository|codebase)\b(?![/.]\w)", ""),
@@ -77,12 +77,7 @@ def wording(text: str) -> Wording:
         word, previous = said.casefold(), exact[-1] if exact else ""
         if chunk in ("-", "—", "–") or (not said and not chunk.isascii()):
             continue
-        # "Not always" is not "not", "a few" is not "few", and "plan A" has a name in it.
-        is_name = word == "a" and (
-            is_final or (said == "A" and place) or chunks[place + 1] in ("few", "little")
-        )
-        is_name = is_name or (is_final and word == "always")
-        if word in _FILLER and not is_name and not (previous == "not" and word in _HEDGES):
+        if word in _FILLER and not _counts_here(chunks, place, word, previous):
             continue
         bare = fold(chunk.strip(_EDGES))
         terms += [_stem(bare) if bare.isalpha() else bare] if bare else []
@@ -96,6 +91,15 @@ def wording(text: str) -> Wording:
         else:  # a number, a path, an option, a symbol or a name from the code
             exact.append(last if last.startswith("-") else last.casefold())
     return Wording(tuple(terms), tuple(exact), last)
+
+
+def _counts_here(chunks: list[str], place: int, word: str, previous: str) -> bool:
+    """Filler can have a meaning: "not always", "a few", "plan A", "the policy is always"."""
+    if place == len(chunks) - 1:
+        return word in ("a", "always")
+    if word == "a":
+        return bool(place and chunks[place][0] == "A") or chunks[place + 1] in ("few", "little")
+    return previous == "not" and word in _HEDGES
 
 
 def is_restatement(old: str, new: str) -> bool:

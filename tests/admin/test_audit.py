@@ -30,11 +30,15 @@ def test_broken_links_and_unearned_confirmations_are_named(repo):
     repo.run("memory", "retract", old["id"], "--by", new["id"])
     repo.amend_by_hand(forged["id"], "active", "confirmed")
     repo.by_hand({new["path"]: None, "memories/ab/m-abcdefghjkm.md": "---\n---\nBy hand\n"})
+    lost = "episode: ep-abcdefghjkm\nevidence: [{id: r-abcdefghjkm, kind: tool}]"
+    event = f"id: e-abcd\nrecord: {old['id']}\nop: memory.dispute\nat: 2020-01-01\n{lost}\n"
+    repo.by_hand({f"provenance/{old['id'][2:4]}/{old['id']}.e-abcd.yaml": event})
     said = "\n".join(message for _, message in faults(repo, "provenance"))
     for words in (
         f"names {new['id']}, which is not",
         f"{new['id']} has provenance, but its file was deleted",
         f"{forged['id']} is confirmed, but no user's",
+        "names ep-abcdefghjkm, which is not",
         "m-abcdefghjkm has no provenance",
     ):
         assert words in said

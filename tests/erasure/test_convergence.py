@@ -26,7 +26,9 @@ def test_purges_take_what_they_name_and_nothing_else(world, seed):
             key = chance.choice(["", "port"])
             written[api.memories.remember(f"n{step} {secret}", key=key).id] = f"n{step} "
         elif action == "change":
-            with gitmem.open(clone.path, actor=chance.choice(["user", "agent:x"]), on_notice=len) as other:
+            with gitmem.open(
+                clone.path, actor=chance.choice(["user", "agent:x"]), on_notice=len
+            ) as other:
                 memories, name = other.memories, chance.choice(known).id
                 with suppress(gitmem.GitmemError):  # it may be withdrawn, confirmed or in doubt
                     chance.choice([memories.confirm, memories.retract, other.curated.promote])(name)

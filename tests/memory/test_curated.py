@@ -94,7 +94,8 @@ def test_a_correction_takes_its_place_and_an_agent_cannot_drop_a_confirmed_one(r
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+    ("encoding", "newline"),
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")],
 )
 def test_hand_edits_are_kept_byte_for_byte(repo, encoding, newline):
     memory = repo.json("remember", "Use UTC")["id"]

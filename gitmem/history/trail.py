@@ -1,0 +1,197 @@
+"""The answer to `why`, and the links that lead from commits to episodes, prompts and memories."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gitmem.capture.episodes import timeline
+from gitmem.capture.episodes.digests import LOCAL
+from gitmem.capture.sessions import Episodes
+from gitmem.capture.traces import Traces
+from gitmem.capture.witness import evidence_of
+from gitmem.errors import NotFoundError
+from gitmem.git import history
+from gitmem.memory import curated
+from gitmem.memory.code.places import Place
+from gitmem.memory.memories import Memories
+from gitmem.memory.standing import Standing
+from gitmem.records import times
+from gitmem.records.base import Record
+from gitmem.records.event import Event, Evidence
+from gitmem.records.memory import BELIEVED, Memory
+from gitmem.records.schema import Data
+from gitmem.records.session import Episode
+from gitmem.records.task import Task
+from gitmem.records.trace import Trace
+from gitmem.store.personal import Personal
+from gitmem.store.store import Store
+from gitmem.work import links
+
+LOOK_BACK = 30 * 86400  # seconds before a commit in which its episodes began
+
+
+@dataclass(frozen=True)
+class CodeCommit:
+    commit: str
+    subject: str = ""  # empty if this clone does not have it
+    author: str = ""
+    at: str = ""
+
+
+@dataclass(frozen=True)
+class Related:
+    standing: Standing
+    relation: str
+
+    def to_json(self) -> Data:
+        return self.standing.to_json() | {"relation": self.relation}
+
+
+@dataclass
+class Why:
+    kind: str  # a record's, or entry, trace, commit, file, line or deleted
+    subject: str
+    record: Record | Standing | curated.Entry | Trace | None = None
+    events: list[Event] = field(default_factory=list)
+    commits: list[CodeCommit] = field(default_factory=list)
+    checkpoints: list[links.Link] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
+    prompts: list[Evidence] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    memories: list[Related] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def to_json(self) -> Data:
+        def plain(value: object) -> object:
+            if isinstance(value, list):
+                return [plain(member) for member in value]
+            return (
+                value.to_json() if hasattr(value, "to_json") else getattr(value, "__dict__", value)
+            )
+
+        return {name: plain(value) for name, value in vars(self).items()}
+
+
+@dataclass
+class Trail:
+    """For one question. It gathers ids as it walks, and reads the records at the end."""
+
+    store: Store
+    personal: Personal
+    memories: Memories
+    episodes: Episodes
+    traces: Traces
+    tasks: dict[str, None] = field(default_factory=dict)
+    _memories: dict[str, str] = field(default_factory=dict)  # with how each is related
+
+    def add_commit(self, why: Why, commit: str, path: str = "") -> set[str]:
+        """Returns the paths that it changed. With `path`, the episodes that edited that win."""
+        found = links.checkpoints_of(self.store, commit)
+        why.commits.append(about := self.commit(commit))
+        why.checkpoints += found
+        made = [link.checkpoint for link in found if link.checkpoint.trigger == "commit"]
+        names = {commit, *(c for each in made for c in (each.commit, *each.rewritten_from))}
+        if moments := [*filter(None, (about.at, *(each.created for each in made)))]:
+            near = self.episodes.list(
+                since=times.later(min(moments), -LOOK_BACK), until=times.later(max(moments), 1)
+            )
+            behind = [episode for episode in near if not names.isdisjoint(episode.commits)]
+            why.episodes += [episode for episode in behind if path in episode.files] or behind
+        # One taken later only had this commit as its HEAD, so its task and episode did not make it.
+        self.tasks |= dict.fromkeys(each.task for each in made)
+        naming = self.store.index.memories_naming(names)
+        for name, events in self.store.index.events_of(naming).items():
+            if any(event.invalidated_by in names for event in events):
+                self.relate([name], "invalidated by it")
+            elif not path and events[0].code in names:
+                self.relate([name], "written at this commit")
+        if not found:
+            why.notes.append(f"{commit[:10]} has no checkpoint: gitmem's hooks did not see it.")
+        read = links.read_commit(self.store, commit)
+        return set(history.changed_blobs(self.store.repo.git, read)) if read and not path else set()
+
+    def add_episode(self, why: Why, episode_id: str) -> None:
+        try:
+            why.episodes += [self.episodes.get(episode_id)] if episode_id else []
+        except NotFoundError:
+            why.notes.append(f"The episode {episode_id} is not shared with this clone.")
+
+    def finish(self, why: Why) -> None:
+        index = self.store.index
+        for link in why.checkpoints if why.kind in ("checkpoint", "task") else ():
+            self.add_episode(why, link.checkpoint.episode)
+        why.episodes = [*{episode.id: episode for episode in why.episodes}.values()]
+        why.checkpoints = [*{link.checkpoint.id: link for link in why.checkpoints}.values()]
+        is_own_evidence = bool(why.evidence)
+        for episode in why.episodes:
+            self.tasks[episode.task] = None
+            why.prompts += self._prompts(episode)
+            for run in () if is_own_evidence else episode.evidence:
+                shared = Evidence(
+                    id=run.id,
+                    kind="tool",
+                    command=run.command,
+                    exit_code=run.exit_code,
+                    error=run.error,
+                )
+                why.evidence.append(shared)
+        self.relate(
+            index.memories_naming(e.id for e in why.episodes),
+            "learned in the same episode" if why.kind == "memory" else "learned in this work",
+        )
+        why.tasks = index.select(Task, id=self.tasks.keys() - {why.subject}, order=["created"])
+        if why.kind in ("commit", "line", "file"):
+            self.relate(
+                index.ids(Memory, task=[task.id for task in why.tasks], status=BELIEVED),
+                "learned on its task",
+            )
+        why.prompts = [*{item.id: item for item in why.prompts}.values()]
+        why.evidence = [*{item.id: item for item in why.evidence}.values()]
+        self._memories.pop(why.subject, None)
+        stores = self.personal.in_scope(None)
+        found = {m.id: m for store in stores for m in store.index.select(Memory, id=self._memories)}
+        standings = self.memories.standings(
+            [found[name] for name in self._memories if name in found]
+        )
+        why.memories = [Related(each, self._memories[each.memory.id]) for each in standings]
+        why.notes = [*dict.fromkeys(why.notes)]
+
+    def _prompts(self, episode: Episode) -> list[Evidence]:
+        """From the ledger, else what the episode's digest shares of them."""
+        rows = self.traces.list("prompts", episode=episode.id)
+        if own := [
+            evidence_of(timeline.entry_of(row), LOCAL) for row in rows if isinstance(row, Trace)
+        ]:
+            return own[:1] + own[1:][-4:]
+        asked = [row[7:] for row in episode.excerpt.split("\n") if row.startswith("Asked: ")]
+        return [
+            Evidence(id=episode.first_trace, kind="prompt", at=episode.created, excerpt=text)
+            for text in asked[:1]
+        ]
+
+    def at_hand(self, item: Evidence) -> Evidence:
+        """This clone's ledger may have more of it than was shared."""
+        with suppress(NotFoundError):
+            return evidence_of(timeline.entry_of(self.traces.get(item.id)), LOCAL)
+        return item
+
+    def citing(self, places: Sequence[Place]) -> list[str]:
+        """By where the cited code is now, so a memory follows its code into another file."""
+        cited = [memory for memory in self.memories.list() if memory.cite] if places else []
+        return [
+            standing.memory.id
+            for standing in self.memories.standings(cited)
+            for citation in standing.citations
+            if any(Place.parse(citation.place or citation.cite).meets(place) for place in places)
+        ]
+
+    def commit(self, commit: str) -> CodeCommit:
+        found = links.read_commit(self.store, commit)
+        if not found:
+            return CodeCommit(commit)
+        return CodeCommit(commit, found.subject, found.author, times.from_epoch(found.time))
+
+    def relate(self, ids: Iterable[str], relation: str) -> None:
+        for name in sorted(ids):
+            self._memories.setdefault(name, relation)
