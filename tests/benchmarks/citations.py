@@ -155,15 +155,24 @@ def check(folder):
         return states, time.perf_counter() - started
 
 
-def cite_all(folder, cites):
+def cite_all(folder, spans):
+    """Takes out of `spans` those that gitmem refuses, as it does a name with two definitions."""
     shutil.rmtree(folder / ".git/gitmem", ignore_errors=True)
     git(folder, "update-ref", "-d", "refs/heads/gitmem/main")
     with gitmem.open(folder, on_notice=lambda notice: None) as store:
         store.init(hooks=False)
-        for start in range(0, len(cites), PER_MEMORY):
-            store.memories.remember(
-                f"Batch {start}", cite=cites[start : start + PER_MEMORY], new=True
-            )
+        pending = [
+            [*spans][start : start + PER_MEMORY] for start in range(0, len(spans), PER_MEMORY)
+        ]
+        for batch in pending:
+            try:
+                store.memories.remember("Cited", cite=batch, new=True)
+            except gitmem.InvalidError as error:
+                if len(batch) > 1:
+                    pending += [[cite] for cite in batch]
+                else:
+                    print(f"refused: {error.cause}")
+                    del spans[batch[0]]
 
 
 def without_history(folder, scratch):
@@ -183,7 +192,7 @@ def measure(package, scratch, cache_folder, tally):
     for start in sorted({n * (len(commits) - 1) // STARTS for n in range(STARTS)}):
         old = Tree(folder, commits[start])
         spans = sample(old, chance)
-        cite_all(folder, [*spans])
+        cite_all(folder, spans)
         for end in sorted({start + 1, (start + len(commits)) // 2, len(commits) - 1}):
             new, diff = Tree(folder, commits[end]), hunks(folder, commits[start], commits[end])
             (states, seconds), (shallow, _) = check(folder), check(without_history(folder, scratch))
@@ -204,7 +213,7 @@ def measure(package, scratch, cache_folder, tally):
 def reformat(folder, tree, chance, tally):
     """The last release, through a formatter with another width, indentation and quote."""
     spans = {cite: span for cite, span in sample(tree, chance).items() if span[1].endswith(".py")}
-    cite_all(folder, [*spans])
+    cite_all(folder, spans)
     styles = (
         "line-length=60",
         "indent-width=2",

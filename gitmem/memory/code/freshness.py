@@ -80,7 +80,7 @@ class Codebase:
             spans = ", ".join(f"{place.path}:{lines}" for lines in found[:5])
             raise InvalidError(
                 f"{place.path} has {len(found) or 'no'} definitions of {place.symbol}.",
-                f"Qualify it, as in Class.{place.symbol}, or cite one of {spans}."
+                f"Name its class too, or cite one of {spans}."
                 if found
                 else "Check the name, or cite its lines as PATH:FIRST-LAST.",
             )
