@@ -186,7 +186,7 @@ class Eraser:
                 left = prune.erase(git, repo.location.common_dir, self._is_old_copy)
                 if self.private.folder.exists():
                     with system.exclusive_lock(store.folder / "traces.lock"):
-                        prune.erase(self.private.git, self.private.folder, self._is_old_snapshot)
+                        self._erase_snapshots()
                 repo.reopen()
                 (store.folder / _UNERASED).unlink(missing_ok=True)
         except GitmemError as error:
@@ -201,6 +201,13 @@ class Eraser:
                 "run `gitmem purge --finish`."
             ]
         return []
+
+    def _erase_snapshots(self) -> None:
+        if prune.erase(self.private.git, self.private.folder, self._is_old_snapshot):
+            raise GitError(
+                f"git would not unpack them in {self.private.folder}.",
+                "Remove any .keep file under its objects/pack, and run `gitmem purge --finish`.",
+            )
 
     def _rewrite_branch(self, cleaner: Cleaner, clean: Sequence[str]) -> None:
         while new := self.write(self.scan(cleaner, [old := self._store.tip()], clean)).get(old):

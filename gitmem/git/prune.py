@@ -18,14 +18,7 @@ def erase(git: Git, git_dir: Path, is_doomed: Callable[[str, bytes, Objects], bo
     # A cache that names a deleted commit fails fsck. git writes it again at its next gc.
     (folder / "info" / "commit-graph").unlink(missing_ok=True)
     shutil.rmtree(folder / "info" / "commit-graphs", ignore_errors=True)
-    check = git.attempt("fsck", "--unreachable", "--connectivity-only", "--no-progress")
-    if check.returncode:
-        raise GitError(
-            f"git fsck finds errors in {git_dir}, so no object was deleted: {complaint(check)}",
-            "Mend those, then run `gitmem purge --finish`.",
-        )
-    rows = (row.split() for row in check.stdout.decode(errors="replace").splitlines())
-    unreachable = {row[2]: row[1] for row in rows if row[0] == "unreachable"}
+    unreachable = _unreachable(git, git_dir)
     objects = Objects(git_dir, git)
     roots = [
         name
@@ -51,6 +44,22 @@ def still_there(git: Git, git_dir: Path, names: set[str]) -> set[str]:
     """Opened afresh, because libgit2 remembers objects that have since been deleted."""
     objects = Objects(git_dir, git)
     return set(filter(objects.has, names))
+
+
+def _unreachable(git: Git, git_dir: Path) -> dict[str, str]:
+    """The type of each object that nothing leads to, by id."""
+    check = git.attempt("fsck", "--unreachable", "--connectivity-only", "--no-progress")
+    if check.returncode:
+        raise GitError(
+            f"git fsck finds errors in {git_dir}, so no object was deleted: {complaint(check)}",
+            "Mend those, then run `gitmem purge --finish`.",
+        )
+    listing = check.stdout.decode(errors="replace")
+    if not git.text("for-each-ref", "--count=1"):  # without a ref, fsck lists nothing
+        every = "--batch-check=unreachable %(objecttype) %(objectname)"
+        listing = git.text("cat-file", "--batch-all-objects", every)
+    rows = (row.split() for row in listing.splitlines())
+    return {row[2]: row[1] for row in rows if row[0] == "unreachable"}
 
 
 def _is_any_packed(git: Git, packs: Path, names: set[str]) -> bool:

@@ -199,10 +199,8 @@ def test_a_handoff_loses_commits_that_hold_it_and_a_purged_one_leaves_the_remote
     assert files.split() == ["snapshot.json", "work/notes.txt"]
     a.run("purge", handoff, "--yes")
     a.run("sync")
-    assert (
-        world.origin.git("for-each-ref", "refs/gitmem") == ""
-        and b"handed over" not in a.every_state_file()
-    )
+    assert world.origin.git("for-each-ref", "refs/gitmem") == ""
+    assert b"handed over" not in a.every_state_file()
 
 
 def test_shared_traces_are_purged_on_their_remote_and_in_the_other_clone(pair, world):
