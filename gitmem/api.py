@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from gitmem.memory.memories import Memories
     from gitmem.records.event import Event
     from gitmem.records.schema import Data
+    from gitmem.review.reviews import Reviews
     from gitmem.store.journal import JournalEntry
     from gitmem.sync.conflicts import Conflicts
     from gitmem.sync.exchange import SyncReport
@@ -102,13 +103,19 @@ class Gitmem:
     def memories(self) -> Memories:
         from gitmem.memory.memories import Memories
 
-        return Memories(self._current(), self._workspace.personal, self._workspace.origin)
+        return Memories(self._workspace.visible(), self._workspace.personal, self._workspace.origin)
 
     @property
     def curated(self) -> Curated:
         from gitmem.memory.curated import Curated
 
-        return Curated(self._current(), self._workspace.personal)
+        return Curated(self._workspace.visible(), self._workspace.personal)
+
+    @property
+    def reviews(self) -> Reviews:
+        from gitmem.review.reviews import Reviews
+
+        return Reviews(self._current(), self.sync)
 
     @property
     def checkpoints(self) -> Checkpoints:
@@ -212,8 +219,7 @@ class Gitmem:
         if kind in ("s", "ep"):
             with suppress(NotFoundError):  # this clone knows more of its own than the branch does
                 return (self.sessions if kind == "s" else self.episodes).get(record_id)
-        self._current()
-        return self._workspace.personal.find(Record, record_id)[1]
+        return self._workspace.find(record_id)
 
     def events(self, record_id: str) -> list[Event]:
         """A record's provenance, oldest first."""
@@ -246,7 +252,9 @@ class Gitmem:
         from gitmem.store.journal import read_journal
 
         path = self.source(record_id).path if record_id else None
-        return read_journal(self._workspace.holder(record_id), path, limit)
+        return read_journal(
+            self._workspace.holder(record_id) if record_id else self._current(), path, limit
+        )
 
     def search(
         self, query: str, *, limit: int = 20, all: bool = False, scope: str | None = None
@@ -271,32 +279,26 @@ class Gitmem:
 
     def diff(self, start: str | None = None, end: str | None = None) -> list[Change]:
         """The changes between two points. By default, those of the latest commit."""
-        from gitmem.history.changes import between
-        from gitmem.history.points import resolve
+        from gitmem.history.points import difference
 
-        store = self._current()
-        store.index.manifest()
-        last = store.tip() if end is None else resolve(store, end).commit
-        if start is None:
-            return between(store, next(iter(store.repo.objects.parents(last)), None), last)
-        return between(store, resolve(store, start).commit, last)
+        return difference(self._current(), start, end)
 
     def revert(self, name: str, *, reason: str = "") -> Reverted:
         """Undo a commit of the branch, or a record's latest change, with a new commit."""
         from gitmem.admin.editing import checked
         from gitmem.history.revert import revert
 
-        return revert(self._workspace.holder(name if "-" in name else ""), name, reason, checked)
+        store = self._workspace.holder(name if "-" in name else None, as_author=False)
+        return revert(store, name, reason, checked)
 
     def why(self, subject: str) -> Why:
         """The work behind a record, a trace, a commit, `PATH`, `PATH:LINE` or `PATH::symbol`."""
         from gitmem.history.trail import Trail
         from gitmem.history.why import Inquiry
 
-        self._current().index.manifest()
-        trail = Trail(
-            self._store, self._workspace.personal, self.memories, self.episodes, self.traces
-        )
+        seen, personal = self._workspace.visible(), self._workspace.personal
+        seen.index.manifest()
+        trail = Trail(seen, personal, self.memories, self.episodes, self.traces)
         return Inquiry(trail, self.get).answer(subject)
 
     def purge(
@@ -310,7 +312,7 @@ class Gitmem:
         """Erase a record or a string for good. With neither, apply the earlier purges again."""
         from gitmem.erasure import purge, targets
 
-        store = self._workspace.holder(record_id)
+        store = self._workspace.holder(record_id, as_author=False)
         store.index.manifest()
         if record_id is not None and text is not None:
             raise InvalidError("A purge takes a record or a string.", "Give one of them.")
@@ -322,7 +324,7 @@ class Gitmem:
     def resume(self, task_id: str | None = None, *, restore: bool = False) -> Resumption:
         from gitmem.work.resume import resume
 
-        return resume(self._current(), task_id, restore=restore)
+        return resume(self._workspace.visible(), task_id, restore=restore)
 
     def sync(self, *, push: bool = True, allow_first_branch: bool = False) -> SyncReport:
         from gitmem.admin.background import sync
@@ -378,7 +380,7 @@ class Gitmem:
                 f"{format!r} is not a format.", f"Use {' or '.join(IMPORT_FORMATS)}."
             )
         given = source if isinstance(source, bytes) else Path(source)
-        return import_records(self._current(), format, given, namespace, dry_run=dry_run)
+        return import_records(self._workspace.visible(), format, given, namespace, dry_run=dry_run)
 
     def export(self) -> Iterator[Data]:
         """Every readable record with its provenance, as `import jsonl` reads them."""

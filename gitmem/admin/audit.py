@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gitmem.admin.faults import Fault
 from gitmem.erasure.eraser import Eraser, tombstones_at
+from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.program import line_joined
 from gitmem.git.remote import find_remote
 from gitmem.memory import curated, trust
-from gitmem.records import event, times
+from gitmem.records import codec, event, times
 from gitmem.records.base import Record
 from gitmem.records.curated import FILES, PREFIX
 from gitmem.records.event import Event, in_effect
@@ -51,11 +53,17 @@ def check_provenance(store: Store) -> Iterator[Fault]:
     purged = {name for stone in index.tombstones() for name in stone.records}
     known = index.ids(Record) | {problem.id for problem in index.problems()} | purged
     day_ago = times.later(times.now(), -86400)
+    rejections = (each for each in index.events_by_prefix("rv-") if each.op == "review.reject")
+    known |= {name for each in rejections for name in each.related}
     by_record: dict[str, list[Event]] = {}
     for each in index.events_by_prefix(""):
         by_record.setdefault(each.record, []).append(each)
     for name, events in by_record.items():
-        if name not in known and not name.startswith(f"{PREFIX}-") and events[-1].op != "revert":
+        if (
+            name not in known
+            and not name.startswith((f"{PREFIX}-", "rv-"))
+            and events[-1].op != "revert"
+        ):
             message = f"{name} has provenance, but its file was deleted with plain git."
             yield Fault(
                 "warning",
@@ -96,6 +104,17 @@ def check_provenance(store: Store) -> Iterator[Fault]:
             )
 
 
+def _was_only_proposed(store: Store, path: str, blob: str) -> bool:
+    """A reviewer may take an event out of a proposal, whose commits then stay in the history."""
+    with suppress(GitmemError):
+        made = codec.decode_event(path, store.repo.objects.read(blob))
+        events = store.index.events(made.record)
+        return bool(made.proposal) and all(
+            (e.op, e.proposal) != ("review.accept", made.proposal) for e in events
+        )
+    return False
+
+
 def _as_first_written(store: Store, paths: set[str]) -> list[str]:
     """Those that are not, any more."""
     if not paths:
@@ -108,7 +127,9 @@ def _as_first_written(store: Store, paths: set[str]) -> list[str]:
     return [
         p
         for p in sorted(paths)
-        if p in first and getattr(objects.entry(tree, p), "id", "") != first[p]
+        if p in first
+        and getattr(objects.entry(tree, p), "id", "") != first[p]
+        and not _was_only_proposed(store, p, first[p])
     ]
 
 

@@ -27,14 +27,13 @@ def sync(
 ) -> SyncReport:
     """The records, then any traces. Turning automatic sync on has made its own announcement."""
     from gitmem.erasure.eraser import Eraser
-    from gitmem.sync.exchange import Exchange
+    from gitmem.review import syncing
     from gitmem.sync.traces import REF, exchange_traces
 
     store.index.manifest()
     eraser, options = Eraser(store), {"push": push, "allow_first_branch": allow_first_branch}
-    exchange = Exchange(store)
     try:
-        report = exchange.sync(eraser, announce=announce, **options)
+        report = syncing.sync(store, eraser, announce=announce, **options)
         if traces := exchange_traces(store, eraser.purged_traces, **options):
             report.traces_sent, report.traces_received = traces.sent, traces.received
             report.forced += [REF] if traces.forced else []

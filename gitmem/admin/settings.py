@@ -1,5 +1,6 @@
 """`gitmem config`: one interface to gitmem.yaml, git's config and the hooks' preferences."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -12,7 +13,9 @@ from gitmem.errors import InvalidError, NotFoundError
 from gitmem.git import remote
 from gitmem.records import times, values
 from gitmem.records.curated import FILES, USER
+from gitmem.records.manifest import REVIEW_LEVELS
 from gitmem.records.redact import users_pattern
+from gitmem.review import forges
 from gitmem.store.personal import Personal
 from gitmem.store.preferences import (
     DEFAULT_IDLE,
@@ -53,6 +56,12 @@ def _switch(text: str) -> str:
 
 def _retention(text: str) -> str:
     return "forever" if text.strip().lower() == "forever" else values.duration(text)
+
+
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@]+/\S+/\S+", text.strip()):
+        raise ValueError("expected an address such as https://HOST/OWNER/REPOSITORY")
+    return text.strip()
 
 
 def _lines(text: str) -> str:
@@ -103,6 +112,27 @@ _SETTINGS = {
     "daemon.auto": _Declared("local", "daemon_auto", "true", _switch, "Start the daemon on demand"),
     "daemon.idle": _Declared(
         "local", "daemon_idle", DEFAULT_IDLE, values.duration, "How long an idle daemon stays"
+    ),
+    "review": _Declared(
+        "shared",
+        "review",
+        "off",
+        values.choice(*REVIEW_LEVELS),
+        "Whose memory changes need a review: off, agents or all",
+    ),
+    "review.forge": _Declared(
+        "local",
+        forges.KIND_KEY,
+        "auto",
+        values.choice(*forges.KINDS),
+        "github, gitlab, gitea or none, where the remote's name does not tell",
+    ),
+    "review.url": _Declared(
+        "local",
+        forges.URL_KEY,
+        "",
+        _web_address,
+        "The repository's page, where the remote's URL does not tell",
     ),
     "claim.ttl": _Declared(
         "shared", "claim_ttl", DEFAULT_TTL, values.duration, "How long a claim lasts unless renewed"

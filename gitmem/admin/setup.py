@@ -15,6 +15,8 @@ from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.index.follow import read_manifest
 from gitmem.records.manifest import Manifest
 from gitmem.resources import read_resource
+from gitmem.review.checkouts import DRIVER_KEY
+from gitmem.review.verdicts import record_merges
 from gitmem.store.preferences import UNINSTALLED
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
@@ -49,6 +51,8 @@ def init(store: Store, *, remote: str | None, hooks: bool, agents: Sequence[str]
         (store.folder / UNINSTALLED).unlink(missing_ok=True)
     if store.index.tombstones():
         _take_over_purges(store, is_new=outcome == "adopted")
+    if outcome == "adopted":
+        record_merges(store)
     if hooks and not store.is_personal:
         installer = GitHooks(repo)
         try:
@@ -76,6 +80,7 @@ def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
     changed, refused = AgentHooks(store.repo).uninstall(named if agents else [*AGENTS])
     if not agents:
         changed = GitHooks(store.repo).uninstall() + changed
+        store.repo.config().set(DRIVER_KEY, None)
         store.index.database.close()
         shutil.rmtree(store.index.database.folder, ignore_errors=True)
         if store.folder.is_dir():

@@ -12,6 +12,7 @@ from gitmem.jobs.queue import Queue
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
+from gitmem.review.catalog import Catalog
 from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.sync.conflicts import Conflicts
@@ -36,6 +37,8 @@ class Status:
     ahead: int | None  # commits, as of the last sync; None before the first
     behind: int | None
     warnings: list[str]
+    review: str = "off"
+    proposals: int = 0  # that are open, as of the last sync
 
     def to_json(self) -> Data:
         return vars(self) | {
@@ -77,4 +80,6 @@ def status(store: Store) -> Status:
         ahead=history.count(repo.git, f"{theirs}..{tip}") if theirs else None,
         behind=history.count(repo.git, f"{tip}..{theirs}") if theirs else None,
         warnings=warnings,
+        review=manifest.review or "off",
+        proposals=len(Catalog(store).list()),
     )

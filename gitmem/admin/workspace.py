@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitmem.errors import GitmemError
+from gitmem.errors import AmbiguousError, GitmemError, NotFoundError
 from gitmem.records.base import Record
+from gitmem.review.view import AuthorsIndex
 from gitmem.store import spool
 from gitmem.store.pending import Pending
 from gitmem.store.personal import Personal
@@ -17,12 +19,19 @@ from gitmem.store.store import Store
 if TYPE_CHECKING:
     from gitmem.capture.traceindex import TraceIndex
     from gitmem.memory.memories import Origin
+    from gitmem.store.transaction import Transaction
 
 
 class Workspace:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.personal = Personal(store)
+        self.seen, self._author = store, None
+        if not store.moment:
+            self._author = AuthorsIndex(store)
+            store.divide = self._divide
+            self.seen = store.through(self._author)  # with the actor's own proposals in it
+            self.seen.pending = self._author.pending
+        self.personal = Personal(self.seen)
         self._told: set[str] = set()
 
     @cached_property
@@ -34,6 +43,8 @@ class Workspace:
     def close(self) -> None:
         self.store.index.database.close()
         self.personal.close()
+        if self._author:
+            self._author.close()
         if "trace_index" in vars(self):
             self.trace_index.close()
 
@@ -51,6 +62,11 @@ class Workspace:
                 self._tell_once(f"An agent's latest turn is not on the branch yet. {trouble}")
         return self.store
 
+    def visible(self) -> Store:
+        """The same, as the actor sees it."""
+        self.current()
+        return self.seen
+
     def record_commits(self) -> None:
         if not self.store.moment and spool.waiting(self.store.folder):
             from gitmem.work.commits import drain
@@ -60,12 +76,24 @@ class Workspace:
             except (GitmemError, OSError) as error:  # they stay in the spool for a later command
                 self._tell_once(f"Recent commits have no checkpoints yet. {error}")
 
-    def holder(self, record_id: str | None) -> Store:
+    def holder(self, record_id: str | None, *, as_author: bool = True) -> Store:
         """The personal store for one of its records, and otherwise the project's."""
-        store = self.current()
+        found = self.visible()
         with suppress(GitmemError):
-            return self.personal.find(Record, record_id)[0] if record_id else store
-        return store
+            found = self.personal.find(Record, record_id)[0] if record_id else found
+        return found if as_author or found is not self.seen else self.store
+
+    def find(self, record_id: str) -> Record:
+        self.current()
+        try:
+            return self.personal.find(Record, record_id)[1]
+        except NotFoundError as error:
+            proposal = "" if isinstance(error, AmbiguousError) else self._proposal_with(record_id)
+            if not proposal:
+                raise
+            raise NotFoundError(
+                f"{record_id} is only proposed so far.", f"See `gitmem review show {proposal}`."
+            ) from None
 
     def origin(self, trace_ids: Sequence[str]) -> Origin:
         from gitmem.memory.memories import Origin
@@ -80,6 +108,24 @@ class Workspace:
 
         cited = [Traces(store, self.trace_index).get(name) for name in trace_ids]
         return Origin(task, *witness(store, cited))
+
+    def _proposal_with(self, record_id: str) -> str:
+        """The id of an open proposal that has this record, which nobody else can read yet."""
+        if self.store.moment or not re.fullmatch(r"m-[0-9a-z]{3,11}", record_id):
+            return ""
+        from gitmem.review.catalog import Catalog
+
+        found = Catalog(self.store).list()
+        return next((p.id for p in found if any(r.startswith(record_id) for r in p.records)), "")
+
+    def _divide(self, tx: Transaction) -> list[Transaction]:
+        is_asked = tx.propose or tx.op == "config"
+        is_reviewed = is_asked or self.store.index.manifest().review in ("agents", "all")
+        if not self._author or not (is_reviewed or self._author.own()):
+            return [tx]
+        from gitmem.review.gate import divide
+
+        return divide(self.store, self._author, tx)
 
     def _tell_once(self, notice: str) -> None:
         if notice not in self._told:

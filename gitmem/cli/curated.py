@@ -131,9 +131,12 @@ def _row(entry: Entry) -> list[str]:
         entry.id,
         last.actor if last else "by hand",
         moment(last.at) if last else "",
+        "unreviewed" * bool(entry.proposal),
         render.brief(entry.text),
     ]
 
 
 def _fullness(file: CuratedFile) -> str:
-    return f"{file.path}: {file.size:,} of {file.limit:,} characters"
+    return f"{file.path}: {file.size:,} of {file.limit:,} characters" + (
+        ", with unreviewed entries of yours" * any(entry.proposal for entry in file.entries)
+    )

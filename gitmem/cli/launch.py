@@ -27,15 +27,9 @@ _SERVED = frozenset(
         *("session", "episode", "trace", "outcome", "resume"),
     )
 )
-_TO_SYNC = (
-    "checkpoint",
-    "handoff",
-    "edit",
-    "import",
-    "curated",
-    "revert",
-)  # not served, but it may push their work
-_LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global"))
+# Not served, but the daemon may push their work.
+_TO_SYNC = ("checkpoint", "handoff", "edit", "import", "curated", "revert", "review")
+_LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global", "--format"))
 _PROJECT_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
     "gemini-cli": "GEMINI_PROJECT_DIR",

@@ -37,6 +37,7 @@ COMMANDS = {
     },
     "Look": {"status": "status", "search": "search", "show": "show", "log": "show", "edit": "edit"},
     "History": {"why": "history", "diff": "history", "revert": "history", "purge": "purge"},
+    "Review": {"review": "review", "checkout": "review", "merge-driver": "review"},
     "Share": {"sync": "sync", "conflicts": "sync", "import": "transfer", "export": "transfer"},
     "Upkeep": {"doctor": "doctor", "reindex": "doctor", "jobs": "jobs", "daemon": "jobs"},
 }
@@ -63,7 +64,7 @@ class _Root(click.Group):
         for heading, names in COMMANDS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(heading):
-                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
+                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

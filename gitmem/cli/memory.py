@@ -64,6 +64,7 @@ def _new_citations(command: Any) -> Any:
 @_relation("--contradicts", "A memory that cannot be true if this is.")
 @_relation("--derived-from", "A memory that this follows from.")
 @click.option("--new", is_flag=True, help="Add it even if it restates another.")
+@click.option("--propose", is_flag=True, help="Hold it for a review, whatever the policy.")
 @click.option("--global", "personal", is_flag=True, help="Keep it in your personal store.")
 @json_option
 def remember(text: str, as_json: bool, **fields: Any) -> None:
@@ -141,36 +142,26 @@ def correct(
     )
 
 
-@memory.command()
-@_id
-@reason_option
-@_by
-@version_option
-@json_option
+def _verdict(function: Callable[..., None]) -> click.Command:
+    """A command that speaks against one memory."""
+    return memory.command()(_id(reason_option(_by(version_option(json_option(function))))))
+
+
+@_verdict
 def retract(memory_id: str, as_json: bool, **options: Any) -> None:
     """Withdraw a memory that is wrong. It stays in history."""
     store = open_store()
     show_memory(store, store.memories.retract(memory_id, **options), as_json)
 
 
-@memory.command()
-@_id
-@reason_option
-@_by
-@version_option
-@json_option
+@_verdict
 def expire(memory_id: str, as_json: bool, **options: Any) -> None:
     """Withdraw a memory that was right, and no longer applies."""
     store = open_store()
     show_memory(store, store.memories.expire(memory_id, **options), as_json)
 
 
-@memory.command()
-@_id
-@reason_option
-@_by
-@version_option
-@json_option
+@_verdict
 def dispute(memory_id: str, as_json: bool, **options: Any) -> None:
     """Put a memory in doubt, with a reason, until a user settles it."""
     store = open_store()

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from gitmem.cli import standing
+from gitmem.cli import annotations, standing
 from gitmem.cli.common import json_option, open_store, warn_of_problems
 from gitmem.cli.output import show, table, warn
 from gitmem.errors import GitmemError
 from gitmem.memory.citations import FRESHNESS, STALE
+from gitmem.memory.code.places import Place
 from gitmem.memory.standing import Standing
+from gitmem.review.finding import Finding
 
 
 @click.command()
@@ -19,15 +21,21 @@ from gitmem.memory.standing import Standing
     "--diff", metavar="RANGE", help="Only those that this change of the code puts in doubt."
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if any cited code has changed or is missing.")
+@annotations.format_option
 @json_option
-def check(ids: tuple[str, ...], diff: str | None, strict: bool, as_json: bool) -> None:
+def check(
+    ids: tuple[str, ...], diff: str | None, strict: bool, format: str | None, as_json: bool
+) -> None:
     """Check the memories' citations against this checkout.
 
     RANGE is as for `git diff`: A..B, A...B, or A against the working tree.
     """
     store = open_store()
     found = store.memories.check(ids, diff=diff)
-    show(list(found), as_json, () if as_json else _check_lines(found))
+    if as_json or not format or format == "text":
+        show(list(found), as_json, () if as_json else _check_lines(found))
+    else:
+        annotations.annotate([*_stale(found, "error" if strict else "warning")], format)
     counts = Counter(each.freshness for each in found)
     if not as_json:
         totals = ", ".join(
@@ -45,6 +53,17 @@ def check(ids: tuple[str, ...], diff: str | None, strict: bool, as_json: bool) -
             )
         if not as_json:
             warn(advice)
+
+
+def _stale(found: Sequence[Standing], level: str) -> Iterator[Finding]:
+    for each in found:
+        for citation in (c for c in each.citations if c.freshness in STALE):
+            place = Place.parse(citation.place or citation.cite)
+            said = f"{each.memory.id} cites {citation.cite}, which is {citation.freshness}"
+            said += f": {each.memory.headline}"
+            yield Finding(
+                level, "stale-citation", place.path, place.lines.first if place.lines else 1, said
+            )
 
 
 def _check_lines(found: Sequence[Standing]) -> Iterator[str]:

@@ -132,12 +132,20 @@ def _event_row(event: Event) -> list[str]:
     cause = event.invalidated_by if event.invalidated_by not in event.reason else ""
     parts = (
         moved,
-        ", ".join(event.fields),
+        ", ".join(event.fields) * (event.op != "review.accept"),
         event.file
         or (
             f'as "{brief(event.text, 80)}"' if event.op == "memory.reinforce" and event.text else ""
         ),
         cause and f"shown by {cause[:13] if '-' in cause else cause[:10]}",
+        _review_of(event),
         event.reason and f"({brief(event.reason)})",
     )
     return [moment(event.at), event.actor, event.op, " ".join(filter(None, parts))]
+
+
+def _review_of(event: Event) -> str:
+    if event.op != "review.accept":
+        return event.proposal and f"in {event.proposal}"
+    how = "edited and accepted" if event.fields else "accepted"
+    return f"{how} by {event.identity}, in {event.pull_request or event.proposal}"

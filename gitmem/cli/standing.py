@@ -26,6 +26,7 @@ def row(record: Record, standing: Standing | None) -> list[str]:
 
 def flags(standing: Standing) -> str:
     words = ["global"] * (standing.scope == "global")
+    words += ["unreviewed"] * bool(standing.proposal)
     words += [standing.freshness] * (standing.freshness not in ("uncited", "fresh"))
     return ",".join(words + ["doubted"] * any(doubt.kind != "code" for doubt in standing.doubts))
 
@@ -40,6 +41,7 @@ def sections(standing: Standing) -> list[str]:
         ["task", source.task],
         ["commit", source.commit[:10]],
         ["scope", "global" * (standing.scope == "global")],
+        ["unreviewed", standing.proposal and f"in {standing.proposal}"],
         ["confidence", f"{standing.confidence} now, as a {memory.type}"],
     ]
     return [
@@ -54,7 +56,8 @@ def citation_lines(citations: Sequence[Citation]) -> list[str]:
     for citation in citations:
         is_elsewhere = citation.place not in ("", citation.cite)
         state = "unchecked" if citation.freshness == "uncited" else citation.freshness
-        lines.append(f"{state}  {citation.cite}" + f", now {citation.place}" * is_elsewhere)
+        where = f", {'at' if state == 'fresh' else 'now'} {citation.place}" if is_elsewhere else ""
+        lines.append(f"{state}  {citation.cite}{where}")
         lines += [f"  {row}" for row in citation.diff.split("\n")[2:]]
     return lines
 

@@ -34,6 +34,8 @@ def status(as_json: bool) -> None:
     attention = list(found.warnings)
     if found.conflicts:
         attention.append(f"{count(found.conflicts, 'conflict')}; see `gitmem conflicts`.")
+    if found.proposals:
+        attention.append(f"{count(found.proposals, 'open proposal')}; see `gitmem review list`.")
     lines = table(rows) + section(
         "Waiting handoffs", [f"{h.task}  {h.title}" for h in found.handoffs]
     )

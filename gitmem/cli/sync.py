@@ -30,10 +30,14 @@ def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: boo
             ("sent", report.sent, "commit"),
             ("sent", len(report.snapshots_sent), "snapshot"),
             ("sent", report.traces_sent, "trace"),
+            ("sent", len(report.proposals_sent), "proposal"),
         )
         if number
     ]
+    moved += [f"your work waits in {report.routed}"] if report.routed else []
     lines = [f"Synced with {report.remote}: {', '.join(moved) or 'nothing new'}."]
+    if report.proposals_merged:
+        lines.append(f"Recorded the review of {', '.join(report.proposals_merged)}.")
     if report.purges_applied:
         lines.append(
             f"Applied {count(report.purges_applied, 'purge')} from another clone to this one."

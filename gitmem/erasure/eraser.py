@@ -163,6 +163,12 @@ class Eraser:
     def pushed(self) -> None:
         (self._store.folder / _UNSWEPT).unlink(missing_ok=True)
 
+    def purged(self, commit: str) -> str:
+        """For a commit on another branch that grew from the store's."""
+        if not (cleaner := self.cleaner()).stones:
+            return commit
+        return self.write(self.scan(cleaner, [commit], [self._store.tip()])).get(commit, commit)
+
     def purged_traces(self, commit: str, clean: str | None) -> str:
         if not (cleaner := self.cleaner()).stones:
             return commit

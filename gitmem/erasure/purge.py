@@ -9,7 +9,7 @@ from gitmem.erasure.targets import Target, in_code
 from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.reflock import RefGuard
-from gitmem.git.remote import SNAPSHOT_REFS, find_remote, remote_at
+from gitmem.git.remote import PROPOSAL_REFS, SNAPSHOT_REFS, find_remote, remote_at
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.rewrite import Rewrite
 from gitmem.records import codec, event
@@ -136,6 +136,9 @@ def _survey(
     for ref, commit in refs.items():
         if remote and ref == remote.tracking_ref and commit in rewritten:
             report.force_push.append(ForcedPush(remote.label, BRANCH_REF, commit))
+        elif remote and ref.startswith(remote.proposal_refs) and commit in rewritten:
+            name = PROPOSAL_REFS + ref.removeprefix(remote.proposal_refs)
+            report.force_push.append(ForcedPush(remote.label, name, commit))
         elif ref != BRANCH_REF and commit in rewritten and not ref.startswith("refs/heads/"):
             elsewhere.append(f"The remote branch that {ref} tracks.")
     shared = private.refs()

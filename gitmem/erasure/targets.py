@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from gitmem.capture.sessions import Episodes
 from gitmem.capture.traces import Traces
+from gitmem.erasure.eraser import Eraser
 from gitmem.errors import GitError, InvalidError, NotFoundError
 from gitmem.git.program import line_joined
 from gitmem.git.rewrite import Rewrite
@@ -201,7 +202,9 @@ def _entries(store: Store) -> Iterator[tuple[str, str]]:
 
 def _versions(store: Store, path: str) -> Iterator[bytes]:
     git = store.repo.git
-    commits = git.text("rev-list", "--full-history", store.tip(), "--", path).split()
+    commits = git.text(
+        "rev-list", "--full-history", *Eraser(store).copies().values(), "--", path
+    ).split()
     names = line_joined([f"{commit}:{path}" for commit in commits])
     for row in dict.fromkeys(git.text("cat-file", "--batch-check", stdin=names).splitlines()):
         with suppress(GitError):
@@ -216,7 +219,7 @@ def _with_copies(store: Store, texts: list[str]) -> list[str]:
     texts = [*texts, *(form for form in evened if len(form.encode()) >= purged.SHORTEST)]
     finder = _CutCopies(texts)
     if texts:
-        Rewrite(store.repo.git, store.repo.objects, [store.tip()], [], finder)
+        Rewrite(store.repo.git, store.repo.objects, [*Eraser(store).copies().values()], [], finder)
     return [*dict.fromkeys((*texts, *sorted(finder.found)))]
 
 

@@ -21,6 +21,7 @@ class Commit:
     author: str
     subject: str
     message: str
+    committer: str = ""
 
     def trailer(self, key: str) -> str:
         return next(iter(self.trailers(key)), "")
@@ -32,10 +33,10 @@ class Commit:
 
 
 def log(git: Git, *args: str) -> list[Commit]:
-    form = "--format=%H%x00%P%x00%ct%x00%an <%ae>%x00%s%x00%B"
+    form = "--format=%H%x00%P%x00%ct%x00%an <%ae>%x00%s%x00%B%x00%cn <%ce>"
     fields = git.output("log", "-z", form, *_PLAIN, *args).decode(errors="replace").split("\0")
-    rows = (fields[start : start + 6] for start in range(0, len(fields) - 5, 6))
-    return [Commit(r[0], tuple(r[1].split()), int(r[2] or 0), r[3], r[4], r[5]) for r in rows]
+    rows = (fields[start : start + 7] for start in range(0, len(fields) - 6, 7))
+    return [Commit(r[0], tuple(r[1].split()), int(r[2] or 0), *r[3:]) for r in rows]
 
 
 def list_refs(git: Git, *patterns: str) -> dict[str, str]:

@@ -126,6 +126,11 @@ class Objects:
             ids = [pygit2.Oid(hex=parent) for parent in parents]
             return str(self._repo.create_commit(None, author, author, message, tree, list(ids)))
 
+    def scratch_commit(self, tree: str, parents: list[str]) -> str:
+        """One that no ref will name, so git collects it. A purge knows it by its trailer."""
+        message = "A view of the store\n\nGitmem-Clone: none\n"
+        return self.write_commit(tree, parents, message, ("gitmem", "gitmem@localhost"))
+
     def with_tree(self, commit: str, tree: str) -> str:
         """A copy of an unsigned commit that differs only in its tree."""
         rest = self.raw(commit).partition(b"\n")[2]

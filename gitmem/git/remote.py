@@ -12,6 +12,7 @@ from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
 REMOTE_KEY = "gitmem.remote"
 TIMEOUT_KEY = "gitmem.synctimeout"
 DEFAULT_TIMEOUT = 300
+PROPOSAL_REFS = "refs/heads/gitmem/review/"
 SNAPSHOT_REFS = "refs/gitmem/snapshots/"
 
 # Deepens this one branch of a shallow clone; --unshallow would fetch all of the code's history.
@@ -34,6 +35,11 @@ class Remote:
         if self.named:
             return f"refs/remotes/{self.address}/{BRANCH}"
         return f"refs/gitmem/remotes/{hashlib.sha256(self.address.encode()).hexdigest()[:12]}/main"
+
+    @property
+    def proposal_refs(self) -> str:
+        """The start of the refs that track its proposals."""
+        return self.tracking_ref.removesuffix("main") + "review/"
 
     def push_side(self) -> "Remote":
         """Where pushes land, which `pushurl` can make another repository."""

@@ -2,10 +2,12 @@
 
 import re
 from contextlib import suppress
+from functools import partial, reduce
 from typing import NamedTuple
 
 from gitmem.errors import GitError, NotFoundError
 from gitmem.git import history
+from gitmem.history.changes import Change, between
 from gitmem.records import times, values
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.store.store import Store
@@ -35,9 +37,21 @@ def resolve(store: Store, name: str) -> Point:
     )
 
 
+def difference(store: Store, start: str | None, end: str | None) -> list[Change]:
+    """With no end, up to now. With no start, of the last commit alone."""
+    store.index.manifest()
+    last = store.tip() if end is None else resolve(store, end).commit
+    if start is None:
+        return between(store, next(iter(store.repo.objects.parents(last)), None), last)
+    return between(store, resolve(store, start).commit, last)
+
+
 def moment_of(commit: history.Commit) -> str:
+    """Its trailer is finer than git's time, unless a forge has copied that into a later commit."""
     with suppress(ValueError):
-        return values.timestamp(commit.trailer("Gitmem-Time"))
+        moment = values.timestamp(commit.trailer("Gitmem-Time"))
+        if moment > times.from_epoch(commit.time - 60):
+            return moment
     return times.from_epoch(commit.time)
 
 
@@ -94,29 +108,35 @@ def _as_it_stood(store: Store, moment: str) -> str:
         if is_before:
             heads.append(commit)
         else:
-            pending += [parent for parent in parents[commit] if parent not in seen]
-            seen.update(parents[commit])
+            # What a review merged was not believed before that, whenever it was written.
+            earlier = parents[commit]
+            if earlier[1:] and b"\nGitmem-Op: sync.merge\n" not in store.repo.objects.raw(commit):
+                earlier = earlier[:1]
+            pending += [parent for parent in earlier if parent not in seen]
+            seen.update(earlier)
     heads = sorted(git.text("merge-base", "--independent", *heads).split())
     return _joined(store, heads)
 
 
-def _joined(store: Store, heads: list[str]) -> str:
-    """A merge that no ref names, and that git collects in time."""
-    joined = heads[0]
-    for head in heads[1:]:
-        from gitmem.sync.trees import TreeMerge
+def merged(store: Store, ours: str, theirs: str) -> str:
+    """A merge that no ref names."""
+    from gitmem.sync.trees import TreeMerge
 
-        objects = store.repo.objects
-        try:
-            tree = objects.write_tree(
-                objects.tree_of(joined), TreeMerge(store.repo).changes(joined, head)
-            )
-            message = "A view of the past\n\nGitmem-Clone: none\n"
-            joined = objects.write_commit(
-                tree, [joined, head], message, ("gitmem", "gitmem@localhost")
-            )
-        except GitError:
-            store.notify(
-                "The git folder is read-only, so work that was not synced by then is left out."
-            )
-    return joined
+    objects = store.repo.objects
+    tree = objects.write_tree(objects.tree_of(ours), TreeMerge(store.repo).changes(ours, theirs))
+    return objects.scratch_commit(tree, [ours, theirs])
+
+
+def grafted(store: Store, commit: str, seen: str) -> str:
+    """`commit`, as if it had merged `seen` and come out as it is."""
+    return store.repo.objects.scratch_commit(store.repo.objects.tree_of(commit), [commit, seen])
+
+
+def _joined(store: Store, heads: list[str]) -> str:
+    try:
+        return reduce(partial(merged, store), heads)
+    except GitError:
+        store.notify(
+            "The git folder is read-only, so work that was not synced by then is left out."
+        )
+        return heads[0]

@@ -43,18 +43,22 @@ class Reverted:
 def revert(store: Store, name: str, reason: str, checked: Rules) -> Reverted:
     """`name` is a commit of the branch, or a record, whose latest change is then meant."""
 
-    def change(tx: Transaction) -> tuple[history.Commit, str]:
+    attempts: list[Transaction] = []
+
+    def change(tx: Transaction) -> history.Commit:
+        attempts.append(tx)
         commit = _operation(store, name)
         _Undoing(tx, commit, reason, checked).stage()
         if not tx.changes:
             raise GitmemError(f"Nothing of {commit.id[:10]} is left to undo.", "See `gitmem log`.")
         tx.summary = commit.subject
-        return commit, tx.base or ""
+        return commit
 
-    commit, base = store.write("revert", change)
-    later = ("--ancestry-path", "--first-parent", "--reverse", f"{base}..{store.tip()}")
-    made = store.repo.git.text("rev-list", *later).split()[0]
-    return Reverted(made, commit.id, commit.subject, between(store, base, made))
+    commit = store.write("revert", change)
+    made = attempts[-1].made
+    return Reverted(
+        made, commit.id, commit.subject, between(store, store.repo.objects.parents(made)[0], made)
+    )
 
 
 def _operation(store: Store, name: str) -> history.Commit:
@@ -78,7 +82,7 @@ def _operation(store: Store, name: str) -> history.Commit:
             "`gitmem log` lists them. For code, use `git revert`.",
         )
     why = _FINAL.get(found.trailer("Gitmem-Op").partition(".")[0])
-    if why or len(found.parents) != 1:
+    if why or not found.parents or found.trailer("Gitmem-Op") == "sync.merge":
         raise InvalidError(
             f"{found.id[:10]} cannot be reverted. {why or 'It is not a single operation.'}",
             "Name another commit from `gitmem log`.",

@@ -12,7 +12,7 @@ from gitmem.records.ids import digest
 from gitmem.records.memory import Memory
 from gitmem.records.purged import REPLACEMENT
 from gitmem.records.schema import Data
-from gitmem.store import curated
+from gitmem.store import curated, rejections
 from gitmem.store.filemerge import merge_file
 from gitmem.store.scrub import Scrubber
 from gitmem.store.store import Store
@@ -73,6 +73,10 @@ def store_batch(store: Store, batch: Batch, anchor: Anchoring, *, dry_run: bool)
             try:
                 if tx.is_purged(item.record):
                     skipped.append(Skipped(item.line, "was purged", routine=True))
+                elif isinstance(item.record, Memory) and rejections.rejection_of(
+                    tx, rejections.mark_of(item.record.text)
+                ):
+                    skipped.append(Skipped(item.line, "was rejected in a review", routine=True))
                 else:
                     outcomes[_stage(tx, batch.source, item, anchor)] += 1
             except InvalidError as error:

@@ -18,7 +18,16 @@ from gitmem.records.task import Task
 
 _KNOWN = frozenset(("kind", *Task.specs(), *Memory.specs()))
 _COMPUTED = ("kind", "etag", "path", "events")
-_STANDING = ("scope", "current_confidence", "freshness", "citations", "doubts", "source")
+_STANDING = (
+    "scope",
+    "current_confidence",
+    "freshness",
+    "citations",
+    "doubts",
+    "source",
+    "unreviewed",
+    "proposal",
+)
 
 
 def export_rows(index: Index) -> Iterator[Data]:

@@ -25,8 +25,11 @@ class Database:
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._pinned = ""
+        self._origin: tuple[Database, Callable[[], str]] | None = None
 
     def tip(self) -> str:
+        if self._origin:
+            return self._origin[1]()
         if commit := self._pinned or self._repo.location.read_ref(BRANCH_REF):
             return commit
         if self._path.exists():
@@ -85,7 +88,14 @@ class Database:
     def pinned(self, commit: str) -> "Database":
         """An index of one commit, in memory. It starts as a copy, and follows the difference."""
         other = Database(self._repo, self.progress)
-        other._pinned = commit
+        other._pinned, other._path = commit, self._path
+        return other
+
+    def following(self, name: str, tip: Callable[[], str]) -> "Database":
+        """An index of another line of commits, in a folder of its own. It starts as a copy too."""
+        other = Database(self._repo, self.progress)
+        other.folder = self.folder / name
+        other._path, other._origin = other.folder / self._path.name, (self, tip)
         return other
 
     def close(self) -> None:
@@ -101,7 +111,14 @@ class Database:
             self._move_to_memory()
         if not self._db:
             self.folder.mkdir(parents=True, exist_ok=True)
+            is_new = not self._path.exists()
             self._db = _connect(str(self._path))
+            if self._origin and is_new:
+                with (
+                    suppress(sqlite3.DatabaseError),
+                    closing(self._origin[0]._open_read_only()) as first,
+                ):
+                    first.backup(self._db)
             self._inode = self._inode_on_disk()
             self._db.execute("PRAGMA synchronous = NORMAL")
         db = self._db

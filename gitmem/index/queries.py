@@ -34,7 +34,11 @@ class Problem:
 
 class Index:
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self._database = database
+
+    @property
+    def database(self) -> Database:
+        return self._database
 
     def manifest(self) -> Manifest:
         sql = "SELECT value FROM meta WHERE key = 'manifest'"
@@ -127,7 +131,10 @@ class Index:
         return self._events("record >= ? AND record < ?", start, f"{start}~")
 
     def memories_naming(self, names: Iterable[str]) -> set[str]:
-        """Those whose provenance has one of these episodes, tasks, traces or commits."""
+        """Those whose provenance has one of these episodes, tasks, traces, commits or proposals.
+
+        A proposal or a rejected wording also gives the entries and proposals that have it.
+        """
         sql = "SELECT record FROM mentions WHERE name IN (SELECT value FROM json_each(?))"
         return {row[0] for row in self.database.query(sql, (json.dumps(list(names)),))}
 
@@ -145,6 +152,15 @@ class Index:
         rows = (self._rows(sql, (query,), tables.record_from) for query in filter(None, queries))
         found = {memory.id: cast("Memory", memory) for each in rows for memory in each}
         return sorted(found.values(), key=lambda memory: (memory.created, memory.id))
+
+    def unsettled_proposals(self) -> list[str]:
+        """Those that have been merged, and whose review is not on record yet."""
+        sql = (
+            "SELECT record FROM events WHERE record >= 'rv-' AND record < 'rv-~' GROUP BY 1 HAVING"
+            " max(json_extract(data, '$.op') = 'review.propose')"
+            " > max(json_extract(data, '$.op') = 'review.close')"
+        )
+        return [row[0] for row in self.database.query(sql)]
 
     def tombstones(self) -> list[Tombstone]:
         sql = "SELECT data FROM tombstones ORDER BY path"

@@ -32,7 +32,7 @@ SCHEMA = (
     "CREATE INDEX members_by_id ON members (id)",
     "CREATE TABLE events (path TEXT PRIMARY KEY, record TEXT, data TEXT)",
     "CREATE INDEX events_by_record ON events (record)",
-    # What the events of memories name: episodes, tasks, traces and commits.
+    # What the events of memories name: episodes, tasks, traces, commits and proposals.
     "CREATE TABLE mentions (path, name, record, PRIMARY KEY (path, name)) WITHOUT ROWID",
     "CREATE INDEX mentions_by_name ON mentions (name)",
     "CREATE TABLE tombstones (path TEXT PRIMARY KEY, data TEXT)",
@@ -77,11 +77,12 @@ def insert_event(db: sqlite3.Connection, path: str, event: Event) -> None:
     db.execute(
         "INSERT INTO events VALUES (?, ?, ?)", (path, event.record, json.dumps(event.dump()))
     )
+    names = {event.proposal, *event.wordings}
     if event.record.startswith(f"{Memory.prefix}-"):
-        names = {event.episode, event.task, event.invalidated_by, *(e.id for e in event.evidence)}
+        names |= {event.episode, event.task, event.invalidated_by, *(e.id for e in event.evidence)}
         names.add(event.code if event.op != "import" else "")
-        rows = ((path, name, event.record) for name in names if name)
-        db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", rows)
+    rows = ((path, name, event.record) for name in names if name)
+    db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", rows)
 
 
 def terms_of(text: str) -> list[str]:

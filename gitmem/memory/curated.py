@@ -17,6 +17,7 @@ from gitmem.records.curated import FILES, MEMORY, USER, Block, File, Page, merge
 from gitmem.records.event import Event
 from gitmem.records.memory import WITHDRAWN, Memory
 from gitmem.records.schema import Data
+from gitmem.store import rejections
 from gitmem.store.personal import Personal
 from gitmem.store.store import Store
 
@@ -32,6 +33,7 @@ class Entry:
     status: str = "active"  # or removed
     etag: str = ""  # the file's
     events: tuple[Event, ...] = ()  # none for one that was written with plain git
+    proposal: str = ""  # set while it is unreviewed
 
     def to_json(self) -> Data:
         return {
@@ -43,6 +45,8 @@ class Entry:
             "etag": self.etag,
             "path": self.path,
             "text": self.text,
+            "unreviewed": bool(self.proposal),
+            "proposal": self.proposal,
             "events": [event.to_json() for event in self.events],
         }
 
@@ -205,16 +209,13 @@ def read(store: Store, file: File) -> CuratedFile:
     page = without_withdrawn(store, page)
     blocks = {block.id_in(file.path): block for block in page.entries}
     events = store.index.events_of(blocks)
+    own, pending = (
+        {name: tuple(e for e in events.get(name, []) if e.file) for name in blocks},
+        store.pending(),
+    )
     entries = [
-        Entry(
-            name,
-            file.path,
-            block.text,
-            "active",
-            etag,
-            tuple(e for e in events.get(name, []) if e.file),
-        )
-        for name, block in blocks.items()
+        Entry(n, file.path, b.text, "active", etag, own[n], pending.get(n, ""))
+        for n, b in blocks.items()
     ]
     return CuratedFile(file.path, page.text, len(page.text), limit, etag, entries)
 
@@ -297,6 +298,8 @@ class _Edit:
                 rules.refuse_agent(memory)
         for name in (name for name in added if after[name].memory):
             rules.check_in_force(tx.get(Memory, name) or tx.store.index.resolve(Memory, name))
+        for name in (name for name in added if not tx.actor.is_user):
+            rejections.refuse_if_rejected(tx, rejections.mark_of(after[name].text))
         limit = limit_of(tx.store, self.file)
         if len(page.text) > max(limit, len(self.page.text)):  # one that is too long may shrink
             raise self._overflow(len(page.text), limit, [after[n] for n in after if n not in added])

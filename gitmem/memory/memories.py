@@ -16,6 +16,8 @@ from gitmem.records import times, values
 from gitmem.records.event import Anchor, Evidence
 from gitmem.records.ids import new_id
 from gitmem.records.memory import BELIEVED, Memory
+from gitmem.records.redact import Redactor
+from gitmem.store import rejections
 from gitmem.store.personal import Personal
 from gitmem.store.store import Store
 from gitmem.store.version import check_version
@@ -76,11 +78,16 @@ class Memories:
         expires: str = "",
         personal: bool = False,
         new: bool = False,
+        propose: bool = False,
     ) -> Remembered:
         """Store a memory, or reinforce the one that it restates unless `new` is set.
 
         `cite` takes `PATH`, `PATH:A-B` or `PATH::symbol`, and `expires` a date or a duration.
         """
+        if propose and (personal or self._store.is_personal):
+            raise InvalidError(
+                "Nobody reviews the personal store.", "Leave out --propose or --global."
+            )
         self._store.index.manifest()
         draft = Memory(id=new_id(Memory.prefix), text=text, type=type, key=key, title=title)
         draft = replace(draft, tags=tuple(tags), **self._beliefs(confidence, expires))
@@ -95,6 +102,9 @@ class Memories:
         }
 
         def change(tx: Transaction) -> Remembered:
+            tx.propose = propose
+            if not (new and tx.actor.is_user):
+                rejections.refuse_if_rejected(tx, rejections.mark_of(Redactor().text(text)))
             related: dict[str, Any] = {
                 name: tuple(self._beside(store, other).id for other in others)
                 for name, others in named.items()
@@ -128,6 +138,7 @@ class Memories:
 
         def change(tx: Transaction, old: Memory) -> Remembered:
             rules.check_in_force(old)
+            rejections.refuse_if_rejected(tx, rejections.mark_of(Redactor().text(text)))
             if values.prose(text) == old.text and cited is None:
                 raise InvalidError(f"{old.id} says that already.", "Nothing was written.")
             places, anchors, notices = lifecycle.carried_citations(old, citations, tx, cited)
@@ -296,12 +307,13 @@ class Memories:
         self, op: str, memory_id: str, reason: str, by: str, if_version: Version
     ) -> Memory:
         grounds = self._grounds(memory_id, reason, by)
-        return self._change(
-            op,
-            memory_id,
-            if_version,
-            lambda tx, m: rules.withdraw(tx, m, "retracted", op, **grounds),
-        )
+
+        def change(tx: Transaction, memory: Memory) -> Memory:
+            if not tx.actor.is_user:
+                rejections.refuse_if_rejected(tx, rejections.mark_of_retraction(memory.id))
+            return rules.withdraw(tx, memory, "retracted", op, **grounds)
+
+        return self._change(op, memory_id, if_version, change)
 
     def _grounds(self, memory_id: str, reason: str, by: str) -> dict[str, Any]:
         """The fields of an event that speaks against a memory."""

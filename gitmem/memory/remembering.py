@@ -205,7 +205,9 @@ class Statement:
         memories = self.tx.store.index.select(Memory, id=named) if named else []
         if not memories:
             return None
-        labels = " ".join((*BELIEVED, *TYPES, *FRESHNESS, "memories", "global", "doubted", *named))
+        labels = " ".join(
+            (*BELIEVED, *TYPES, *FRESHNESS, "memories", "global", "doubted", "unreviewed", *named)
+        )
         for memory in memories:
             labels += " " + " ".join((memory.status, *memory.tags, *memory.cite))
         trim = set(wording.wording(labels).terms)

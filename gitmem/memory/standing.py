@@ -41,6 +41,7 @@ class Standing:
     citations: list[Citation]
     doubts: list[Doubt]
     source: Source
+    proposal: str = ""  # set while it has a change that is unreviewed
 
     @property
     def freshness(self) -> str:
@@ -54,6 +55,8 @@ class Standing:
             "citations": [asdict(citation) for citation in self.citations],
             "doubts": [asdict(doubt) for doubt in self.doubts],
             "source": asdict(self.source),
+            "unreviewed": bool(self.proposal),
+            "proposal": self.proposal,
         }
 
 
@@ -72,7 +75,7 @@ def assess(
             against.setdefault(target, []).append(other)
     for name, rivals in rivals_of(index, memories).items():
         against.setdefault(name, []).extend(rivals)
-    found = []
+    found, pending = [], store.pending()
     for memory in memories:
         events = in_effect(provenance.get(memory.id, []))
         checked = citations.check(memory, events, diffs=diffs)
@@ -83,7 +86,9 @@ def assess(
             doubts += _about_sources(index, memory, events, now)
         confidence = round(trust.confidence(memory, events, now), 2)
         source = source_of(memory, provenance.get(memory.id, []))
-        found.append(Standing(memory, scope, confidence, checked, doubts, source))
+        found.append(
+            Standing(memory, scope, confidence, checked, doubts, source, pending.get(memory.id, ""))
+        )
     return found
 
 

@@ -65,6 +65,12 @@ class Event(Shape):
     # Other records that it is about, such as the withdrawn sources that a confirmation overrules.
     related: tuple[str, ...] = spec(values.set_of(values.record_id), (), tolerant=True)
     undoes: tuple[str, ...] = spec(values.set_of(values.record_id), (), tolerant=True)
+    proposal: str = spec(values.record_id, tolerant=True)  # that it was made in, or decides
+    commit: str = spec(values.object_id, tolerant=True)  # a review's: what was decided on or merged
+    pull_request: str = spec(values.line, tolerant=True)
+    wordings: tuple[str, ...] = spec(
+        values.set_of(values.line), (), tolerant=True
+    )  # rejected, hashed
     evidence: tuple[Evidence, ...] = spec(many(Evidence), (), tolerant=True)
     anchors: tuple[Anchor, ...] = spec(many(Anchor), (), tolerant=True)
 

@@ -8,6 +8,7 @@ from gitmem.records.schema import Merge, Shape, many, spec
 
 FORMAT = 1
 PATH = "gitmem.yaml"
+REVIEW_LEVELS = ("off", "agents", "all")  # in a merge, the stricter stands
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +17,11 @@ class Manifest(Shape):
     store_id: str = spec(values.line, required=True, merge=Merge.LOWEST)
     purge_epoch: int = spec(values.number(), 0, merge=Merge.HIGHEST)
     personal: str = spec(values.choice("true"), tolerant=True)
+    review: str = spec(
+        values.choice(*REVIEW_LEVELS),
+        rank=lambda level: (level == "all", level == "agents"),
+        tolerant=True,
+    )
     claim_ttl: str = spec(values.duration)
     soul_limit: int | None = spec(values.number(1), None, tolerant=True)
     memory_limit: int | None = spec(values.number(1), None, tolerant=True)

@@ -35,6 +35,10 @@ class Store:
         self.notify = notify
         self.index = Index(Database(self.repo, lambda label, done, total: None))
         self.moment = ""  # set in a view of the past, which cannot be written to
+        # Set by what is above the store: how a write divides between the branch and a proposal,
+        # and the proposal in which each record has a change that is not yet accepted.
+        self.divide: Callable[[Transaction], list[Transaction]] = lambda tx: [tx]
+        self.pending: Callable[[], dict[str, str]] = dict
         self._actor = actor
         self._guard = RefGuard(self.repo.location, "write")
 
@@ -66,9 +70,14 @@ class Store:
 
     def at(self, commit: str, moment: str) -> Store:
         """The store as it was at a commit."""
-        past = copy(self)
-        past.index, past.moment = Index(self.index.database.pinned(commit)), moment
+        past = self.through(Index(self.index.database.pinned(commit)))
+        past.moment, past.pending = moment, dict
         return past
+
+    def through(self, index: Index) -> Store:
+        other = copy(self)
+        other.index = index
+        return other
 
     def write(self, op: str, change: Callable[[Transaction], T], *, repeatable: bool = False) -> T:
         """Run `change` and publish all that it stages as one commit.
@@ -92,10 +101,12 @@ class Store:
                 result = change(transaction)
                 if book and book.hand_over and transaction.changes and transaction.signed:
                     raise receipts.Declined
-                commit = transaction.seal()
-                if book and commit and not repeatable:
-                    book.issue(op, commit, result, transaction.scrubber.notices())
-                if transaction.publish(commit):
+                parts = self.divide(transaction) if transaction.changes else [transaction]
+                commits = [part.seal() for part in parts]
+                if book and commits[-1] and not repeatable:
+                    book.issue(op, commits[-1], result, parts[-1].told())
+                if all(part.publish(commit) for part, commit in zip(parts, commits, strict=True)):
+                    transaction.made = commits[-1] or ""
                     break
         with suppress(GitmemError):  # the write stands; the next read reports any trouble
             self.index.manifest()
@@ -127,24 +138,23 @@ class Store:
                 "or remove that worktree. Reading works meanwhile.",
             )
 
-    def publish(self, old: str | None, new: str, reason: str) -> bool:
-        """Compare-and-swap the branch, under `locked`. False if it has moved from `old`."""
+    def publish(self, old: str | None, new: str, reason: str, ref: str = BRANCH_REF) -> bool:
+        """Compare-and-swap a branch, under `locked`. False if it has moved from `old`."""
         self.refuse_if_checked_out()
         location = self.repo.location
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
-            with self._guard.intent(BRANCH_REF, new):
-                if self.repo.objects.swap_ref(BRANCH_REF, old, new, f"gitmem: {reason}"):
+            with self._guard.intent(ref, new):
+                if self.repo.objects.swap_ref(ref, old, new, f"gitmem: {reason}"):
                     return True
-            if location.read_ref(BRANCH_REF) != old:
+            if location.read_ref(ref) != old:
                 return False
             time.sleep(0.05)
         raise GitError(
-            f"{location.common_dir / BRANCH_REF}.lock exists, and gitmem did not make it.",
+            f"{location.common_dir / ref}.lock exists, and gitmem did not make it.",
             "If no git command is running, delete that file. Nothing was written.",
         )
 
     def _has_landed(self, commit: str) -> bool:
-        from gitmem.git.history import is_ancestor
-
-        return is_ancestor(self.repo.git, commit, self.tip())
+        holders = ("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads/gitmem/")
+        return bool(self.repo.git.maybe(*holders))

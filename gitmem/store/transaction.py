@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitmem.errors import InvalidError
 from gitmem.git.entry import Changes
+from gitmem.git.repo import BRANCH_REF
 from gitmem.records import codec, manifest, times, values
 from gitmem.records.base import Record, differences, shorten
 from gitmem.records.event import Event
 from gitmem.records.ids import new_id
+from gitmem.records.kinds import id_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
 from gitmem.records.purged import Purged
@@ -40,6 +43,11 @@ class Transaction:
         self.summary = ""  # for the commit's subject; by default the first record's title
         self.merged: str | None = None  # a second parent
         self.changes: Changes = {}
+        self.propose = False  # whether it goes to a review whatever the policy
+        self.notices: list[str] = []  # to give once it is published
+        self.made = ""  # the last commit that it led to
+        self._ref, self._replaces, self._proposal = BRANCH_REF, base, ""
+        self._sealed: str | None = None
         self.code = store.repo.location.head()[1]
         self._objects = store.repo.objects
         self._tree = self._objects.tree_of(base) if base else None
@@ -86,12 +94,23 @@ class Transaction:
     def signed(self) -> bool:
         return self._config.flag("commit.gpgsign")
 
+    def on(self, ref: str, base: str, replaces: str | None, proposal: str = "") -> Transaction:
+        """The same operation with nothing staged, to go on `base` and be published as `ref`."""
+        part = copy(self)
+        part.base, part._tree, part.changes = base, self._objects.tree_of(base), {}
+        part._ref, part._replaces, part._proposal = ref, replaces, proposal
+        part._subjects, part._sealed, part.scrubber = dict(self._subjects), None, self.scrubber
+        return part
+
+    def read_base(self, path: str) -> bytes | None:
+        entry = self._objects.entry(self._tree, path) if self._tree else None
+        return entry and self._objects.read(entry.id)
+
     def read(self, path: str) -> bytes | None:
         """A file as this transaction would leave it."""
-        if path in self.changes:
-            found = self.changes[path]
-        else:
-            found = self._objects.entry(self._tree, path) if self._tree else None
+        if path not in self.changes:
+            return self.read_base(path)
+        found = self.changes[path]
         return found if found is None or isinstance(found, bytes) else self._objects.read(found.id)
 
     def get(self, kind: type[R], record_id: str) -> R | None:
@@ -204,22 +223,27 @@ class Transaction:
         if not self.changes and not self.merged:
             return None
         self.store.refuse_if_checked_out()
-        return self._objects.write_commit(
+        self._sealed = self._sealed or self._objects.write_commit(
             self._objects.write_tree(self._tree, self.changes),
             [parent for parent in (self.base, self.merged) if parent],
             self._message(),
             self._author,
             sign=self.signed,
         )
+        return self._sealed
 
     def publish(self, commit: str | None) -> bool:
         if not commit:
             return True
-        if not self.store.publish(self.base, commit, self.op):
+        if not self.store.publish(self._replaces, commit, self.op, self._ref):
             return False
-        for notice in self.scrubber.notices():
+        for notice in self.told():
             self.store.notify(notice)
+        self.scrubber.found.clear()  # another part of the same write need not say it again
         return True
+
+    def told(self) -> list[str]:
+        return [*self.scrubber.notices(), *self.notices]
 
     def _stage(self, files: dict[str, bytes], events: list[Event]) -> None:
         for event in map(self.scrubber.shape, events):
@@ -230,20 +254,20 @@ class Transaction:
         self._subjects.update(dict.fromkeys(event.record for event in events))
 
     def _message(self) -> str:
-        records = list(self._staged.values())
+        written = {id_at(path) for path in self.changes}  # a part has only some of the records
+        records = [record for record in self._staged.values() if record.id in written]
+        named = [name for name in self._staged | self._subjects if name in written]
         summary = self.scrubber.text(self.summary) or (records[0].headline if records else "")
         # One printable line, so that no title can add a trailer or drive a terminal.
         summary = "".join(c if c.isprintable() else " " for c in values.line(summary))
         trailers = [
             ("Op", self.op),
-            *(
-                ("Record", name)
-                for name in [*(self._staged | self._subjects)][:_MAX_RECORD_TRAILERS]
-            ),
+            *(("Record", name) for name in named[:_MAX_RECORD_TRAILERS]),
             ("Actor", self.actor.name),
             ("Session", self.scrubber.text(self.actor.session)),
             ("Code", self.code),
             ("Clone", self.store.clone_id),
+            ("Proposal", self._proposal),
             ("Time", self.now),  # git's own has only seconds
         ]
         subject = shorten(f"{self.op.replace('.', ' ')}: {summary}".rstrip(": "), 72)

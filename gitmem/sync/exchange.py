@@ -6,13 +6,19 @@ Only a purge forces, and then only over commits that it has taken in.
 import random
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from gitmem.errors import GitError, InvalidError, UnsupportedError
 from gitmem.git import history
 from gitmem.git.reflock import RefGuard
-from gitmem.git.remote import SNAPSHOT_REFS, Remote, refuse_first_branch, require_remote
+from gitmem.git.remote import (
+    PROPOSAL_REFS,
+    SNAPSHOT_REFS,
+    Remote,
+    refuse_first_branch,
+    require_remote,
+)
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
@@ -20,6 +26,7 @@ from gitmem.records.ids import digest
 from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+from gitmem.sync import carried
 from gitmem.sync.trees import TreeMerge
 
 _ATTEMPTS = 40
@@ -52,6 +59,10 @@ class SyncReport:
     traces_received: int = 0
     purges_applied: int = 0  # made in other clones
     forced: list[str] = field(default_factory=list)  # the refs that a purge replaced there
+    proposals_sent: list[str] = field(default_factory=list)
+    proposals_merged: list[str] = field(default_factory=list)  # by a forge or plain git
+    proposals_rejected: list[str] = field(default_factory=list)  # this clone's own, on the forge
+    routed: str = ""  # the proposal that carries this clone's work, where the branch is protected
 
 
 class Purges(Protocol):
@@ -70,20 +81,22 @@ class Purges(Protocol):
 class Exchange:
     def __init__(self, store: Store, remote: Remote | None = None) -> None:
         self._store, self._repo = store, store.repo
-        self._remote = remote or require_remote(store.repo)
+        self.remote = remote or require_remote(store.repo)
         self._guard = RefGuard(store.repo.location, "sync")
         self._snapshots = SnapshotStore(store.repo)
-        self._report = SyncReport(self._remote.label)
+        self._report = SyncReport(self.remote.label)
+        self.refs: dict[str, str] = {}  # the remote's, at the last look
+        self.refusal: GitError | None = None  # set if it has the branch, and protects it
 
     def fetch(self) -> str | None:
         """The remote's commit, without merging it."""
         with self._guard.held():
-            return self._fetch(self._remote).get(BRANCH_REF)
+            return self._fetch(self.remote).get(BRANCH_REF)
 
     def sync(
         self, purges: Purges, *, push: bool, allow_first_branch: bool, announce: bool = True
     ) -> SyncReport:
-        store, remote = self._store, self._remote
+        store, remote = self._store, self.remote
         is_personal = store.is_personal
         target = remote.push_side() if push else remote
         # A fetched branch says nothing of what this clone's user has been told.
@@ -93,7 +106,7 @@ class Exchange:
             refused_at: list[str | None] = []
             while True:
                 for source in dict.fromkeys((remote, target)):
-                    refs = self._fetch(source)
+                    refs = self.refs = self._fetch(source)
                     theirs = refs.get(BRANCH_REF)
                     merged = theirs and self._integrate(theirs, purges)
                     self._report.purges_applied += purges.catch_up()
@@ -115,17 +128,27 @@ class Exchange:
                     purges.pushed()
                     break
                 refused_at.append(theirs)
-                self._wait_or_give_up(refusal, refused_at, forcing=merged != theirs)
+                try:
+                    self._wait_or_give_up(refusal, refused_at, forcing=merged != theirs)
+                except GitError as error:
+                    is_race = (
+                        any(race in refusal for race in _RACES) or len(refused_at) >= _ATTEMPTS
+                    )
+                    if is_race or not theirs or merged != theirs or is_personal:
+                        raise
+                    self.refusal = error
+                    break
         if stranded:
             raise GitError(
                 f"The records are synced, but {remote.label} refused {stranded[0]}",
                 "Allow refs/gitmem/snapshots/* there, or commit the work and push it yourself.",
             )
-        return replace(self._report, commit=store.tip())
+        self._report.commit = store.tip()
+        return self._report
 
     def _fetch(self, source: Remote) -> dict[str, str]:
         location = self._repo.location
-        refs = source.refs(BRANCH_REF, f"{SNAPSHOT_REFS}*")
+        refs = source.refs(BRANCH_REF, f"{SNAPSHOT_REFS}*", f"{PROPOSAL_REFS}*")
         if BRANCH_REF in refs:
             deepen = self._is_cut_short(source)
             if deepen or refs[BRANCH_REF] != location.read_ref(source.tracking_ref):
@@ -149,7 +172,8 @@ class Exchange:
         with store.locked():
             if not history.is_ancestor(git, theirs, store.tip()):
                 self._check_compatible(theirs)
-            theirs = purges.reconcile(theirs)
+            clean = purges.reconcile(theirs)
+            theirs = carried.recognised(store, clean)
             while not history.is_ancestor(git, theirs, ours := store.tip()):
                 arriving = history.count(git, f"{ours}..{theirs}")
                 if history.is_ancestor(git, ours, theirs):
@@ -160,25 +184,25 @@ class Exchange:
                     tx.merged, tx.changes = theirs, TreeMerge(self._repo).changes(ours, theirs)
                     moved = self._report.merged = tx.commit()
                 self._report.received += arriving if moved else 0
-        return theirs
+        return clean
 
     def _check_compatible(self, theirs: str) -> None:
         try:
             manifest = read_manifest(self._repo.objects, theirs)
         except InvalidError as error:
             raise InvalidError(
-                f"On {self._remote.label}: {error.cause}",
+                f"On {self.remote.label}: {error.cause}",
                 f"Mend gitmem.yaml on the remote's {BRANCH}. Nothing here was changed.",
             ) from None
         if bool(manifest.personal) != self._store.is_personal:
             raise UnsupportedError(
-                f"{self._remote.label} holds a {'personal' if manifest.personal else 'project'} "
+                f"{self.remote.label} holds a {'personal' if manifest.personal else 'project'} "
                 "store, and the two kinds are never merged.",
                 "Give the personal store a repository of its own. Nothing was changed.",
             )
 
     def _push(self, target: Remote, tip: str, theirs: str | None, merged: str | None) -> str | None:
-        remote, replacing = self._remote, theirs if merged != theirs else None
+        remote, replacing = self.remote, theirs if merged != theirs else None
         with self._guard.intent(remote.tracking_ref, tip):
             refusal = remote.push(tip, BRANCH_REF, replacing=replacing)
             if refusal is None:  # git updates no tracking ref for a URL or a single-branch clone
@@ -195,9 +219,11 @@ class Exchange:
     ) -> None:
         """A refusal was a race if the remote has moved since, or says that it was busy."""
         repeats = refused_at.count(refused_at[-1])
-        if repeats > (5 if any(race in refusal for race in _RACES) else 1):
+        if repeats > (
+            5 if any(race in refusal for race in _RACES) else "protected" not in refusal.lower()
+        ):
             raise GitError(
-                f"{self._remote.label} refused {BRANCH}: {refusal}",
+                f"{self.remote.label} refused {BRANCH}: {refusal}",
                 "It still holds purged content. Allow a forced push to that branch, and sync again."
                 if forcing
                 else "Your records are safe here. Let the branch be pushed there, or choose "
@@ -218,7 +244,7 @@ class Exchange:
         for handoff in unsent:
             if shared.get(handoff.id) != handoff.snapshot:  # a record alone cannot send a snapshot
                 continue
-            if refusal := self._snapshots.push(self._remote, handoff.id, handoff.snapshot):
+            if refusal := self._snapshots.push(self.remote, handoff.id, handoff.snapshot):
                 refusals.append(f"the snapshot of {handoff.id}: {refusal}")
             else:
                 self._report.snapshots_sent.append(handoff.id)

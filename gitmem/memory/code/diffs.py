@@ -19,9 +19,8 @@ _MOST_COMPARED = 5000
 
 def diff_of(code: Codebase, anchor: Anchor, found: Found) -> str:
     """A unified diff with the files' own line numbers. Empty if the original is not at hand."""
-    version, now = code.version, code.source(found.path)
-    # A record can name any path, and this goes to logs and agents.
-    if not now or (isinstance(version, WorkingTree) and version.is_ignored(found.path)):
+    now = code.source(found.path)
+    if not now or not may_show(code, found.path):
         return ""
     if not (original := _original(code, anchor)):
         return ""
@@ -41,6 +40,11 @@ def diff_of(code: Codebase, anchor: Anchor, found: Found) -> str:
     ]
     more = [f"… {len(rows) - _MOST_LINES:,} more lines"] if len(rows) > _MOST_LINES else []
     return Redactor().text("\n".join(rows[:_MOST_LINES] + more))
+
+
+def may_show(code: Codebase, path: str) -> bool:
+    """A record can name any path, and what is shown goes to logs, forges and agents."""
+    return not (isinstance(code.version, WorkingTree) and code.version.is_ignored(path))
 
 
 def _original(code: Codebase, anchor: Anchor) -> tuple[Source, Lines] | None:

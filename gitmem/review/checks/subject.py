@@ -1,0 +1,123 @@
+"""A change as the checks see it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gitmem.errors import GitmemError
+from gitmem.git.entry import Entry
+from gitmem.history.changes import read_shape
+from gitmem.history.points import merged
+from gitmem.index.follow import read_manifest
+from gitmem.memory.citations import Citations
+from gitmem.records import times
+from gitmem.records.encoding import decode
+from gitmem.records.kinds import MAX_RECORD_BYTES
+from gitmem.records.manifest import Manifest
+from gitmem.records.schema import Shape
+from gitmem.review.branches import fork_of
+from gitmem.review.finding import Finding
+from gitmem.store.store import Store
+
+
+@dataclass
+class File:
+    store: Store
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+    @cached_property
+    def size(self) -> int:
+        return self.store.repo.objects.size(self.new.id) if self.new and self.new.is_file else 0
+
+    @cached_property
+    def data(self) -> bytes:
+        return self._read(self.new)
+
+    @cached_property
+    def rows(self) -> list[str]:
+        return re.split(r"\r\n?|\n", decode(self.data).removeprefix("\ufeff"))
+
+    @cached_property
+    def added(self) -> list[tuple[int, str]]:
+        """The lines that it did not have, with their numbers."""
+        had = set(re.split(r"\r\n?|\n", decode(self._read(self.old)).removeprefix("\ufeff")))
+        return [(number, row) for number, row in enumerate(self.rows, 1) if row not in had]
+
+    @cached_property
+    def before(self) -> Shape | None:
+        return self._shape(self.old)
+
+    @cached_property
+    def after(self) -> Shape | None:
+        return self._shape(self.new)
+
+    def line_with(self, *words: str) -> int:
+        """The first that has the first of these which is anywhere."""
+        hits = (n for word in words for n, row in enumerate(self.rows, 1) if word and word in row)
+        return next(hits, 1)
+
+    def error(self, rule: str, line: int, message: str) -> Finding:
+        return Finding("error", rule, self.path, line, message)
+
+    def warning(self, rule: str, line: int, message: str) -> Finding:
+        return Finding("warning", rule, self.path, line, message)
+
+    def _read(self, entry: Entry | None) -> bytes:
+        objects = self.store.repo.objects
+        is_readable = entry and entry.is_file and objects.size(entry.id) <= MAX_RECORD_BYTES
+        return objects.read(entry.id) if entry and is_readable else b""
+
+    def _shape(self, entry: Entry | None) -> Shape | None:
+        try:
+            return read_shape(self.store.repo.objects, self.path, entry)
+        except GitmemError:  # a newer format
+            return None
+
+
+class Subject:
+    def __init__(
+        self,
+        store: Store,
+        base: str,
+        head: str,
+        citations: Citations | None,
+        *,
+        is_draft: bool = False,
+    ) -> None:
+        """Without `citations` there is no code to check against. A draft has no events yet."""
+        self.store, self.base, self.head = store, base, head
+        self.citations, self.is_draft = citations, is_draft
+
+    @cached_property
+    def files(self) -> list[File]:
+        """As a forge shows them: against the last commit that the two have in common."""
+        objects = self.store.repo.objects
+        start = fork_of(self.store, self.base, self.head)
+        differing = objects.diff(objects.tree_of(start), objects.tree_of(self.head))
+        return [File(self.store, *each) for each in sorted(differing)]
+
+    def present(self) -> Iterator[File]:
+        return (file for file in self.files if file.new)
+
+    @cached_property
+    def policy(self) -> Manifest:
+        """From the base, so that a change cannot loosen the rules that it is judged by."""
+        return read_manifest(self.store.repo.objects, self.base)
+
+    @cached_property
+    def commit(self) -> str:
+        """The store, were the change merged."""
+        return merged(self.store, self.base, self.head)
+
+    @cached_property
+    def result(self) -> Store | None:
+        """None if gitmem.yaml would be unreadable, which `schema` reports."""
+        try:
+            found = self.store.at(self.commit, times.now())
+            found.index.manifest()
+        except GitmemError:
+            return None
+        return found

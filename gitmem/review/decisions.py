@@ -1,0 +1,185 @@
+"""Accepting and rejecting here, with no forge: a whole proposal, or some of its records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from gitmem.errors import GitmemError, NotFoundError
+from gitmem.git.entry import Changes
+from gitmem.history.changes import Change, between
+from gitmem.history.points import merged
+from gitmem.records import codec, curated, event
+from gitmem.records.curated import Page
+from gitmem.records.kinds import id_at
+from gitmem.records.memory import Memory
+from gitmem.review import branches, verdicts
+from gitmem.review.catalog import Catalog, Proposal, is_telling
+from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction
+
+
+@dataclass
+class Selection:
+    """Some of a proposal's changes, with those that they cannot be parted from."""
+
+    store: Store
+    proposal: Proposal
+    result: str  # the store, were all of the proposal accepted
+    changes: list[Change]
+    is_whole: bool
+
+    @property
+    def names(self) -> set[str]:
+        return {change.id or change.path for change in self.changes}
+
+    def files(self, start: str, end: str) -> Changes:
+        """What takes the chosen part of `start` to how it is at `end`."""
+        objects, names = self.store.repo.objects, self.names
+        found: Changes = {}
+        for path, _, new in objects.diff(objects.tree_of(start), objects.tree_of(end)):
+            if path in curated.FILES and path not in names:
+                found |= self._entries(path, start, end)
+            elif path in names or id_at(path) in names:
+                found[path] = new
+        return found
+
+    def _entries(self, path: str, start: str, end: str) -> Changes:
+        heading = f"{curated.FILES[path].heading}\n".encode()
+        old, new = (
+            Page.parse(branches.file_at(self.store, each, path) or heading) for each in (start, end)
+        )
+        wanted = [block for block in new.entries if block.id_in(path) in self.names]
+        page = old.without(lambda block: block.id_in(path) in self.names and block not in wanted)
+        for block in (block for block in wanted if block not in page.blocks):
+            page = page.adding(block.text)
+        if page == old:
+            return {}
+        is_kept = page.entries or branches.file_at(self.store, end, path) is not None
+        return {path: page.to_bytes() if is_kept else None}
+
+
+def select(store: Store, proposal: Proposal, records: Sequence[str]) -> Selection:
+    result = merged(store, store.tip(), proposal.commit)
+    changes = [change for change in between(store, store.tip(), result) if is_telling(change)]
+    names = {change.id or change.path for change in changes}
+    chosen = set() if records else set(names)
+    for record in records:
+        fits = {name for name in names if record.strip() and name.startswith(record.strip())}
+        if len(fits) != 1:
+            raise NotFoundError(
+                f"{record!r} fits {'several changes' if fits else 'no change'} in {proposal.id}.",
+                f"`gitmem review show {proposal.id}` lists them.",
+            )
+        chosen |= fits
+    ties = [
+        {change.id or change.path, *_named_by(store, result, change)} & names for change in changes
+    ]
+    while wider := [tie for tie in ties if tie & chosen and tie - chosen]:
+        chosen.update(*wider)
+    picked = [change for change in changes if (change.id or change.path) in chosen]
+    return Selection(store, proposal, result, picked, chosen == names)
+
+
+def accept(store: Store, chosen: Selection, reason: str) -> Proposal:
+    proposal = chosen.proposal
+
+    def change(tx: Transaction) -> None:
+        _check_open(tx, proposal, may_withdraw=False)
+        tx.summary = proposal.title
+        if chosen.is_whole:  # as a merge, so that a forge sees its pull request as merged
+            tx.merged = proposal.commit
+            tx.changes = branches.changes_of(store, store.tip(), proposal.commit)
+        else:
+            tx.changes = chosen.files(store.tip(), merged(store, store.tip(), proposal.commit))
+        fields = {"proposal": proposal.id, "commit": proposal.commit, "reason": reason}
+        for each in _reviewed(chosen):
+            version = max((made.version for made in each.events), default=1)
+            said = {"file": each.path, "text": each.title} if not each.id.startswith("m-") else {}
+            tx.put_events([tx.event(each.id, "review.accept", version=version, **fields, **said)])
+        if chosen.is_whole and proposal.has_events:
+            tx.put_events([tx.event(proposal.id, "review.close", to_status="accepted", **fields)])
+
+    store.write("review.accept", change)
+    with store.locked():
+        if chosen.is_whole:
+            branches.drop(store, proposal.id)
+            return replace(proposal, status="accepted")
+        tip = branches.take_in(store, proposal.id, proposal.commit, store.tip(), "gitmem/main")
+        branches.move(store, proposal.id, tip)
+    return Catalog(store).describe(proposal.id, tip)
+
+
+def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
+    """The next sync tells the remote."""
+    proposal = chosen.proposal
+
+    def change(tx: Transaction) -> Changes:
+        _check_open(tx, proposal, may_withdraw=True)
+        tx.summary = proposal.id  # its title would put the rejected words on the branch
+        if proposal.has_events and tx.actor.is_user:  # what an author takes back may come again
+            texts = texts_of(chosen)
+            tx.put_events([verdicts.rejection(tx, proposal.id, chosen.changes, texts, reason)])
+        if proposal.has_events and chosen.is_whole:
+            fields = {"to_status": "rejected", "commit": proposal.commit, "reason": reason}
+            tx.put_events([tx.event(proposal.id, "review.close", **fields)])
+        return tx.changes
+
+    verdict = store.write("review.reject", change)
+    with store.locked():
+        if chosen.is_whole:
+            branches.drop(store, proposal.id)
+            return replace(proposal, status="rejected")
+        tx = branches.begin(store, "review.reject", proposal.id, proposal.commit)
+        tx.summary = ", ".join(sorted(chosen.names))
+        start = branches.fork_of(store, store.tip(), proposal.commit)
+        # The verdict goes here too, for where a protected gitmem/main would hold it back.
+        tx.changes = chosen.files(proposal.commit, start) | verdict
+        branches.move(store, proposal.id, tip := tx.seal() or proposal.commit)
+    return Catalog(store).describe(proposal.id, tip)
+
+
+def texts_of(chosen: Selection) -> dict[str, str]:
+    """Of the memories that it adds or rewords."""
+    found = {}
+    for change in chosen.changes:
+        if change.kind == "memory" and (change.change == "added" or "text" in change.fields):
+            data = branches.file_at(chosen.store, chosen.result, change.path) or b""
+            found[change.id] = codec.decode_record(Memory, change.path, data).text
+    return found
+
+
+def _check_open(tx: Transaction, proposal: Proposal, *, may_withdraw: bool) -> None:
+    is_author = proposal.own and proposal.author == tx.actor.name
+    if not tx.actor.is_user and not (may_withdraw and is_author):
+        raise GitmemError(
+            f"Only a user can decide on a proposal, and this is {tx.actor.name}.",
+            f"Ask the user to read `gitmem review show {proposal.id}` in their own terminal.",
+        )
+    if branches.is_decided(tx.store, proposal.id):
+        raise GitmemError(f"{proposal.id} has just been decided.", "See `gitmem log`.")
+    if proposal.carries and proposal.own:
+        raise GitmemError(
+            f"{proposal.id} carries work that is in this clone already.",
+            f"Have it merged on the forge: `gitmem review open {proposal.id}`.",
+        )
+
+
+def _reviewed(chosen: Selection) -> list[Change]:
+    """One for each record or entry, the record first."""
+    found = {
+        change.id: change for change in sorted(chosen.changes, key=lambda c: c.kind != "entry")
+    }
+    return [change for change in found.values() if change.kind in ("memory", "entry")]
+
+
+def _named_by(store: Store, commit: str, change: Change) -> set[str]:
+    named = {other for made in change.events for other in (*made.related, made.invalidated_by)}
+    if change.kind == "memory" and change.change != "removed" and not event.is_event(change.path):
+        memory = codec.decode_record(
+            Memory, change.path, branches.file_at(store, commit, change.path) or b""
+        )
+        named |= {
+            other
+            for field, other in memory.references()
+            if change.change == "added" or field in change.fields
+        }
+    return named

@@ -1,0 +1,129 @@
+"""Proposals in a sync: fetching their branches, pushing them, and keeping them mergeable."""
+
+from dataclasses import replace
+
+from gitmem.erasure.eraser import Eraser
+from gitmem.errors import GitError
+from gitmem.git import history
+from gitmem.git.remote import Remote
+from gitmem.history.points import grafted
+from gitmem.review import branches, verdicts
+from gitmem.review.catalog import Catalog
+from gitmem.review.notes import REFS, Notes
+from gitmem.review.settling import Settlement
+from gitmem.store.store import Store
+from gitmem.sync.exchange import SyncReport
+
+
+class ProposalExchange:
+    """Use it under the lock that a sync holds, once gitmem/main has been fetched and merged."""
+
+    def __init__(self, store: Store, remote: Remote, eraser: Eraser, report: SyncReport) -> None:
+        self._store, self._git, self._remote = store, store.repo.git, remote
+        self._eraser, self._report = eraser, report
+        self._catalog, self._tracking = Catalog(store), remote.proposal_refs
+        self._settlement = Settlement(store, remote, self._purged)
+        self._offered: dict[str, str] = {}
+
+    def receive(self, refs: dict[str, str], *, may_push: bool) -> None:
+        """`refs` are the remote's, from before gitmem/main was fetched."""
+        self._offered = {ref.removeprefix(REFS): refs[ref] for ref in refs if ref.startswith(REFS)}
+        known = self._catalog.fetched()
+        for name in known.keys() - self._offered.keys():
+            self._git.output("update-ref", "-d", self._tracking + name)
+        if any(known.get(name) != tip for name, tip in self._offered.items()):
+            source = self._remote.push_side() if may_push else self._remote
+            source.fetch(f"+{REFS}*:{self._tracking}*")
+            self._offered = self._catalog.fetched()
+        self._report.proposals_merged += verdicts.record_merges(self._store)
+        for name, tip in self._catalog.local().items():
+            self._settlement.settle(name, tip, is_offered=name in self._offered)
+        self._report.proposals_rejected += self._settlement.rejected
+
+    def send(self) -> None:
+        """Once the remote has had gitmem/main, or has refused it."""
+        if not (base := self._store.repo.location.read_ref(self._remote.tracking_ref)):
+            return
+        local = self._catalog.local()
+        for name in sorted(local.keys() | self._offered.keys()):
+            theirs = self._offered.get(name, "")
+            if branches.is_decided(self._store, name):
+                self._delete_if_done(name, theirs, base)
+            elif name in local or self._is_tended(name, theirs):
+                self._push(name, theirs, base)
+
+    def _is_tended(self, name: str, theirs: str) -> bool:
+        """A branch made by hand, or another clone's carrier, is touched only for a purge."""
+        return bool(self._catalog.marker(name, theirs)) or self._purged(theirs) != theirs
+
+    def _push(self, name: str, theirs: str, base: str) -> None:
+        store, remote, ref = self._store, self._remote, REFS + name
+        clean = theirs and self._purged(theirs)
+        with store.locked():
+            local = store.repo.location.read_ref(ref)
+            if not (tip := self._purged(local) if local else clean):
+                return
+            if clean:
+                tip = branches.take_in(store, name, tip, clean, "the reviewer's commits")
+            elif not store.repo.location.checkout_of(ref):
+                tip = self._onto(name, tip, base)
+            if self._would_conflict(base, tip):
+                tip = branches.take_in(store, name, tip, base, "gitmem/main")
+            if local:
+                branches.move(store, name, tip)
+        if not theirs and [*branches.changes_of(store, base, tip)] == [branches.marker_path(name)]:
+            return  # a checkout in which nothing is committed yet
+        if tip != theirs:
+            if refusal := remote.push(tip, ref, replacing=theirs if clean != theirs else None):
+                if local:
+                    said = f"{remote.label} refused the branch of {name}"
+                    store.notify(f"{said}; the next sync tries again. {refusal}")
+                return
+            self._git.output("update-ref", self._tracking + name, tip)
+            self._report.proposals_sent.append(name)
+            self._report.forced += [ref] if clean != theirs else []
+        if local:
+            Notes(store.folder).update(name, pushed=tip, remote=remote.tracking_ref)
+
+    def _onto(self, name: str, tip: str, base: str) -> str:
+        """Before its first push, leave out the commits of gitmem/main that the remote refused."""
+        store = self._store
+        start = history.merge_bases(self._git, tip, [store.tip()])
+        if not start or history.is_ancestor(self._git, start[0], base):
+            return tip
+        proposal = self._catalog.describe(name, tip)
+        tx = branches.begin(store, "review.propose", name, base)
+        tx.actor = replace(tx.actor, name=proposal.author, session=proposal.session)
+        tx.summary = proposal.title
+        tx.changes = branches.changes_of(store, grafted(store, base, start[0]), tip)
+        tx.changes |= branches.attributes(tx)
+        return tx.seal() or tip
+
+    def _would_conflict(self, base: str, tip: str) -> bool:
+        """A forge merges by line. Taking in gitmem/main without need would dismiss approvals."""
+        store = self._store
+        if not history.merge_bases(self._git, tip, [base]):
+            return True
+        both = branches.own_paths(store, base, tip) & branches.own_paths(store, tip, base)
+        if any(branches.file_at(store, base, p) != branches.file_at(store, tip, p) for p in both):
+            return True
+        # Bytes that neither side has: the merge mended something, such as two values for a key.
+        return any(isinstance(new, bytes) for new in branches.changes_of(store, base, tip).values())
+
+    def _delete_if_done(self, name: str, theirs: str, base: str) -> None:
+        """One with commits that the decision did not see is left for its author to delete."""
+        if not theirs or not (closing := branches.closing_of(self._store, name)):
+            return
+        is_merged_there = branches.file_at(self._store, base, branches.marker_path(name))
+        if closing.to_status != "rejected" and not is_merged_there:
+            return
+        is_seen = history.is_ancestor(self._git, self._purged(theirs), closing.commit)
+        is_done = is_seen or name in self._settlement.done
+        if is_done and self._remote.push("", REFS + name, replacing=theirs) is None:
+            self._git.output("update-ref", "-d", self._tracking + name)
+
+    def _purged(self, commit: str) -> str:
+        try:
+            return self._eraser.purged(commit)
+        except GitError:  # a commit that a purge has deleted
+            return self._store.tip()

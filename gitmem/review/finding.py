@@ -1,0 +1,15 @@
+"""A fault at a line of a file."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: str  # error or warning
+    rule: str
+    path: str
+    line: int
+    message: str
+
+    def allowed(self) -> "Finding":
+        return replace(self, level="warning")

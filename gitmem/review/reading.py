@@ -1,0 +1,135 @@
+"""A proposal as its reviewer needs it: each change, with its evidence, its code and its doubts."""
+
+from dataclasses import asdict, dataclass, field
+
+from gitmem.history.changes import Change, between
+from gitmem.memory.citations import Citations
+from gitmem.memory.code.places import Place
+from gitmem.memory.standing import Standing, assess
+from gitmem.records.event import Evidence
+from gitmem.records.memory import Memory
+from gitmem.records.schema import Data
+from gitmem.review import checks
+from gitmem.review.catalog import Proposal, in_order, is_telling
+from gitmem.review.checks.subject import Subject
+from gitmem.review.finding import Finding
+
+_ACTIONS = {
+    "retracted": "Retracts",
+    "superseded": "Supersedes",
+    "confirmed": "Confirms",
+    "conflicted": "Disputes",
+}
+_MOST_LINES = 30
+_ROUTINE = ("checkpoint", "session", "episode", "handoff")
+
+
+@dataclass
+class Item:
+    change: Change
+    standing: Standing | None = None  # of a memory, were the proposal accepted
+    replaces: list[Memory] = field(default_factory=list)
+    code: dict[str, str] = field(default_factory=dict)  # by citation
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def action(self) -> str:
+        change = self.change
+        if change.change != "changed":
+            return "Adds" if change.change == "added" else "Removes"
+        is_reinforced = change.events and all(
+            event.op == "memory.reinforce" for event in change.events
+        )
+        return _ACTIONS.get(
+            change.fields.get("status", {}).get("new", ""),
+            "Reinforces" if is_reinforced else "Changes",
+        )
+
+    @property
+    def text(self) -> str:
+        return self.standing.memory.text if self.standing else self.change.title
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """A prompt whose words were not shared tells a reviewer nothing."""
+        found = {item.id: item for event in self.change.events for item in event.evidence}
+        return [item for item in found.values() if item.kind != "prompt" or item.excerpt]
+
+    @property
+    def reasons(self) -> list[str]:
+        said = (event.reason for event in self.change.events if event.op != "memory.conflict")
+        return [*dict.fromkeys(filter(None, said))]
+
+    def to_json(self) -> Data:
+        return self.change.to_json() | {
+            "action": self.action.lower(),
+            "memory": self.standing and self.standing.to_json(),
+            "replaces": [memory.id for memory in self.replaces],
+            "evidence": [item.to_json() for item in self.evidence],
+            "code": self.code,
+            "findings": [asdict(finding) for finding in self.findings],
+        }
+
+
+@dataclass
+class Reading:
+    proposal: Proposal
+    items: list[Item]
+    routine: dict[str, int]  # checkpoints and their like, which are only counted
+    findings: list[Finding]  # all of them
+
+    @property
+    def other_findings(self) -> list[Finding]:
+        return [
+            each for each in self.findings if not any(each in item.findings for item in self.items)
+        ]
+
+    def to_json(self) -> Data:
+        from gitmem.review.markdown import body_of
+
+        return self.proposal.to_json() | {
+            "changes": [item.to_json() for item in self.items],
+            "routine": self.routine,
+            "findings": [asdict(finding) for finding in self.findings],
+            "body": body_of(self),
+        }
+
+
+def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
+    changes = [c for c in between(subject.store, subject.base, subject.commit) if is_telling(c)]
+    reading = Reading(proposal, [], {}, checks.run(subject))
+    store, citations = subject.result, subject.citations or Citations(subject.store, "")
+    standings: dict[str, Standing] = {}
+    if store:
+        memories = store.index.select(Memory, id=[c.id for c in changes if c.kind == "memory"])
+        standings = {s.memory.id: s for s in assess(store, memories, citations, diffs=with_code)}
+    # What only follows from a new memory is shown with that.
+    added = [standings[c.id].memory for c in changes if c.change == "added" and c.id in standings]
+    implied = {other for memory in added for other in (*memory.supersedes, *memory.contradicts)}
+    for change in in_order(changes):
+        if change.kind in _ROUTINE:
+            reading.routine[change.kind] = reading.routine.get(change.kind, 0) + 1
+        elif change.kind != "memory" or change.id not in implied or set(change.fields) - {"status"}:
+            item = Item(change, standings.get(change.id) if change.kind == "memory" else None)
+            if change.kind != "entry":  # a finding names a line, which an entry does not have
+                item.findings = [each for each in reading.findings if each.path == change.path]
+            if item.standing and store:
+                is_new = change.change == "added" or "supersedes" in change.fields
+                replaced = item.standing.memory.supersedes if is_new else ()
+                item.replaces = store.index.select(Memory, id=replaced)
+                shown = item.standing.citations if with_code and subject.citations else []
+                item.code = {c.cite: code for c in shown if (code := _excerpt(citations, c.place))}
+            reading.items.append(item)
+    return reading
+
+
+def _excerpt(citations: Citations, where: str) -> str:
+    from gitmem.memory.code.diffs import may_show
+    from gitmem.records.redact import Redactor
+
+    place = Place.parse(where)
+    is_shown = where and may_show(citations.code, place.path)
+    source = citations.code.source(place.path) if is_shown else None
+    rows = source.excerpt(place.lines or source.whole) if source else []
+    more = [f"… {len(rows) - _MOST_LINES:,} more lines"] if len(rows) > _MOST_LINES else []
+    return Redactor().text("\n".join([*(row[:200] for row in rows[:_MOST_LINES]), *more]))

@@ -1,0 +1,249 @@
+"""The review commands, as the API offers them."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError
+from gitmem.git import history
+from gitmem.git.remote import require_remote
+from gitmem.git.repo import BRANCH, BRANCH_REF
+from gitmem.memory.citations import Citations
+from gitmem.records import manifest
+from gitmem.records.schema import Data
+from gitmem.review import branches, checkouts, checks, ci, decisions, forges, markdown, verdicts
+from gitmem.review.catalog import Catalog, Proposal
+from gitmem.review.checks.subject import Subject
+from gitmem.review.finding import Finding
+from gitmem.review.notes import REFS, Notes
+from gitmem.review.reading import Reading, read
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True)
+class Opened:
+    proposal: Proposal
+    outcome: str  # created or updated; or pushed, where the pull request is left to the user
+    url: str  # of the pull request, or of the page that makes one
+
+    def to_json(self) -> Data:
+        return self.proposal.to_json() | {"outcome": self.outcome, "url": self.url}
+
+
+class Reviews:
+    """Where a proposal's name is optional, it may be left out while only one is open."""
+
+    def __init__(self, store: Store, sync: Callable[[], object]) -> None:
+        self._store, self._sync = store, sync
+
+    def get(self, name: str | None = None) -> Proposal:
+        """By its id or its branch, a prefix of that, or a record that it changes."""
+        self._store.index.manifest()
+        return Catalog(self._store).find(name)
+
+    def show(self, name: str | None = None, *, code: bool = True) -> Reading:
+        proposal = self.get(name)
+        return read(proposal, self._subject(proposal), with_code=code)
+
+    def open(self, name: str | None = None, *, code: bool = True) -> Sequence[Opened]:
+        """Sync, and open or update a pull request. With no name, for each that was made here."""
+        store, remote = self._store, require_remote(self._store.repo)
+        wanted = [self.get(name)] if name else [each for each in self.list() if each.own]
+        for proposal in wanted:
+            self._describe_edits(proposal)
+        self._sync()
+        ids = {proposal.id for proposal in wanted}
+        found = [p for p in self.list() if p.records and (p.id in ids or (not name and p.own))]
+        if not found:
+            what = (
+                f"{wanted[0].id} is decided, or has no changes"
+                if name
+                else "This clone has no proposal with changes"
+            )
+            raise NotFoundError(f"{what}.", "`gitmem review list` lists the open ones.")
+        forge, project = forges.find(store, remote), forges.project_of(store, remote)
+        return [self._open(proposal, forge, project, code=code) for proposal in found]
+
+    def accept(
+        self,
+        name: str | None = None,
+        records: Sequence[str] = (),
+        *,
+        reason: str = "",
+        force: bool = False,
+    ) -> Proposal:
+        """Without `force`, it refuses a change that would damage the store or hides something."""
+        if name and name in verdicts.record_merges(self._store):
+            raise GitmemError(f"{name} was merged with plain git; its review is now on record.")
+        proposal = self._describe_edits(self.get(name))
+        chosen = decisions.select(self._store, proposal, records)
+        paths = chosen.files(self._store.tip(), chosen.result)
+        found = [
+            f
+            for f in checks.run(self._subject(proposal))
+            if f.level == "error" and (chosen.is_whole or f.path in paths)
+        ]
+        if not force and (
+            faults := [finding for finding in found if finding.rule in checks.BLOCKING]
+        ):
+            raise InvalidError(
+                f"{proposal.id} fails its check:"
+                + "".join(f"\n  {f.path}:{f.line}: {f.message}" for f in faults[:10]),
+                f"Mend it with `gitmem checkout DIR {proposal.id}`, reject it, or pass --force.",
+            )
+        accepted = decisions.accept(self._store, chosen, reason)
+        for finding in found[:10]:
+            self._store.notify(
+                f"Accepted in spite of {finding.path}:{finding.line}: {finding.message}"
+            )
+        return self._told(accepted, chosen, records)
+
+    def reject(
+        self, name: str | None = None, records: Sequence[str] = (), *, reason: str = ""
+    ) -> Proposal:
+        """An agent can only take back its own."""
+        chosen = decisions.select(self._store, self.get(name), records)
+        return self._told(decisions.reject(self._store, chosen, reason), chosen, records)
+
+    def check(
+        self,
+        name: str | None = None,
+        *,
+        base: str | None = None,
+        head: str | None = None,
+        code: str | None = None,
+        allow: Sequence[str] = (),
+    ) -> Sequence[Finding]:
+        """A proposal, else `head`, else this checkout if it is of the store, else every proposal.
+
+        It needs no `gitmem init`. `code` is the commit to check citations against.
+        """
+        store, git = self._store, self._store.repo.git
+        if unknown := [rule for rule in allow if rule not in checks.RULES]:
+            raise InvalidError(f"{unknown[0]!r} is not a rule.", f"Use {', '.join(checks.RULES)}.")
+        citations = self._citations(code)
+        if name or not (head or base or self._is_checkout()):
+            proposals = [self.get(name)] if name else self.list()
+            subjects = [
+                Subject(store, history.resolve(git, base) if base else p.base, p.commit, citations)
+                for p in proposals
+            ]
+        else:
+            start, end = (
+                history.resolve(git, base or self._default_base()),
+                history.resolve(git, head or "HEAD"),
+            )
+            if not branches.file_at(store, start, manifest.PATH):
+                raise InvalidError(
+                    f"{base} is not a commit of the store.", f"Name one of {BRANCH} with --base."
+                )
+            if not history.merge_bases(git, end, [start]):
+                raise InvalidError(
+                    f"{head or 'HEAD'} has no commit in common with the store here.",
+                    "Name a proposal's branch. In CI, fetch the whole history.",
+                )
+            is_draft = (
+                not head
+                and bool(store.repo.location.read_ref(BRANCH_REF))
+                and not os.environ.get("CI")
+            )
+            end = checkouts.with_uncommitted(store, end) if is_draft else end
+            subjects = [Subject(store, start, end, citations, is_draft=is_draft)]
+        return [finding for subject in subjects for finding in checks.run(subject, allow)]
+
+    def checkout(self, folder: str | os.PathLike[str], name: str | None = None) -> Proposal:
+        """A worktree on a proposal's branch. With no name, on a new proposal's."""
+        self._store.index.manifest()
+        return checkouts.check_out(self._store, Path(folder), self.get(name) if name else None)
+
+    def install(
+        self, forge: str, source: str, *, memory: bool = True, code: bool = True
+    ) -> Sequence[ci.Installed]:
+        """`source` is the URL that the jobs install gitmem from."""
+        return ci.install(self._store, forge, source, memory=memory, code=code)
+
+    def list(self) -> Sequence[Proposal]:
+        """Oldest first. Other clones' are as of the last sync."""
+        self._store.index.manifest()
+        return Catalog(self._store).list()
+
+    def _open(
+        self,
+        proposal: Proposal,
+        forge: forges.Forge | None,
+        project: forges.Project | None,
+        *,
+        code: bool,
+    ) -> Opened:
+        if not proposal.pushed:
+            raise GitError(
+                f"The branch of {proposal.id} is not on the remote.",
+                "Let gitmem/review/* be pushed there.",
+            )
+        notes, compare = (
+            Notes(self._store.folder),
+            project.compare_url(proposal.branch) if project else "",
+        )
+        is_local = bool(self._store.repo.location.read_ref(REFS + proposal.id))
+        if is_local:
+            notes.update(proposal.id, batch="")  # a reviewer should not find new facts in it
+        if not forge:
+            return Opened(proposal, "pushed", compare)
+        body = markdown.body_of(read(proposal, self._subject(proposal), with_code=code))
+        try:
+            request = forge.open(proposal.branch, proposal.title.replace("@", "＠"), body)
+        except GitError as error:
+            raise GitError(
+                error.cause,
+                f"{error.hint} The branch is pushed; you can also open {compare}".strip(),
+            ) from None
+        if is_local:
+            notes.update(proposal.id, number=request.number, url=request.url)
+        return Opened(
+            replace(proposal, url=request.url),
+            "created" if request.created else "updated",
+            request.url,
+        )
+
+    def _describe_edits(self, proposal: Proposal) -> Proposal:
+        """For one that was edited here by hand."""
+        store, ref = self._store, REFS + proposal.id
+        if proposal.carries or store.repo.location.read_ref(ref) != proposal.commit:
+            return proposal
+        with store.locked():
+            commit = checkouts.with_events(store, proposal, self._citations(None))
+            if commit != proposal.commit and not branches.move(store, proposal.id, commit):
+                checkouts.fast_forward(store, proposal.id, commit)
+        return replace(proposal, commit=commit)
+
+    def _told(
+        self, after: Proposal, chosen: decisions.Selection, records: Sequence[str]
+    ) -> Proposal:
+        if also := [
+            name for name in sorted(chosen.names) if records and not name.startswith(tuple(records))
+        ]:
+            self._store.notify(f"That included {', '.join(also)}, which cannot be parted from it.")
+        return after
+
+    def _subject(self, proposal: Proposal) -> Subject:
+        return Subject(self._store, proposal.base, proposal.commit, self._citations(None))
+
+    def _citations(self, code: str | None) -> Citations | None:
+        """In a checkout of the store, the code is that of the repository's trunk."""
+        store = self._store
+        if code is None and not self._is_checkout():
+            return Citations(store)
+        name = code or history.trunk(store.repo.git)
+        return Citations(store, history.resolve(store.repo.git, name)) if name else None
+
+    def _is_checkout(self) -> bool:
+        head = self._store.repo.location.head()[1]
+        return bool(head) and b"store_id:" in (
+            branches.file_at(self._store, head, manifest.PATH) or b""
+        )
+
+    def _default_base(self) -> str:
+        remote = Catalog(self._store).remote
+        refs = (BRANCH_REF, *([remote.tracking_ref] if remote else []))
+        return next((ref for ref in refs if self._store.repo.location.read_ref(ref)), BRANCH)

@@ -1,0 +1,118 @@
+"""Finding out what became of a proposal that has a branch here, and clearing it away."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from gitmem.errors import GitmemError
+from gitmem.git import history
+from gitmem.git.remote import Remote
+from gitmem.history.points import grafted
+from gitmem.records import event
+from gitmem.records.ids import new_id
+from gitmem.records.kinds import id_at
+from gitmem.review import branches, decisions, forges, verdicts
+from gitmem.review.catalog import Catalog
+from gitmem.review.notes import PREFIX, Note, Notes
+from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction
+
+
+class Settlement:
+    def __init__(self, store: Store, remote: Remote, purged: Callable[[str], str]) -> None:
+        """`purged` gives what a commit is without anything that has been purged."""
+        self._store, self._remote, self._purged = store, remote, purged
+        self._catalog, self._notes = Catalog(store), Notes(store.folder)
+        self.rejected: list[str] = []  # on the forge
+        self.done: set[str] = set()  # this clone's own, with nothing of them left to keep
+
+    def settle(self, name: str, tip: str, *, is_offered: bool) -> None:
+        """Drop the branch if it was decided, and keep what the decision did not see."""
+        store, note = self._store, self._note(name, tip)
+        if not branches.is_decided(store, name):
+            if not (why := self._why_declined(note, is_offered=is_offered)):
+                return
+            if note.actor:
+                self._reject(name, self._purged(note.pushed), why)
+        if note.actor and (closing := branches.closing_of(store, name)):
+            # A decision made with gitmem names the commit that it saw. A forge saw what was pushed.
+            is_named = closing.clone and store.repo.objects.has(closing.commit)
+            seen = closing.commit if is_named else note.pushed or closing.commit or tip
+            if not closing.clone:
+                self._reject_what_was_dropped(name, self._purged(seen))
+            reason = closing.reason and f": {closing.reason}"
+            store.notify(f"{name} was {closing.to_status}{reason}.")
+            self._propose_the_rest(note, self._purged(tip), self._purged(seen))
+            self.done.add(name)
+        with store.locked():
+            branches.drop(store, name)
+
+    def _note(self, name: str, tip: str) -> Note:
+        marker = self._catalog.marker(name, tip)
+        if marker and marker.clone == self._store.clone_id:
+            self._notes.update(name, actor=marker.actor)
+        return self._notes.get(name)
+
+    def _why_declined(self, note: Note, *, is_offered: bool) -> str:
+        if note.pushed and note.remote == self._remote.tracking_ref and not is_offered:
+            return "its branch was deleted"
+        try:
+            forge = forges.find(self._store, self._remote) if note.number else None
+            if forge and forge.is_declined(note.number):
+                return "its pull request was closed"
+        except GitmemError as error:
+            self._store.notify(f"Could not ask whether {note.url} is still open. {error.cause}")
+        return ""
+
+    def _reject(self, name: str, tip: str, why: str) -> None:
+        chosen = decisions.select(self._store, self._catalog.describe(name, tip), ())
+        self._record_rejection(chosen, why, closing=True)
+        self.rejected.append(name)
+
+    def _reject_what_was_dropped(self, name: str, seen: str) -> None:
+        """A reviewer who deletes a fact's files leaves nothing of it for other clones to see."""
+        index = self._store.index
+        chosen = decisions.select(self._store, self._catalog.describe(name, seen), ())
+        said = {other for each in index.events(name) for other in each.related}
+        added = (c for c in chosen.changes if (c.change, c.kind) == ("added", "memory"))
+        if lost := [c for c in added if c.id not in said and not index.events(c.id)]:
+            self._record_rejection(replace(chosen, changes=lost), "the reviewer took it out")
+
+    def _record_rejection(
+        self, chosen: decisions.Selection, why: str, *, closing: bool = False
+    ) -> None:
+        """In the name of a user, since git does not say which."""
+        name, texts = chosen.proposal.id, decisions.texts_of(chosen)
+
+        def change(tx: Transaction) -> None:
+            tx.summary, tx.actor = name, replace(tx.actor, name="user", session="")
+            events = [verdicts.rejection(tx, name, chosen.changes, texts, why)]
+            if closing:
+                fields = {"to_status": "rejected", "commit": chosen.proposal.commit, "reason": why}
+                events.append(tx.event(name, "review.close", **fields))
+            tx.put_events([replace(each, identity="") for each in events])
+
+        self._store.write("review.reject", change, repeatable=True)
+
+    def _propose_the_rest(self, note: Note, tip: str, seen: str) -> None:
+        """What was added here while the review went on."""
+        store = self._store
+        if history.is_ancestor(store.repo.git, tip, seen):
+            return
+        rejected = {name for each in store.index.events(note.id) for name in each.related}
+        rest = branches.changes_of(store, grafted(store, store.tip(), seen), tip)
+        rest = {path: new for path, new in rest.items() if id_at(path) not in {note.id, *rejected}}
+        if not rest:
+            return
+        name = new_id(PREFIX)
+        with store.locked():
+            tx = branches.begin(store, "review.propose", name, store.tip())
+            tx.actor = replace(tx.actor, name=note.actor, session="")
+            tx.summary, tx.changes = f"the rest of {note.id}", rest
+            for path in filter(event.is_event, rest):
+                if data := tx.read(path):
+                    rest[path] = re.sub(rb"(?m)^proposal: .*", f"proposal: {name}".encode(), data)
+            tx.changes |= branches.new_marker(tx, name)
+            self._notes.update(name, actor=note.actor)
+            tx.commit()
+        store.notify(f"What was added to {note.id} after it was pushed is now in {name}.")

@@ -1,0 +1,59 @@
+"""A whole sync: the branch, then its proposals, with a way round a branch that is protected."""
+
+from gitmem.erasure.eraser import Eraser
+from gitmem.errors import GitError
+from gitmem.git.reflock import RefGuard
+from gitmem.git.repo import BRANCH
+from gitmem.review.notes import REFS, Notes
+from gitmem.store.store import Store
+from gitmem.sync import carried
+from gitmem.sync.exchange import Exchange, SyncReport
+
+
+def sync(
+    store: Store, eraser: Eraser, *, push: bool, allow_first_branch: bool, announce: bool
+) -> SyncReport:
+    exchange = Exchange(store)
+    options = {"push": push, "allow_first_branch": allow_first_branch, "announce": announce}
+    report = exchange.sync(eraser, **options)
+    is_offered = any(ref.startswith(REFS) for ref in exchange.refs)
+    if not (is_offered or exchange.refusal or _has_proposals(store)):
+        return report
+    from gitmem.review.exchange import ProposalExchange
+
+    guard, before = RefGuard(store.repo.location, "sync"), store.tip()
+    proposals = ProposalExchange(store, exchange.remote, eraser, report)
+    with guard.held():
+        proposals.receive(exchange.refs, may_push=push)
+    if push and store.tip() != before and not exchange.refusal:
+        exchange.sync(eraser, **options)
+    with guard.held():
+        if push and exchange.refusal:
+            report.routed = _route(store, exchange, eraser)
+        if push:
+            proposals.send()
+    report.commit = store.tip()
+    return report
+
+
+def _has_proposals(store: Store) -> bool:
+    if Notes(store.folder).all() or store.index.unsettled_proposals():
+        return True
+    patterns = (REFS, "refs/remotes/*/gitmem/review/**", "refs/gitmem/remotes/*/review/**")
+    return bool(store.repo.git.text("for-each-ref", "--count=1", *patterns))
+
+
+def _route(store: Store, exchange: Exchange, eraser: Eraser) -> str:
+    remote, refusal = exchange.remote, exchange.refusal
+    assert refusal
+    theirs = store.repo.location.read_ref(remote.tracking_ref) or ""
+    offered = exchange.refs.get(REFS + carried.name_for(store, theirs))
+    name, again = carried.carry(store, remote, theirs, offered, offered and eraser.purged(offered))
+    if again is not None:
+        raise GitError(refusal.cause, refusal.hint)
+    if name:
+        store.notify(
+            f"{remote.label} refuses pushes to {BRANCH}, so your work went to {name}.\n"
+            f"`gitmem review open {name}` asks for it to be merged."
+        )
+    return name

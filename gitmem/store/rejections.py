@@ -1,0 +1,42 @@
+"""Knowing a fact that a reviewer has rejected, by a hash of its words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError
+from gitmem.records.event import Event, in_effect
+from gitmem.records.ids import digest
+from gitmem.records.wording import wording
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+
+def mark_of(text: str) -> str:
+    return digest(wording(text).exact or text.casefold().split())[:20]
+
+
+def mark_of_retraction(memory_id: str) -> str:
+    return digest(["retract", memory_id])[:20]
+
+
+def rejection_of(tx: Transaction, mark: str) -> Event | None:
+    """A user who writes to the branch directly has no need to ask."""
+    index = tx.store.index
+    if tx.actor.is_user and not tx.propose and index.manifest().review != "all":
+        return None
+    events = (
+        event
+        for own in index.events_of(index.memories_naming([mark])).values()
+        for event in in_effect(own)
+    )
+    return next((event for event in events if mark in event.wordings), None)
+
+
+def refuse_if_rejected(tx: Transaction, mark: str) -> None:
+    if found := rejection_of(tx, mark):
+        raise GitmemError(
+            f"A review rejected that in {found.record}{found.reason and f': {found.reason}'}.",
+            "It is not proposed again, unless a user passes --new to `gitmem remember`.",
+        )
