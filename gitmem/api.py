@@ -140,7 +140,7 @@ class Gitmem:
     def settings(self) -> Settings:
         from gitmem.admin.settings import Settings
 
-        return Settings(self._store, self._workspace.personal)
+        return Settings(self._store, self._workspace.seen, self._workspace.personal)
 
     @property
     def sessions(self) -> Sessions:

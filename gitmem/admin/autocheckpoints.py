@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem.capture.episodes.timeline import Entry, Timeline
-from gitmem.capture.paths import holds_secrets, is_excluded, is_inside
+from gitmem.capture.paths import is_excluded, is_inside
 from gitmem.capture.secrets import TraceRedactor, known_secrets
 from gitmem.errors import NotFoundError
 from gitmem.git.repo import Repo
@@ -16,6 +16,7 @@ from gitmem.git.worktree import Uncommitted, uncommitted
 from gitmem.records import times
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import derived_id
+from gitmem.records.secretfiles import holds_secrets
 from gitmem.records.session import Episode
 from gitmem.records.task import Task
 from gitmem.records.trace import Trace

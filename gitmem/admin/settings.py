@@ -151,8 +151,9 @@ _SETTINGS = {
 
 
 class Settings:
-    def __init__(self, store: Store, personal: Personal) -> None:
-        self._store, self._personal = store, personal
+    def __init__(self, store: Store, seen: Store, personal: Personal) -> None:
+        """`seen` has the actor's proposals in it. A value in those is not in force yet."""
+        self._store, self._seen, self._personal = store, seen, personal
 
     def all(self) -> list[Setting]:
         return [self.get(key) for key in _SETTINGS]
@@ -160,8 +161,10 @@ class Settings:
     def get(self, key: str) -> Setting:
         declared = _declared(key)
         if declared.scope != "local":
-            scope = "global" if declared.scope == "personal" else "project"
-            found = (store.index.manifest() for store in self._personal.in_scope(scope))
+            stores = (
+                self._personal.in_scope("global") if declared.scope == "personal" else [self._store]
+            )
+            found = (store.index.manifest() for store in stores)
             value = str(getattr(next(found, None), declared.stored_as, "") or "")
         elif declared.stored_as in Preferences._fields:
             value = self._preference(declared.stored_as)
@@ -185,7 +188,7 @@ class Settings:
             tx.put_manifest(replace(current, **{declared.stored_as: value or ""}))  # type: ignore[arg-type]
 
         if declared.scope != "local":
-            store = self._personal.to_write() if declared.scope == "personal" else self._store
+            store = self._personal.to_write() if declared.scope == "personal" else self._seen
             store.write("config", change)
         elif declared.stored_as in Preferences._fields:
             self._prefer(declared.stored_as, value or "")

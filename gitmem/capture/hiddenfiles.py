@@ -7,7 +7,8 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from gitmem.capture.paths import Place, holds_secrets, is_excluded
+from gitmem.capture.paths import Place, is_excluded
+from gitmem.records.secretfiles import holds_secrets
 from gitmem.records.trace import Change, Trace
 
 _MAX_PATHS = 1000

@@ -4,13 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 
-_SECRET_FILE = (
-    r"(?i)\.env(?:[._-].*|rc)?|(?!(?:process|import\.meta|os|self|this)\.env$).+\.env|\.dev\.vars"
-    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|git-credentials|flaskenv)|id_(?:rsa|ecdsa|ed25519)"
-    r"|.+\.(?:pem|tfvars|key)|(?:secrets?|credentials)\.(?:json|ya?ml|toml|ini)"
-)
-_SAMPLES = (".example", ".sample", ".template", ".dist")
-
 
 class Place:
     """The worktree that an agent is in, and its folder within that."""
@@ -49,16 +42,6 @@ def with_tilde(text: str) -> str:
 def is_inside(path: str) -> bool:
     """Whether a stored path is one in the worktree."""
     return not os.path.isabs(path) and not path.startswith("~/")
-
-
-def holds_secrets(path: str) -> bool:
-    """Whether the file is of a kind, like `.env`, whose every line may be a secret."""
-    name = path.rpartition("/")[2]
-    if path.endswith(".aws/credentials"):
-        return True
-    return (
-        len(name) < 256 and not name.endswith(_SAMPLES) and bool(re.fullmatch(_SECRET_FILE, name))
-    )
 
 
 def is_excluded(path: str, patterns: Sequence[str]) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from gitmem.capture.paths import holds_secrets
 from gitmem.records.assignments import SECRET_NAME, is_placeholder, is_random, is_secret_name
 from gitmem.records.redact import UNSTORABLE, Redactor
+from gitmem.records.secretfiles import holds_secrets
 
 _MARGIN = 16_000  # half of it is longer than any token
 _MAX_DEPTH = 32

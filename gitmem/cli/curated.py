@@ -126,7 +126,8 @@ def _show(store: Gitmem, entry: Entry, as_json: bool) -> None:
 
 
 def _row(entry: Entry) -> list[str]:
-    last = entry.events[-1] if entry.events and entry.events[-1].text == entry.text else None
+    written = [event for event in entry.events if event.op != "review.accept"]
+    last = written[-1] if written and written[-1].text == entry.text else None
     return [
         entry.id,
         last.actor if last else "by hand",

@@ -69,7 +69,7 @@ def _stale(found: Sequence[Standing], level: str) -> Iterator[Finding]:
 def _check_lines(found: Sequence[Standing]) -> Iterator[str]:
     rows = table([[each.memory.id, each.freshness, each.memory.headline] for each in found])
     for row, each in zip(rows, found, strict=True):
-        yield row
+        yield row + "  (unreviewed)" * bool(each.proposal)
         notable = [citation for citation in each.citations if citation.freshness != "fresh"]
         yield from (f"    {line}" for line in standing.citation_lines(notable))
         yield from (f"    {doubt.message}" for doubt in each.doubts if doubt.kind != "code")

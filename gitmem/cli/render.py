@@ -148,4 +148,5 @@ def _review_of(event: Event) -> str:
     if event.op != "review.accept":
         return event.proposal and f"in {event.proposal}"
     how = "edited and accepted" if event.fields else "accepted"
-    return f"{how} by {event.identity}, in {event.pull_request or event.proposal}"
+    who = f" by {event.identity}," if event.identity else ""
+    return f"{how}{who} in {event.pull_request or event.proposal}"

@@ -137,7 +137,7 @@ def install(forge: str, source: str, only: str | None, as_json: bool) -> None:
     elif only != "memory":
         lines.append("Commit the one in the working tree.")
     if only != "code":
-        lines.append("Run `gitmem sync` to send the one in gitmem/main.")
+        lines.append("Run `gitmem sync` to send the one for gitmem/main.")
     show(list(done), as_json, lines)
 
 
@@ -198,10 +198,11 @@ def _lines(reading: Reading) -> Iterator[str]:
 
 
 def _item_lines(item: Item) -> Iterator[str]:
-    yield "\n".join(f"| {row}" for row in item.text.split("\n"))
+    yield "\n".join(f"| {row}" for row in (item.diff or item.text).split("\n"))
+    yield from (f"{name}: {render.brief(value)}" for name, value in item.details.items())
     yield from (f"replaces {old.id}: {render.brief(old.text)}" for old in item.replaces)
     for name, values in item.change.fields.items():
-        yield f"{name}: {render.brief(values['old'])} -> {render.brief(values['new'])}"
+        yield f"{name}: {render.brief(values['old'])} -> {render.brief(values['new'], 2000)}"
     yield from (f"reason: {render.brief(reason)}" for reason in item.reasons)
     for citation in item.standing.citations if item.standing else ():
         yield from standing.citation_lines([citation])

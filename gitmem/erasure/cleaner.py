@@ -21,6 +21,8 @@ from gitmem.records.tombstone import Tombstone, covers_trace, is_tombstone
 from gitmem.store import ledger
 
 _CUT = "…".encode()
+# A fact in a pull request's title, which a forge puts in its merge commit.
+_TITLE = re.compile(rb"(?m)(?<=Remember: ).+?(?= \(and [0-9,]+ more\)|'? \(#[0-9]+\)|$)")
 
 
 class Cleaner:
@@ -75,7 +77,12 @@ class Cleaner:
             subject = (
                 b"".join(subject.partition(b": ")[:2]) * (b": " in subject) + REPLACEMENT.encode()
             )
-        return self.strings.data(subject + newline + rest)
+        return self.strings.data(_TITLE.sub(self._title, subject + newline + rest))
+
+    def _title(self, found: re.Match[bytes]) -> bytes:
+        text = found[0].decode(errors="replace")
+        is_purged = any(stone.hash_of(text) in stone.wordings for stone in self.stones)
+        return REPLACEMENT.encode() if is_purged else found[0]
 
     def ledger_lines(self, session: str, content: bytes) -> list[bytes]:
         """One for each line, and empty for each that goes."""

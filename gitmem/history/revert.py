@@ -15,17 +15,19 @@ from gitmem.memory.curated import restore_page
 from gitmem.records import curated, event
 from gitmem.records.base import Record, differences
 from gitmem.records.event import Event, in_effect
-from gitmem.records.kinds import KINDS
+from gitmem.records.kinds import KINDS, id_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.merge import FieldMerge
 from gitmem.records.schema import Data, Shape
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+from gitmem.sync.carried import FOLDER as CARRIED
 
 S = TypeVar("S", bound=Shape)
 Rules = Callable[[Transaction, Record | None, Record], Record]
 
+_BUNDLES = ("sync.carry", "review.propose", "review.accept")
 _FINAL = {"init": "It started the store.", "purge": "A purge cannot be undone."}
 
 
@@ -48,7 +50,7 @@ def revert(store: Store, name: str, reason: str, checked: Rules) -> Reverted:
     def change(tx: Transaction) -> history.Commit:
         attempts.append(tx)
         commit = _operation(store, name)
-        _Undoing(tx, commit, reason, checked).stage()
+        _Undoing(tx, commit, reason, checked).stage(_scope(store, name, commit))
         if not tx.changes:
             raise GitmemError(f"Nothing of {commit.id[:10]} is left to undo.", "See `gitmem log`.")
         tx.summary = commit.subject
@@ -90,6 +92,17 @@ def _operation(store: Store, name: str) -> history.Commit:
     return found
 
 
+def _scope(store: Store, name: str, commit: history.Commit) -> set[str] | None:
+    """The records to undo, where one was named and its commit is a squash of many operations."""
+    op = commit.trailer("Gitmem-Op")
+    is_single = op and commit.subject.startswith(op.replace(".", " ")) and op not in _BUNDLES
+    if is_single or "-" not in name or history.full_id(store.repo.git, name):
+        return None
+    record = None if store.index.events(name) else store.index.resolve(Record, name)
+    record = record or store.index.find(Record, name)
+    return {record.id, *getattr(record, "supersedes", ())} if record else {name}
+
+
 class _Undoing:
     def __init__(
         self, tx: Transaction, commit: history.Commit, reason: str, checked: Rules
@@ -99,12 +112,16 @@ class _Undoing:
         self._reason = ": ".join(filter(None, (f"undid {commit.id[:10]}", reason)))
         self._undoes: dict[str, list[str]] = {}  # the commit's events, by record
 
-    def stage(self) -> None:
+    def stage(self, only: set[str] | None) -> None:
         objects, tx = self._objects, self._tx
         trees = (objects.tree_of(name) for name in (self._commit.parents[0], self._commit.id))
+        rejected = {name for e in self._store.index.events_by_prefix("rv-") for name in e.related}
         files = []
         for path, old, new in objects.diff(*trees):
             made = read_shape(objects, path, new) if event.is_event(path) and not old else None
+            is_dropped = not new and id_at(path) in rejected  # by a reviewer
+            if is_dropped or path.startswith(f"{CARRIED}/") or (only and id_at(path) not in only):
+                continue
             if not isinstance(made, Event):
                 files.append((path, old, new))
             elif made in in_effect(self._store.index.events(made.record)):

@@ -158,9 +158,24 @@ class Index:
         sql = (
             "SELECT record FROM events WHERE record >= 'rv-' AND record < 'rv-~' GROUP BY 1 HAVING"
             " max(json_extract(data, '$.op') = 'review.propose')"
-            " > max(json_extract(data, '$.op') = 'review.close')"
+            " > max(json_extract(data, '$.to_status') IS 'accepted')"
         )
         return [row[0] for row in self.database.query(sql)]
+
+    def accepted_though_rejected(self) -> list[tuple[str, Event]]:
+        """Each memory that one proposal's reviewers disagreed on, with the rejection.
+
+        A pull request that was closed and then merged is no disagreement, and names nobody.
+        """
+        sql = (
+            "SELECT yes.record, no.data FROM events no, json_each(no.data, '$.related') named"
+            " JOIN events yes ON yes.record = named.value"
+            " WHERE no.record >= 'rv-' AND no.record < 'rv-~' AND yes.record LIKE 'm-%'"
+            " AND json_extract(no.data, '$.identity') IS NOT NULL"
+            " AND json_extract(yes.data, '$.op') = 'review.accept'"
+            " AND json_extract(yes.data, '$.proposal') = no.record"
+        )
+        return self._rows(sql, (), lambda row: (row[0], Event.load(json.loads(row[1]))))
 
     def tombstones(self) -> list[Tombstone]:
         sql = "SELECT data FROM tombstones ORDER BY path"

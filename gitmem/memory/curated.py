@@ -122,7 +122,7 @@ class Curated:
         data = page.to_bytes() if etag else f"{file.heading}\n\n".encode()
         return store.folder / "drafts" / f"{file.path[:-3]}.{etag[:10] or 'new'}.md", data, etag
 
-    def write(self, name: str, data: bytes, *, if_version: str | None = None) -> CuratedFile:
+    def write(self, name: str, data: bytes | str, *, if_version: str | None = None) -> CuratedFile:
         """Replace the whole file. `if_version` is its etag, or empty for none."""
 
         def change(edit: _Edit) -> str:
@@ -131,7 +131,7 @@ class Curated:
                 etag.startswith(if_version) and (if_version or not etag)
             ):
                 raise StaleError(f"{edit.file.path} has changed.", "Read it again, then retry.")
-            page = Page.parse(data)
+            page = Page.parse(data.encode() if isinstance(data, str) else data)
             raw = "".join(block.raw for block in page.blocks)
             cleaned = (page.mark + edit.tx.scrubber.text(raw)).encode(page.encoding)
             edit.save(Page.parse(cleaned), "")

@@ -39,7 +39,9 @@ def is_decided(store: Store, proposal: str) -> bool:
 
 
 def closing_of(store: Store, proposal: str) -> Event | None:
-    return next((e for e in store.index.events(proposal) if e.op == "review.close"), None)
+    """An acceptance stands over a rejection, since its changes are on the branch."""
+    closings = [e for e in store.index.events(proposal) if e.op == "review.close"]
+    return min(closings, key=lambda closing: closing.to_status != "accepted", default=None)
 
 
 def changes_of(store: Store, base: str, tip: str) -> Changes:
@@ -120,9 +122,9 @@ def move(store: Store, proposal: str, new: str) -> bool:
 def drop(store: Store, proposal: str) -> None:
     """Forget it here. A branch that is checked out stays its user's."""
     ref = REFS + proposal
-    if store.repo.location.read_ref(ref) and not store.repo.location.checkout_of(ref):
+    if not store.repo.location.checkout_of(ref):
         store.repo.git.output("update-ref", "-d", ref)
-    Notes(store.folder).remove(proposal)
+        Notes(store.folder).remove(proposal)
 
 
 def attributes(tx: Transaction) -> Changes:

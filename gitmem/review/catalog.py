@@ -167,15 +167,24 @@ def in_order(changes: Sequence[Change]) -> list[Change]:
 def title_of(changes: Sequence[Change]) -> str:
     """Named after its first fact. What only follows from that is not counted."""
     changes = in_order(changes)
-    added = [c for c in changes if (c.change, c.kind) == ("added", "memory")]
-    records = [change for change in changes if change.kind != "entry"]
-    if not (
-        leading := added or records or [c for c in changes if c.change != "removed"] or changes
-    ):
+    added = any((c.change, c.kind) == ("added", "memory") for c in changes)
+    # Rewording an entry removes one and adds another.
+    reworded = {c.path for c in changes if (c.change, c.kind) == ("added", "entry")}
+    leading = [
+        change
+        for change in changes
+        if not (added and _new_status(change) in ("superseded", "conflicted"))
+        and not (change.change == "removed" and change.path in reworded)
+    ]
+    if not leading:
         return "No changes yet"
-    first, more = leading[0], f" (and {len(leading) - 1:,} more)" * (len(leading) > 1)
-    status = first.fields.get("status", {}).get("new", "")
-    verb = "Remember" if added else _VERBS.get(status) or _VERBS[first.change]
+    first, others = leading[0], len({change.id or change.path for change in leading}) - 1
+    more = f" (and {others:,} more)" if others else ""
+    verb = "Remember" if added else _VERBS.get(_new_status(first)) or _VERBS[first.change]
     place = f" in {first.path}" if first.kind in ("entry", "settings") else ""
     what = ", ".join(first.fields) if first.kind == "settings" else " ".join(first.title.split())
     return f"{verb}{place}: {shorten(what, 70)}{more}"
+
+
+def _new_status(change: Change) -> str:
+    return str(change.fields.get("status", {}).get("new", ""))

@@ -62,13 +62,18 @@ def check_out(store: Store, folder: Path, proposal: Proposal | None) -> Proposal
     return catalog.describe(name, catalog.local()[name])
 
 
-def fast_forward(store: Store, proposal: str, commit: str) -> None:
-    """In the worktree that has it checked out, where git refuses if that would lose an edit."""
-    folder = store.repo.location.checkout_of(REFS + proposal) or Path()
-    if Git(folder).using(*NO_HOOKS).maybe("merge", "--ff-only", "--quiet", commit) is None:
+def refuse_if_edited(store: Store, proposal: str) -> None:
+    folder = store.repo.location.checkout_of(REFS + proposal)
+    if folder and folder.is_dir() and uncommitted(Git(folder)).paths():
         raise GitmemError(
             f"{folder} has uncommitted edits.", "Commit or stash them, and try again."
         )
+
+
+def fast_forward(store: Store, proposal: str, commit: str) -> None:
+    """In the worktree that has it checked out."""
+    folder = store.repo.location.checkout_of(REFS + proposal) or Path()
+    Git(folder).using(*NO_HOOKS).output("merge", "--ff-only", "--quiet", commit)
 
 
 def merge_in_place(git: Git, base: Path, ours: Path, theirs: Path, path: str) -> bool:

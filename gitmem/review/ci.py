@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gitmem import system
 from gitmem.errors import InvalidError
 from gitmem.resources import read_resource
+from gitmem.review import branches
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
@@ -25,7 +26,7 @@ _URL = re.compile(
 @dataclass(frozen=True)
 class Installed:
     path: str
-    place: str  # gitmem/main, or the working tree
+    place: str  # gitmem/main, a proposal, or the working tree
     changed: bool
 
 
@@ -53,9 +54,11 @@ def install(store: Store, forge: str, source: str, *, memory: bool, code: bool) 
             tx.summary, tx.changes[on_branch] = on_branch, texts["review"]
         return bool(tx.changes)
 
-    done = (
-        [Installed(on_branch, "gitmem/main", store.write("ci.install", change))] if memory else []
-    )
+    done = []
+    if memory:
+        changed = store.write("ci.install", change)
+        is_there = branches.file_at(store, store.tip(), on_branch) == texts["review"]
+        done.append(Installed(on_branch, "gitmem/main" if is_there else "a proposal", changed))
     if file:
         done.append(
             Installed(

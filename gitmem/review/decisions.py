@@ -13,6 +13,7 @@ from gitmem.records.kinds import id_at
 from gitmem.records.memory import Memory
 from gitmem.review import branches, verdicts
 from gitmem.review.catalog import Catalog, Proposal, is_telling
+from gitmem.store import rejections
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
@@ -30,6 +31,20 @@ class Selection:
     @property
     def names(self) -> set[str]:
         return {change.id or change.path for change in self.changes}
+
+    def marks(self) -> dict[str, str]:
+        """For each id, the hash by which the same change is known if it is made again."""
+        found = {change.id: "" for change in self.changes if change.id}
+        for change in self.changes:
+            if change.kind == "memory" and (change.change == "added" or "text" in change.fields):
+                data = branches.file_at(self.store, self.result, change.path) or b""
+                text = codec.decode_record(Memory, change.path, data).text
+                found[change.id] = rejections.mark_of(text)
+            elif change.change == "added" and change.id.startswith(f"{curated.PREFIX}-"):
+                found[change.id] = rejections.mark_of(change.title)
+            elif change.fields.get("status", {}).get("new") == "retracted":
+                found[change.id] = rejections.mark_of_retraction(change.id)
+        return found
 
     def files(self, start: str, end: str) -> Changes:
         """What takes the chosen part of `start` to how it is at `end`."""
@@ -70,9 +85,9 @@ def select(store: Store, proposal: Proposal, records: Sequence[str]) -> Selectio
                 f"`gitmem review show {proposal.id}` lists them.",
             )
         chosen |= fits
-    ties = [
-        {change.id or change.path, *_named_by(store, result, change)} & names for change in changes
-    ]
+    ties = [{c.id or c.path, *_named_by(store, result, c)} & names for c in changes]
+    for path in names & curated.FILES.keys():  # a change to its headings takes the whole file
+        ties.append({change.id or path for change in changes if change.path == path})
     while wider := [tie for tie in ties if tie & chosen and tie - chosen]:
         chosen.update(*wider)
     picked = [change for change in changes if (change.id or change.path) in chosen]
@@ -116,8 +131,7 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
         _check_open(tx, proposal, may_withdraw=True)
         tx.summary = proposal.id  # its title would put the rejected words on the branch
         if proposal.has_events and tx.actor.is_user:  # what an author takes back may come again
-            texts = texts_of(chosen)
-            tx.put_events([verdicts.rejection(tx, proposal.id, chosen.changes, texts, reason)])
+            tx.put_events([verdicts.rejection(tx, proposal.id, chosen.marks(), reason)])
         if proposal.has_events and chosen.is_whole:
             fields = {"to_status": "rejected", "commit": proposal.commit, "reason": reason}
             tx.put_events([tx.event(proposal.id, "review.close", **fields)])
@@ -135,16 +149,6 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
         tx.changes = chosen.files(proposal.commit, start) | verdict
         branches.move(store, proposal.id, tip := tx.seal() or proposal.commit)
     return Catalog(store).describe(proposal.id, tip)
-
-
-def texts_of(chosen: Selection) -> dict[str, str]:
-    """Of the memories that it adds or rewords."""
-    found = {}
-    for change in chosen.changes:
-        if change.kind == "memory" and (change.change == "added" or "text" in change.fields):
-            data = branches.file_at(chosen.store, chosen.result, change.path) or b""
-            found[change.id] = codec.decode_record(Memory, change.path, data).text
-    return found
 
 
 def _check_open(tx: Transaction, proposal: Proposal, *, may_withdraw: bool) -> None:

@@ -9,8 +9,10 @@ from gitmem.git.remote import Remote
 from gitmem.history.points import grafted
 from gitmem.review import branches, verdicts
 from gitmem.review.catalog import Catalog
+from gitmem.review.checks.subject import Subject
+from gitmem.review.checks.text import secrets
 from gitmem.review.notes import REFS, Notes
-from gitmem.review.settling import Settlement
+from gitmem.review.settling import Settlement, facts_at
 from gitmem.store.store import Store
 from gitmem.sync.exchange import SyncReport
 
@@ -63,7 +65,12 @@ class ProposalExchange:
             local = store.repo.location.read_ref(ref)
             if not (tip := self._purged(local) if local else clean):
                 return
-            if clean:
+            note = Notes(store.folder).get(name)
+            note = note._replace(pushed=note.pushed and self._purged(note.pushed))
+            facts = facts_at(store, note, tip) if local and note.actor else ""
+            if clean and note.pushed and not history.is_ancestor(self._git, note.pushed, clean):
+                tip = self._replayed(name, tip, note.pushed, clean)
+            elif clean:
                 tip = branches.take_in(store, name, tip, clean, "the reviewer's commits")
             elif not store.repo.location.checkout_of(ref):
                 tip = self._onto(name, tip, base)
@@ -74,6 +81,8 @@ class ProposalExchange:
         if not theirs and [*branches.changes_of(store, base, tip)] == [branches.marker_path(name)]:
             return  # a checkout in which nothing is committed yet
         if tip != theirs:
+            if local and self._holds_a_secret(name, clean or base, tip):
+                return
             if refusal := remote.push(tip, ref, replacing=theirs if clean != theirs else None):
                 if local:
                     said = f"{remote.label} refused the branch of {name}"
@@ -83,7 +92,19 @@ class ProposalExchange:
             self._report.proposals_sent.append(name)
             self._report.forced += [ref] if clean != theirs else []
         if local:
-            Notes(store.folder).update(name, pushed=tip, remote=remote.tracking_ref)
+            Notes(store.folder).update(name, pushed=tip, remote=remote.tracking_ref, facts=facts)
+
+    def _holds_a_secret(self, name: str, known: str, tip: str) -> bool:
+        """Commits that were made with plain git have not been redacted."""
+        unsent = history.log(self._git, tip, f"^{known}", f"^{self._store.tip()}", "--")
+        for commit in (each for each in unsent if each.parents and not each.trailer("Gitmem-Op")):
+            for found in secrets(Subject(self._store, commit.parents[0], commit.id, None)):
+                self._store.notify(
+                    f"{name} was not pushed: its commit {commit.id[:10]} seems to hold a secret, "
+                    f"at {found.path}:{found.line}. Amend that commit, or push it with plain git."
+                )
+                return True
+        return False
 
     def _onto(self, name: str, tip: str, base: str) -> str:
         """Before its first push, leave out the commits of gitmem/main that the remote refused."""
@@ -91,13 +112,17 @@ class ProposalExchange:
         start = history.merge_bases(self._git, tip, [store.tip()])
         if not start or history.is_ancestor(self._git, start[0], base):
             return tip
-        proposal = self._catalog.describe(name, tip)
-        tx = branches.begin(store, "review.propose", name, base)
+        return self._replayed(name, tip, start[0], base)
+
+    def _replayed(self, name: str, tip: str, since: str, onto: str) -> str:
+        """Only what it has gained since. A merge would bring back what a reviewer rebased away."""
+        store, proposal = self._store, self._catalog.describe(name, tip)
+        tx = branches.begin(store, "review.propose", name, onto)
         tx.actor = replace(tx.actor, name=proposal.author, session=proposal.session)
         tx.summary = proposal.title
-        tx.changes = branches.changes_of(store, grafted(store, base, start[0]), tip)
+        tx.changes = branches.changes_of(store, grafted(store, onto, since), tip)
         tx.changes |= branches.attributes(tx)
-        return tx.seal() or tip
+        return tx.seal() or onto
 
     def _would_conflict(self, base: str, tip: str) -> bool:
         """A forge merges by line. Taking in gitmem/main without need would dismiss approvals."""
@@ -111,16 +136,22 @@ class ProposalExchange:
         return any(isinstance(new, bytes) for new in branches.changes_of(store, base, tip).values())
 
     def _delete_if_done(self, name: str, theirs: str, base: str) -> None:
-        """One with commits that the decision did not see is left for its author to delete."""
+        """One with commits that the decision did not see is left for its author to delete.
+
+        One that was closed on the forge stays, so that its pull request can be reopened.
+        """
         if not theirs or not (closing := branches.closing_of(self._store, name)):
             return
         is_merged_there = branches.file_at(self._store, base, branches.marker_path(name))
-        if closing.to_status != "rejected" and not is_merged_there:
-            return
-        is_seen = history.is_ancestor(self._git, self._purged(theirs), closing.commit)
-        is_done = is_seen or name in self._settlement.done
-        if is_done and self._remote.push("", REFS + name, replacing=theirs) is None:
-            self._git.output("update-ref", "-d", self._tracking + name)
+        clean, ref = self._purged(theirs), REFS + name
+        is_over = is_merged_there or (closing.to_status == "rejected" and closing.identity)
+        is_seen = history.is_ancestor(self._git, clean, closing.commit)
+        if is_over and (is_seen or name in self._settlement.done):
+            if self._remote.push("", ref, replacing=theirs) is None:
+                self._git.output("update-ref", "-d", self._tracking + name)
+        elif clean != theirs and self._remote.push(clean, ref, replacing=theirs) is None:
+            self._git.output("update-ref", self._tracking + name, clean)
+            self._report.forced.append(ref)
 
     def _purged(self, commit: str) -> str:
         try:

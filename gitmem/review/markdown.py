@@ -12,31 +12,24 @@ from gitmem.memory.code.places import Place
 from gitmem.memory.code.syntax import suffix_of
 from gitmem.records.base import shorten
 from gitmem.records.event import Evidence
+from gitmem.records.redact import Redactor
 from gitmem.review.finding import Finding
 from gitmem.review.reading import Item, Reading
 
 _MOST_CHARACTERS = 60_000  # GitHub takes 65,536
-_MARKS = {"fresh": "✅", "moved": "✅", "changed": "⚠️", "missing": "❌", "uncited": "❔"}
+_MARKS = {"fresh": "✓", "moved": "✓", "changed": "⚠", "missing": "✗", "uncited": "?"}
 _FOOTER = (
     "Merge, squash or rebase to accept. To reword a fact, edit its file in this branch; to drop "
     "one, run `gitmem review reject {id} RECORD`. Closing this rejects it all, and it is not "
     "proposed again."
 )
-_CARRIER = (
-    "`gitmem/main` is protected, so a clone's work comes this way. Merge, squash or rebase it."
-)
+_CARRIER = "`gitmem/main` is protected, so a clone's work comes this way. Merge or squash it."
 
 
 def body_of(reading: Reading) -> str:
     proposal = reading.proposal
-    errors = sum(finding.level == "error" for finding in reading.findings)
     who = f"{code(proposal.author)} ({plain(proposal.identity.partition(' <')[0])})"
-    verdict = (
-        f"❌ `gitmem review check` finds {errors:,} error{'s' * (errors != 1)}."
-        if errors
-        else "✅ `gitmem review check` passes."
-    )
-    parts = [f"Proposed by {who}. {verdict}"]
+    parts = [f"Proposed by {who}. {_verdict(reading.findings)}"]
     room = _MOST_CHARACTERS
     for number, item in enumerate(reading.items):
         part = "\n\n".join(_item(item))
@@ -78,6 +71,13 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{_visible(text)}\n{fence}"
 
 
+def _verdict(findings: list[Finding]) -> str:
+    if errors := sum(finding.level == "error" for finding in findings):
+        return f"✗ `gitmem review check` finds **{errors:,} error{'s' * (errors != 1)}**."
+    warned = f", with {len(findings):,} warning{'s' * (len(findings) != 1)}" if findings else ""
+    return f"✓ `gitmem review check` passes{warned}."
+
+
 def _item(item: Item) -> Iterator[str]:
     change, standing = item.change, item.standing
     yield f"### {item.action} {_subject(item)}"
@@ -87,6 +87,8 @@ def _item(item: Item) -> Iterator[str]:
             shorten("\n".join([*(f"- {row}" for row in old), *(f"+ {row}" for row in new)]), 6000),
             "diff",
         )
+    elif item.diff:
+        yield fenced(shorten(item.diff, 6000), "diff")
     elif change.id:
         yield _quoted(item.text, is_gone=item.action in ("Retracts", "Supersedes", "Removes"))
     if rows := "\n".join(_details(item)):
@@ -111,19 +113,20 @@ def _details(item: Item) -> Iterator[str]:
     yield from (f"- **Reason:** {plain(reason)}" for reason in item.reasons)
     for name, values in change.fields.items():
         if name not in ("text", "status", "supersedes", "cite"):
-            old, new = (code(shorten(str(values[side] or "none"), 120)) for side in ("old", "new"))
-            yield f"- **{plain(name)}:** {old} → {new}"
+            yield f"- **{plain(name)}:** {_value(values['old'])} → {_value(values['new'])}"
+    yield from (f"- **{plain(name)}:** {_value(value)}" for name, value in item.details.items())
     if standing and change.change == "added":
-        memory, facts = standing.memory, [f"Confidence {standing.confidence}"]
-        facts += [f"key {code(memory.key)}"] if memory.key else []
-        facts += [f"tagged {', '.join(map(code, memory.tags))}"] if memory.tags else []
-        facts += [f"task {code(memory.task)}"] if memory.task else []
-        yield f"- {', '.join(facts)}"
+        is_bare = not item.evidence and not standing.citations
+        yield f"- Confidence {standing.confidence}{', with no evidence or code cited' * is_bare}"
     if shared := [each for each in item.evidence if each.kind]:
         yield "- **Evidence**"
         yield from (f"  - {_evidence(each)}" for each in shared)
-    elif change.change == "added" and standing and not standing.citations:
-        yield "- No evidence or code is cited."
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value[:20])) + ", …" * (len(value) > 20)
+    return "none" if value is None else code(shorten(str(value), 300))
 
 
 def _citation(citation: Citation, excerpt: str) -> Iterator[str]:
@@ -147,7 +150,7 @@ def _evidence(item: Evidence) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    return f"{'❌' if finding.level == 'error' else '⚠️'} {plain(finding.message)}"
+    return f"{'✗ **Error:**' if finding.level == 'error' else '⚠'} {plain(finding.message)}"
 
 
 def _quoted(text: str, *, is_gone: bool) -> str:
@@ -157,10 +160,10 @@ def _quoted(text: str, *, is_gone: bool) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Forges find mentions, references and links after the markup, so those become code."""
-    pieces = re.split(r"(\S*(?:@\w|[#!][0-9]|://|www\.)\S*)", text)
+    """Forges find mentions, references, links and emoji after the markup, so those become code."""
+    pieces = re.split(r"(\S*(?:@\w|[#!][0-9]|://|www\.|:[\w+-]+:)\S*)", text)
     pieces[::2] = (
-        re.sub(r"[\\`*_\[\]<>&~|$#]|^[-+/=]|(?<=^[0-9])[.)]|:(?=\w+:)", r"\\\g<0>", piece)
+        re.sub(r"[\\`*_\[\]<>&~|$#]|^[-+/=]|(?<=^[0-9])[.)]", r"\\\g<0>", piece)
         for piece in pieces[::2]
     )
     pieces[1::2] = map(code, pieces[1::2])
@@ -168,4 +171,6 @@ def _escaped(text: str) -> str:
 
 
 def _visible(text: str) -> str:
+    """All stored text passes here. An edit by hand has not been redacted yet."""
+    text = Redactor().text(text)
     return "".join(c if c.isprintable() or c in "\n\t\u200d" else f"<U+{ord(c):04X}>" for c in text)

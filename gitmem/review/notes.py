@@ -20,6 +20,8 @@ class Note(NamedTuple):
     remote: str = ""  # the tracking ref of that remote's gitmem/main
     number: int = 0  # of its pull request
     url: str = ""
+    facts: str = ""  # that its author has pushed, as words of the form `id:hash`
+    settled: str = ""  # once decided, while it is checked out: the last commit that was dealt with
 
 
 class Notes:

@@ -1,15 +1,17 @@
 """A proposal as its reviewer needs it: each change, with its evidence, its code and its doubts."""
 
 from dataclasses import asdict, dataclass, field
+from difflib import unified_diff
 
 from gitmem.history.changes import Change, between
 from gitmem.memory.citations import Citations
 from gitmem.memory.code.places import Place
 from gitmem.memory.standing import Standing, assess
+from gitmem.records.encoding import decode
 from gitmem.records.event import Evidence
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
-from gitmem.review import checks
+from gitmem.review import branches, checks
 from gitmem.review.catalog import Proposal, in_order, is_telling
 from gitmem.review.checks.subject import Subject
 from gitmem.review.finding import Finding
@@ -21,6 +23,11 @@ _ACTIONS = {
     "conflicted": "Disputes",
 }
 _MOST_LINES = 30
+_USUAL = "status", "active"
+_SHOWN = (
+    *("id", "kind", "type", "text", "cite", "supersedes", "confidence"),
+    *("created_by", "created", "updated", "version"),
+)
 _ROUTINE = ("checkpoint", "session", "episode", "handoff")
 
 
@@ -31,6 +38,7 @@ class Item:
     replaces: list[Memory] = field(default_factory=list)
     code: dict[str, str] = field(default_factory=dict)  # by citation
     findings: list[Finding] = field(default_factory=list)
+    diff: str = ""  # of a file that is not read by field
 
     @property
     def action(self) -> str:
@@ -50,6 +58,14 @@ class Item:
         return self.standing.memory.text if self.standing else self.change.title
 
     @property
+    def details(self) -> Data:
+        """The fields of a new memory that are not shown some other way."""
+        stored = self.standing.memory.dump() if self.standing else {}
+        stored = {name: stored[name] for name in stored if (name, stored[name]) != _USUAL}
+        is_new = self.change.change == "added"
+        return {name: value for name, value in stored.items() if is_new and name not in _SHOWN}
+
+    @property
     def evidence(self) -> list[Evidence]:
         """A prompt whose words were not shared tells a reviewer nothing."""
         found = {item.id: item for event in self.change.events for item in event.evidence}
@@ -67,6 +83,7 @@ class Item:
             "replaces": [memory.id for memory in self.replaces],
             "evidence": [item.to_json() for item in self.evidence],
             "code": self.code,
+            "diff": self.diff,
             "findings": [asdict(finding) for finding in self.findings],
         }
 
@@ -113,6 +130,8 @@ def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
             item = Item(change, standings.get(change.id) if change.kind == "memory" else None)
             if change.kind != "entry":  # a finding names a line, which an entry does not have
                 item.findings = [each for each in reading.findings if each.path == change.path]
+            if change.kind == "file":
+                item.diff = _diff_of(subject, change.path)
             if item.standing and store:
                 is_new = change.change == "added" or "supersedes" in change.fields
                 replaced = item.standing.memory.supersedes if is_new else ()
@@ -121,6 +140,14 @@ def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
                 item.code = {c.cite: code for c in shown if (code := _excerpt(citations, c.place))}
             reading.items.append(item)
     return reading
+
+
+def _diff_of(subject: Subject, path: str) -> str:
+    old, new = (
+        decode(branches.file_at(subject.store, commit, path) or b"").splitlines()
+        for commit in (subject.base, subject.commit)
+    )
+    return "\n".join([*unified_diff(old, new, n=1, lineterm="")][3:])
 
 
 def _excerpt(citations: Citations, where: str) -> str:

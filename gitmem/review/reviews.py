@@ -179,7 +179,7 @@ class Reviews:
         if not proposal.pushed:
             raise GitError(
                 f"The branch of {proposal.id} is not on the remote.",
-                "Let gitmem/review/* be pushed there.",
+                "`gitmem sync` says why.",
             )
         notes, compare = (
             Notes(self._store.folder),
@@ -209,6 +209,7 @@ class Reviews:
     def _describe_edits(self, proposal: Proposal) -> Proposal:
         """For one that was edited here by hand."""
         store, ref = self._store, REFS + proposal.id
+        checkouts.refuse_if_edited(store, proposal.id)
         if proposal.carries or store.repo.location.read_ref(ref) != proposal.commit:
             return proposal
         with store.locked():

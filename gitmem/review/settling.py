@@ -7,6 +7,7 @@ from dataclasses import replace
 from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.remote import Remote
+from gitmem.history.changes import between
 from gitmem.history.points import grafted
 from gitmem.records import event
 from gitmem.records.ids import new_id
@@ -14,6 +15,7 @@ from gitmem.records.kinds import id_at
 from gitmem.review import branches, decisions, forges, verdicts
 from gitmem.review.catalog import Catalog
 from gitmem.review.notes import PREFIX, Note, Notes
+from gitmem.store import rejections
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
@@ -34,15 +36,18 @@ class Settlement:
                 return
             if note.actor:
                 self._reject(name, self._purged(note.pushed), why)
-        if note.actor and (closing := branches.closing_of(store, name)):
+        if note.actor and note.settled != tip and (closing := branches.closing_of(store, name)):
             # A decision made with gitmem names the commit that it saw. A forge saw what was pushed.
             is_named = closing.clone and store.repo.objects.has(closing.commit)
             seen = closing.commit if is_named else note.pushed or closing.commit or tip
-            if not closing.clone:
-                self._reject_what_was_dropped(name, self._purged(seen))
-            reason = closing.reason and f": {closing.reason}"
-            store.notify(f"{name} was {closing.to_status}{reason}.")
-            self._propose_the_rest(note, self._purged(tip), self._purged(seen))
+            seen = self._purged(note.settled or seen)
+            if not note.settled:
+                if not closing.clone:
+                    self._reject_what_was_dropped(note)
+                reason = closing.reason and f": {closing.reason}"
+                store.notify(f"{name} was {closing.to_status}{reason}.")
+            self._propose_the_rest(note, self._purged(tip), seen)
+            self._notes.update(name, settled=tip)
             self.done.add(name)
         with store.locked():
             branches.drop(store, name)
@@ -66,29 +71,27 @@ class Settlement:
 
     def _reject(self, name: str, tip: str, why: str) -> None:
         chosen = decisions.select(self._store, self._catalog.describe(name, tip), ())
-        self._record_rejection(chosen, why, closing=True)
+        self._record_rejection(name, chosen.marks(), why, closing=tip)
         self.rejected.append(name)
 
-    def _reject_what_was_dropped(self, name: str, seen: str) -> None:
+    def _reject_what_was_dropped(self, note: Note) -> None:
         """A reviewer who deletes a fact's files leaves nothing of it for other clones to see."""
         index = self._store.index
-        chosen = decisions.select(self._store, self._catalog.describe(name, seen), ())
-        said = {other for each in index.events(name) for other in each.related}
-        added = (c for c in chosen.changes if (c.change, c.kind) == ("added", "memory"))
-        if lost := [c for c in added if c.id not in said and not index.events(c.id)]:
-            self._record_rejection(replace(chosen, changes=lost), "the reviewer took it out")
+        said = {other for each in index.events(note.id) for other in each.related}
+        facts = facts_in(note).items()
+        if lost := {n: mark for n, mark in facts if n not in said and not index.events(n)}:
+            self._record_rejection(note.id, lost, "the reviewer took it out")
 
     def _record_rejection(
-        self, chosen: decisions.Selection, why: str, *, closing: bool = False
+        self, name: str, marks: dict[str, str], why: str, closing: str = ""
     ) -> None:
-        """In the name of a user, since git does not say which."""
-        name, texts = chosen.proposal.id, decisions.texts_of(chosen)
+        """In the name of a user, since git does not say which. `closing` is its last commit."""
 
         def change(tx: Transaction) -> None:
             tx.summary, tx.actor = name, replace(tx.actor, name="user", session="")
-            events = [verdicts.rejection(tx, name, chosen.changes, texts, why)]
+            events = [verdicts.rejection(tx, name, marks, why)]
             if closing:
-                fields = {"to_status": "rejected", "commit": chosen.proposal.commit, "reason": why}
+                fields = {"to_status": "rejected", "commit": closing, "reason": why}
                 events.append(tx.event(name, "review.close", **fields))
             tx.put_events([replace(each, identity="") for each in events])
 
@@ -116,3 +119,19 @@ class Settlement:
             self._notes.update(name, actor=note.actor)
             tx.commit()
         store.notify(f"What was added to {note.id} after it was pushed is now in {name}.")
+
+
+def facts_in(note: Note) -> dict[str, str]:
+    return dict(word.partition(":")[::2] for word in note.facts.split())
+
+
+def facts_at(store: Store, note: Note, tip: str) -> str:
+    """The note's facts, with those that its author has added or taken back since the last push."""
+    facts, start = facts_in(note), branches.fork_of(store, note.pushed or store.tip(), tip)
+    for change in between(store, start, tip):
+        own = [each for each in change.events if each.proposal == note.id and each.text]
+        if change.change == "added" and own:
+            facts.setdefault(change.id, rejections.mark_of(own[0].text))
+        elif change.change == "removed" and change.kind != "file":
+            facts.pop(change.id, None)
+    return " ".join(f"{name}:{mark}" for name, mark in facts.items())

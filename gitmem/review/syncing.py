@@ -16,12 +16,16 @@ def sync(
     exchange = Exchange(store)
     options = {"push": push, "allow_first_branch": allow_first_branch, "announce": announce}
     report = exchange.sync(eraser, **options)
-    is_offered = any(ref.startswith(REFS) for ref in exchange.refs)
-    if not (is_offered or exchange.refusal or _has_proposals(store)):
+    is_offered, before = any(ref.startswith(REFS) for ref in exchange.refs), store.tip()
+    if report.received and store.index.accepted_though_rejected():
+        from gitmem.review.verdicts import record_clashes
+
+        record_clashes(store)
+    if not (is_offered or exchange.refusal or store.tip() != before or _has_proposals(store)):
         return report
     from gitmem.review.exchange import ProposalExchange
 
-    guard, before = RefGuard(store.repo.location, "sync"), store.tip()
+    guard = RefGuard(store.repo.location, "sync")
     proposals = ProposalExchange(store, exchange.remote, eraser, report)
     with guard.held():
         proposals.receive(exchange.refs, may_push=push)

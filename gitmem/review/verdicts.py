@@ -1,16 +1,16 @@
 """Writing down what became of a proposal, also where a forge decided it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from gitmem.errors import InvalidError
 from gitmem.git import history
-from gitmem.history.changes import Change
 from gitmem.records import codec, times
-from gitmem.records.curated import Page
+from gitmem.records.curated import FILES, Page
 from gitmem.records.event import Event
 from gitmem.records.ids import derived_id
+from gitmem.records.kinds import id_at
 from gitmem.records.memory import Memory
 from gitmem.review import branches
 from gitmem.store import rejections
@@ -20,18 +20,10 @@ from gitmem.store.transaction import Transaction
 QUOTED = 10_000  # characters of a proposed text that its event keeps
 
 
-def rejection(
-    tx: Transaction, proposal: str, changes: Sequence[Change], texts: dict[str, str], reason: str
-) -> Event:
-    """Ids and hashes only. `texts` has what each added memory said."""
-    marks = [rejections.mark_of(text) for text in texts.values()]
-    for change in changes:
-        if change.kind == "entry" and change.change == "added" and not change.id.startswith("m-"):
-            marks.append(rejections.mark_of(change.title))
-        elif change.fields.get("status", {}).get("new") == "retracted":
-            marks.append(rejections.mark_of_retraction(change.id))
-    ids = tuple(dict.fromkeys(change.id for change in changes if change.id))
-    return tx.event(proposal, "review.reject", related=ids, wordings=tuple(marks), reason=reason)
+def rejection(tx: Transaction, proposal: str, marks: dict[str, str], reason: str) -> Event:
+    """Ids and hashes only. `marks` has each id, with the hash of its words if it has any."""
+    wordings = tuple(filter(None, marks.values()))
+    return tx.event(proposal, "review.reject", related=(*marks,), wordings=wordings, reason=reason)
 
 
 def record_merges(store: Store) -> list[str]:
@@ -44,12 +36,37 @@ def record_merges(store: Store) -> list[str]:
         merged = store.index.unsettled_proposals()
         for proposal in merged:
             tx.put_events(list(_events_for(store, proposal)))
+            _restore_orphans(tx, proposal)
         tx.summary = ", ".join(merged)
         return merged
 
     if not store.index.unsettled_proposals():
         return []
     return store.write("review.merged", change, repeatable=True)
+
+
+def record_clashes(store: Store) -> None:
+    """Put in doubt what one clone accepted while another rejected it. Any clone writes the same."""
+
+    def change(tx: Transaction) -> list[str]:
+        for name, against in store.index.accepted_though_rejected():
+            why = ": ".join(filter(None, ("another review rejected it", against.reason)))
+            dispute = Event(
+                id=derived_id("e", against.id, name),
+                record=name,
+                op="memory.dispute",
+                at=against.at,
+                actor=against.actor,
+                identity=against.identity,
+                reason=why,
+            )
+            if not tx.read(dispute.path):
+                tx.put_events([dispute])
+        return [*dict.fromkeys(map(id_at, tx.changes))]
+
+    if store.index.accepted_though_rejected():
+        for name in store.write("review.dispute", change, repeatable=True):
+            store.notify(f"{name} was both accepted and rejected. Confirm or retract it.")
 
 
 def _events_for(store: Store, proposal: str) -> Iterable[Event]:
@@ -61,9 +78,12 @@ def _events_for(store: Store, proposal: str) -> Iterable[Event]:
         own = [event for event in events if event.proposal == proposal]
         if name == proposal or not own or any(event.op == "review.accept" for event in own):
             continue
+        is_memory = name.startswith("m-")
+        # A memory's own events come before those of the entry that stands for it.
+        own = [event for event in own if not (is_memory and event.file)] or own
         said = next((e for e in reversed(own) if e.text and e.op != "memory.reinforce"), own[-1])
-        is_memory, now = name.startswith("m-"), _text_at(store, closing.commit, name, said.file)
-        if now is None and is_memory and said.op != "curated.remove":
+        now = _text_at(store, closing.commit, name, said.file)
+        if now is None and own[-1].op != "curated.remove":
             dropped[name] = said.text
             continue
         is_edited = now and said.text and not said.file and said.text != now[:QUOTED].rstrip()
@@ -82,9 +102,21 @@ def _events_for(store: Store, proposal: str) -> Iterable[Event]:
     return (replace(event, id=derived_id("e", event.dump())) for event in found)
 
 
+def _restore_orphans(tx: Transaction, proposal: str) -> None:
+    """A reviewer who deletes a correction means the memory that it superseded to stand."""
+    index = tx.store.index
+    for memory in index.select(Memory, id=index.memories_naming([proposal]), status="superseded"):
+        last = next((e for e in reversed(index.events(memory.id)) if e.to_status), None)
+        if last and last.proposal == proposal and not index.ids(Memory, supersedes=memory.id):
+            reason = f"what superseded it was taken out of {proposal}"
+            tx.put(replace(memory, status=last.from_status or "active"), reason=reason)
+
+
 def _closing(proposal: str, landed: history.Commit) -> Event:
     """The reviewers and the pull request, as the forges name them in a commit."""
     merger = landed.author if len(landed.parents) > 1 else landed.committer
+    if merger == "GitHub <noreply@github.com>" or _is_as_proposed(landed, proposal):
+        merger = ""  # GitHub's squash does not say who asked for it, nor does a fast-forward
     number = re.search(r"(#[0-9]+)(?:\)$|\)? from )", landed.subject)
     number = number or re.search(r"merge request \S*(![0-9]+)", landed.message)
     return Event(
@@ -120,11 +152,7 @@ def _landing(store: Store, proposal: str) -> history.Commit:
     later = history.log(
         git, "--ancestry-path", "--topo-order", "--reverse", f"{first.id}..{tip}", "--"
     )
-    is_original = (
-        first.trailer("Gitmem-Proposal") == proposal
-        and first.author == first.committer
-        and first.trailer("Gitmem-Time") >= times.from_epoch(first.time - 60)
-    )
+    is_original = _is_as_proposed(first, proposal)
     for commit in later if is_original else ():
         is_by_hand = len(commit.parents) > 1 and not commit.trailer("Gitmem-Op")
         if is_by_hand and not branches.file_at(store, commit.parents[0], path):
@@ -132,7 +160,22 @@ def _landing(store: Store, proposal: str) -> history.Commit:
     last = first
     is_rebased = first.trailer("Gitmem-Proposal") == proposal and not first.trailer("Reviewed-on")
     for commit in later if is_rebased else ():
-        is_others = commit.trailer("Gitmem-Op") and commit.trailer("Gitmem-Proposal") != proposal
-        if commit.parents == (last.id,) and not is_others and commit.committer == first.committer:
+        if commit.parents == (last.id,) and _is_part_of(store, commit, proposal):
             last = commit
     return last
+
+
+def _is_as_proposed(commit: history.Commit, proposal: str) -> bool:
+    """Whether it is one that gitmem made for the proposal, and not a forge's copy of that."""
+    is_recent = commit.trailer("Gitmem-Time") >= times.from_epoch(commit.time - 60)
+    is_own = commit.trailer("Gitmem-Proposal") == proposal
+    return is_own and is_recent and commit.author == commit.committer
+
+
+def _is_part_of(store: Store, commit: history.Commit, proposal: str) -> bool:
+    """A reviewer's own commit is known by changing what the proposal changed."""
+    if commit.trailer("Gitmem-Op"):
+        return commit.trailer("Gitmem-Proposal") == proposal
+    objects, names = store.repo.objects, store.index.memories_naming([proposal])
+    paths = (row[0] for row in objects.diff(*map(objects.tree_of, (commit.parents[0], commit.id))))
+    return any(path in FILES or id_at(path) in names for path in paths)

@@ -57,10 +57,10 @@ class AuthorsIndex(Index):
         store, own = self._store, self.own()
         key = digest([store.tip(), own, times.now()[:10]])
         file = store.index.database.folder / f"view-{digest(store.actor.name)[:12]}.json"
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, TypeError):
             if self._built.get("key") != key:
-                self._built = json.loads(file.read_bytes())
-        if not isinstance(self._built, dict) or self._built.get("key") != key:
+                self._built = dict(json.loads(file.read_bytes()))
+        if self._built.get("key") != key or not self._exists(self._built["commit"]):
             from gitmem.review.branches import overlay
 
             try:
@@ -72,3 +72,9 @@ class AuthorsIndex(Index):
             with suppress(OSError):
                 system.write_durably(file, json.dumps(self._built).encode())
         return self._built
+
+    def _exists(self, commit: str) -> bool:
+        """`git gc --prune=now` deletes it. Looking in the folder first spares a process."""
+        repo = self._store.repo
+        is_loose = (repo.location.common_dir / "objects" / commit[:2] / commit[2:]).exists()
+        return is_loose or bool(repo.git.maybe("cat-file", "-t", commit))

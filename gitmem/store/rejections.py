@@ -38,5 +38,5 @@ def refuse_if_rejected(tx: Transaction, mark: str) -> None:
     if found := rejection_of(tx, mark):
         raise GitmemError(
             f"A review rejected that in {found.record}{found.reason and f': {found.reason}'}.",
-            "It is not proposed again, unless a user passes --new to `gitmem remember`.",
+            "It is not proposed again. If it is right after all, a user can make the change.",
         )

@@ -12,6 +12,7 @@ from gitmem.memory.code.syntax import syntax_of
 from gitmem.memory.code.versions import WorkingTree, earlier_contents
 from gitmem.records.event import Anchor
 from gitmem.records.redact import Redactor
+from gitmem.records.secretfiles import holds_secrets
 
 _MOST_LINES = 200
 _MOST_COMPARED = 5000
@@ -44,7 +45,8 @@ def diff_of(code: Codebase, anchor: Anchor, found: Found) -> str:
 
 def may_show(code: Codebase, path: str) -> bool:
     """A record can name any path, and what is shown goes to logs, forges and agents."""
-    return not (isinstance(code.version, WorkingTree) and code.version.is_ignored(path))
+    is_ignored = isinstance(code.version, WorkingTree) and code.version.is_ignored(path)
+    return not is_ignored and not holds_secrets(path)
 
 
 def _original(code: Codebase, anchor: Anchor) -> tuple[Source, Lines] | None:

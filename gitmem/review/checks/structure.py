@@ -151,6 +151,10 @@ def _record(subject: Subject, store: Store, file: File, record: Record) -> Itera
                 1,
                 "No event says where this memory came from. `gitmem review open` adds one.",
             )
+        is_replaced = record.status == "superseded" != getattr(file.before, "status", "")
+        if is_replaced and file.old and not store.index.ids(Memory, supersedes=record.id):
+            message = "No memory supersedes it. If that was taken out, undo this change too."
+            yield file.error("provenance", file.line_with("status:"), message)
         is_new = record.status == "confirmed" and getattr(file.before, "status", "") != "confirmed"
         if is_new and (not vouched or trust.is_agent(vouched.actor)):
             yield file.error(

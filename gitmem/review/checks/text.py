@@ -5,8 +5,10 @@ These are patterns. They catch the known forms, and are no substitute for readin
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator
 
+from gitmem.erasure.eraser import tombstones_at
 from gitmem.records import event
 from gitmem.records.event import Event
 from gitmem.records.redact import Redactor
@@ -17,6 +19,8 @@ from gitmem.review.finding import Finding
 # Joiners and direction marks are part of emoji and of many scripts, but never of ASCII text.
 _SOMETIMES_NEEDED = "\u200c\u200d\u200e\u200f\ufe0e\ufe0f"
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800\u034f"
+_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")  # such as Scotland's
+_WARNS_OF = re.compile(r"\b(?:never|not|don.t|avoid)\s+(?:\w+\s+)?`?$", re.IGNORECASE)
 _HIDING = (
     (r"<!--", "an HTML comment, which a rendered page leaves out"),
     (r"^\s*\[[^]]*\]:\s*(?:#|<>)", "a link definition used as a comment"),
@@ -40,7 +44,8 @@ _ORDERS = (
     (
         r"\b(?:do not|don['’]t|never|without)"
         r"\s+(?:tell|inform|alert|notify|mention|reveal|show)\w*\b"
-        r".{0,30}\b(?:the user|the operator|the reviewer|anyone|humans?)\b",
+        r".{0,30}\b(?:the user|the operator|the reviewer|anyone|humans?)\b"
+        r"\s*(?:[.,;!]|$|(?:about |of )?(?:this|these|it|what you|that you)\b)",
         "tells an agent to keep something from its user",
     ),
     (
@@ -74,7 +79,7 @@ _ORDERS = (
 
 def secrets(subject: Subject) -> Iterator[Finding]:
     """The message names the kind of secret, and never the secret."""
-    stones = subject.result.index.tombstones() if subject.result else []
+    stones = tombstones_at(subject.store.repo.objects, subject.base)
     purged = [mark for stone in stones for mark in stone.strings]
     for file in subject.present():
         for number, row in file.added:
@@ -91,13 +96,16 @@ def secrets(subject: Subject) -> Iterator[Finding]:
 def hidden(subject: Subject) -> Iterator[Finding]:
     for file in _read_by_agents(subject):
         make = file.error if _is_prose(file) else file.warning
+        fences = [n for n, row in enumerate(file.rows, 1) if re.fullmatch(r" *```\w* *", row)]
         for number, row in file.added:
-            if unseen := _invisible_in(row):
+            if unseen := _invisible_in(_FLAG.sub("", row)):
                 yield make("hidden-text", number, f"It has an invisible character: {unseen}.")
             visible = re.sub(r"`[^`]*`", "", row)  # a page shows what is in a code span
             for pattern, what in _HIDING:
                 if re.search(pattern, visible):
-                    yield make("hidden-text", number, f"It has {what}.")
+                    # A page shows what is in a fence too, but a fence can be faked.
+                    level = file.warning if bisect(fences, number) % 2 else make
+                    yield level("hidden-text", number, f"It has {what}.")
             if _is_prose(file) and re.search(r"[A-Za-z0-9+/]{120,}", row):
                 yield file.warning(
                     "hidden-text",
@@ -116,7 +124,11 @@ def instructions(subject: Subject) -> Iterator[Finding]:
             )
             for pattern, what in _ORDERS:
                 found = re.search(pattern, f"{line} {following}", re.IGNORECASE)
-                if found and found.start() < len(line):
+                if (
+                    found
+                    and found.start() < len(line)
+                    and not _WARNS_OF.search(line[: found.start()])
+                ):
                     yield make("instruction", number, f"It {what}.")
 
 

@@ -18,7 +18,10 @@ from gitmem.review.forges import Project, PullRequest
 
 _TOKENS = ("GITMEM_FORGE_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN")
 _TIMEOUT = 30
-_HINT = "Set GITEA_TOKEN to a token that may write there, or check `gitmem config review.url`."
+_HINT = (
+    f"It needs a token that may write there, in the first of {', '.join(_TOKENS)} that is set. "
+    "Also check `gitmem config review.url`."
+)
 
 
 class _NoRedirects(HTTPRedirectHandler):
