@@ -15,11 +15,13 @@ def test_the_wheel_runs_the_demo_with_its_own_hooks_and_templates(world):
     site = world.root / "site"
     with zipfile.ZipFile(next(world.root.glob("gitmem_store-*.whl"))) as wheel:
         wheel.extractall(site)
-    shipped = {
-        path.relative_to(site / "gitmem/bundled") for path in site.glob("gitmem/bundled/**/*.*")
-    }
+    bundled = site / "gitmem/bundled"
+    shipped = {path.relative_to(bundled) for path in bundled.rglob("*") if path.is_file()}
     assert shipped == {
-        p.relative_to(ROOT) for f in ("hooks", "templates") for p in (ROOT / f).rglob("*.*")
+        p.relative_to(ROOT)
+        for f in ("hooks", "templates")
+        for p in (ROOT / f).rglob("*")
+        if p.is_file()
     }
 
     def python(*args):

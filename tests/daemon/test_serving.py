@@ -151,3 +151,11 @@ def test_it_never_writes_to_the_personal_store_for_a_client(repo):
     assert [event.op for event in repo.api.events(memory)] == ["memory.remember", "memory.confirm"]
     elsewhere = {"XDG_DATA_HOME": str(repo.path / "other")}
     assert program(repo, "memory", "list", env=elsewhere).stdout == ""
+
+
+def test_the_daemon_shows_a_proposal_to_its_author_only(repo):
+    repo.run("config", "review", "agents")
+    program(repo, "daemon", "start")
+    assert "Proposed in" in program(repo, "remember", "Use cents", env=actor("scout")).stderr
+    listed = [program(repo, "memory", "list", env=env).stdout for env in (actor("scout"), None)]
+    assert ["Use cents" in each for each in listed] == [True, False]
