@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from gitmem.admin.workspace import Workspace
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.features import Features
 from gitmem.git.repo import BRANCH_REF
 from gitmem.records.base import Record
 from gitmem.store.personal import create_personal_store
@@ -18,17 +19,14 @@ from gitmem.store.store import Progress, Store
 from gitmem.store.trouble import log_trouble
 
 if TYPE_CHECKING:
-    from gitmem.admin.background import Jobs
     from gitmem.admin.capturing import CaptureStatus
     from gitmem.admin.doctor import Finding
     from gitmem.admin.editing import Source
-    from gitmem.admin.settings import Settings
+    from gitmem.admin.inbox import Waiting
     from gitmem.admin.setup import InitReport
     from gitmem.admin.status import Status
     from gitmem.admin.watch import Feed
     from gitmem.capture.importing import TranscriptReport
-    from gitmem.capture.sessions import Episodes, Sessions
-    from gitmem.capture.traces import Traces
     from gitmem.erasure.purge import PurgeReport
     from gitmem.history.changes import Change
     from gitmem.history.revert import Reverted
@@ -36,23 +34,16 @@ if TYPE_CHECKING:
     from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
-    from gitmem.memory.curated import Curated
-    from gitmem.memory.memories import Memories
     from gitmem.records.event import Event
     from gitmem.records.schema import Data
-    from gitmem.review.reviews import Reviews
     from gitmem.store.journal import JournalEntry
-    from gitmem.sync.conflicts import Conflicts
     from gitmem.sync.exchange import SyncReport
-    from gitmem.work.checkpoints import Checkpoints
-    from gitmem.work.handoffs import Handoffs
     from gitmem.work.resume import Resumption
-    from gitmem.work.tasks import Tasks
 
 IMPORT_FORMATS = ("jsonl", "beads")
 
 
-class Gitmem:
+class Gitmem(Features):
     """One repository's store. Use an instance from one thread; any number may be open at once."""
 
     def __init__(
@@ -92,80 +83,6 @@ class Gitmem:
     def on_progress(self, report: Progress) -> None:
         """Have `report(label, done, total)` called during imports and index builds."""
         self._store.index.database.progress = report
-
-    @property
-    def tasks(self) -> Tasks:
-        from gitmem.work.tasks import Tasks
-
-        return Tasks(self._current())
-
-    @property
-    def memories(self) -> Memories:
-        from gitmem.memory.memories import Memories
-
-        return Memories(self._workspace.visible(), self._workspace.personal, self._workspace.origin)
-
-    @property
-    def curated(self) -> Curated:
-        from gitmem.memory.curated import Curated
-
-        return Curated(self._workspace.visible(), self._workspace.personal)
-
-    @property
-    def reviews(self) -> Reviews:
-        from gitmem.review.reviews import Reviews
-
-        return Reviews(self._current(), self.sync)
-
-    @property
-    def checkpoints(self) -> Checkpoints:
-        from gitmem.work.checkpoints import Checkpoints
-
-        return Checkpoints(self._current())
-
-    @property
-    def handoffs(self) -> Handoffs:
-        from gitmem.work.handoffs import Handoffs
-
-        return Handoffs(self._current())
-
-    @property
-    def conflicts(self) -> Conflicts:
-        from gitmem.admin.editing import checked
-        from gitmem.sync.conflicts import Conflicts
-
-        return Conflicts(self._current(), checked)
-
-    @property
-    def settings(self) -> Settings:
-        from gitmem.admin.settings import Settings
-
-        return Settings(self._store, self._workspace.seen, self._workspace.personal)
-
-    @property
-    def sessions(self) -> Sessions:
-        from gitmem.capture.sessions import Sessions
-
-        return Sessions(self._current(), self._workspace.trace_index)
-
-    @property
-    def episodes(self) -> Episodes:
-        from gitmem.capture.sessions import Episodes
-
-        return Episodes(self._current(), self._workspace.trace_index)
-
-    @property
-    def traces(self) -> Traces:
-        from gitmem.capture.traces import Traces
-
-        return Traces(self._current(), self._workspace.trace_index)
-
-    @property
-    def jobs(self) -> Jobs:
-        from gitmem.admin.background import Jobs
-
-        self._workspace.record_commits()
-        return Jobs(self._store)
 
     def init(
         self, *, remote: str | None = None, hooks: bool = True, agents: Sequence[str] = ()
@@ -324,7 +241,15 @@ class Gitmem:
     def resume(self, task_id: str | None = None, *, restore: bool = False) -> Resumption:
         from gitmem.work.resume import resume
 
-        return resume(self._workspace.visible(), task_id, restore=restore)
+        return resume(
+            self._workspace.visible(), task_id, self._workspace.sightings, restore=restore
+        )
+
+    def inbox(self, name: str | None = None) -> list[Waiting]:
+        """What waits for the caller, or for the agent or person of that name."""
+        from gitmem.admin.inbox import inbox
+
+        return inbox(self._current(), name)
 
     def sync(self, *, push: bool = True, allow_first_branch: bool = False) -> SyncReport:
         from gitmem.admin.background import sync
@@ -387,13 +312,6 @@ class Gitmem:
         from gitmem.importers.jsonl import export_rows
 
         return export_rows(self._current().index)
-
-    @property
-    def _store(self) -> Store:
-        return self._workspace.store
-
-    def _current(self) -> Store:
-        return self._workspace.current()
 
 
 def _log(message: str) -> None:

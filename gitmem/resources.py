@@ -1,5 +1,6 @@
 """The files under hooks/ and templates/, from the wheel or from a checkout."""
 
+import re
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -10,6 +11,4 @@ def read_resource(name: str, **values: str) -> str:
     bundled = _PACKAGE / "bundled"
     root = bundled if bundled.is_dir() else _PACKAGE.parent
     text = (root / name).read_text(encoding="utf-8")
-    for key, value in values.items():
-        text = text.replace(f"@{key}@", value)
-    return text
+    return re.sub("@([A-Z_]+)@", lambda found: values.get(found[1], found[0]), text)

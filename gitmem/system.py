@@ -34,6 +34,13 @@ if sys.platform == "win32":
     def shell_command(command: str, argument: str) -> list[str] | str:
         return f'{command} "{argument}"'
 
+    @contextmanager
+    def ended_with_us(process: Popen[bytes], lock: int | None) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            process.kill()
+
 else:
     import fcntl
 
@@ -62,9 +69,30 @@ else:
         """The user's own command line, such as $EDITOR, with one literal argument added."""
         return ["sh", "-c", f'{command} "$1"', command, argument]
 
+    @contextmanager
+    def ended_with_us(process: Popen[bytes], lock: int | None) -> Iterator[None]:
+        """End a process's group afterwards, even if this process is killed first.
+
+        A watchdog waits for its pipe to close. SIGTERM comes first, so that an agent can end the
+        commands that it runs in groups of their own.
+        """
+        import subprocess
+
+        script = 'read _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"'
+        with subprocess.Popen(
+            ["/bin/sh", "-c", script, "gitmem-watchdog", str(process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=() if lock is None else (lock,),
+            start_new_session=True,
+        ):
+            yield
+        process.wait()
+
 
 @contextmanager
-def exclusive_lock(path: str | Path, timeout: float = 300) -> Iterator[None]:
+def exclusive_lock(path: str | Path, timeout: float = 300) -> Iterator[int]:
     """Hold an OS lock. It dies with its holder, so there is no PID to go stale."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
@@ -77,7 +105,7 @@ def exclusive_lock(path: str | Path, timeout: float = 300) -> Iterator[None]:
                     "Let it finish or stop it, then try again.",
                 )
             time.sleep(0.004)
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)
 
@@ -129,6 +157,15 @@ def link_if_possible(link: Path, target: str) -> None:
     """Make a symbolic link, where the system lets this user make one."""
     with suppress(OSError):
         link.symlink_to(target)
+
+
+def with_tilde(text: str) -> str:
+    home = os.path.expanduser("~").rstrip(os.sep)
+    if not home or home not in text:
+        return text
+    import re
+
+    return re.sub(rf"(?<![\w/]){re.escape(home)}(?=/)", "~", text)
 
 
 def has_terminal() -> bool:

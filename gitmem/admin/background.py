@@ -31,6 +31,10 @@ def sync(
     from gitmem.sync.traces import REF, exchange_traces
 
     store.index.manifest()
+    if (store.folder / "goals").exists():
+        from gitmem.work.runs import recover
+
+        recover(store)
     eraser, options = Eraser(store), {"push": push, "allow_first_branch": allow_first_branch}
     try:
         report = syncing.sync(store, eraser, announce=announce, **options)

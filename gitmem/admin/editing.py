@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.errors import InvalidError, StaleError
+from gitmem.errors import GitmemError, InvalidError, StaleError
 from gitmem.memory import rules as memory_rules
 from gitmem.memory.citations import Citations
 from gitmem.records import codec
-from gitmem.records.base import Record
+from gitmem.records.base import Record, differences
+from gitmem.records.collaboration import Collaboration
+from gitmem.records.goal import Goal
 from gitmem.records.kinds import kind_at
 from gitmem.records.memory import Memory
 from gitmem.records.task import Task
+from gitmem.records.thread import Check
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.store.version import check_version
-from gitmem.work import rules
+from gitmem.work import approvals, rules
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ def draft_path(store: Store, source: Source) -> Path:
 
 
 def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> Record:
+    typed: list[Check] = []  # whose commands are new, and so the editor's own
+
     def change(tx: Transaction) -> Record:
         source = source_of(store, name, if_version)
         kind = kind_at(source.path) or Record
@@ -62,9 +67,16 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
             tx.changes[source.path] = None
         cited = [c for c in getattr(allowed, "cite", ()) if c not in getattr(old, "cite", ())]
         anchors = Citations(store).anchor_stored(cited) if isinstance(allowed, Memory) else ()
+        if isinstance(allowed, Task) and isinstance(old, Task):
+            had = {check.verify for check in old.checks}
+            had |= {check.proposed.verify for check in old.checks if check.proposed}
+            typed[:] = (check for check in allowed.checks if check.verify not in had)
         return tx.put(allowed, draft=codec.amend(data, edited, allowed), anchors=anchors)
 
-    return store.write("edit", change)
+    saved = store.write("edit", change)
+    for check in typed:
+        approvals.note_written(store, saved.id, check.id, check.verify)
+    return saved
 
 
 def checked(tx: Transaction, old: Record | None, new: Record) -> Record:
@@ -73,4 +85,10 @@ def checked(tx: Transaction, old: Record | None, new: Record) -> Record:
         return rules.checked(tx, old if isinstance(old, Task) else None, new)
     if isinstance(new, Memory):
         return memory_rules.checked(tx, old if isinstance(old, Memory) else None, new)
+    is_guarded = isinstance(new, Goal | Collaboration) and not tx.actor.is_user
+    if is_guarded and (fields := sorted({*differences(old, new)} - {"title", new.body_field()})):
+        raise GitmemError(
+            f"In a {new.kind}, an agent changes `{fields[0]}` only through its commands.",
+            "Use those, or ask the user. Nothing was written.",
+        )
     return new

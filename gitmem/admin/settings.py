@@ -30,6 +30,8 @@ from gitmem.store.transaction import Transaction
 from gitmem.sync.exchange import what_is_shared
 from gitmem.sync.traces import REMOTE_KEY as TRACES_KEY
 from gitmem.work.claims import DEFAULT_TTL
+from gitmem.work.runs import AGENT_KEY
+from gitmem.work.verification import DEFAULT_TIMEOUT, TIMEOUT_KEY
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,12 @@ _SETTINGS = {
         "",
         _web_address,
         "The repository's page, where the remote's URL does not tell",
+    ),
+    "verify.timeout": _Declared(
+        "local", TIMEOUT_KEY, DEFAULT_TIMEOUT, values.duration, "A rule's limit, if it sets none"
+    ),
+    "goal.agent": _Declared(
+        "local", AGENT_KEY, "", values.line, "What runs goals: claude-code, codex or a command"
     ),
     "claim.ttl": _Declared(
         "shared", "claim_ttl", DEFAULT_TTL, values.duration, "How long a claim lasts unless renewed"

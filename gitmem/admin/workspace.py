@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,12 +19,15 @@ from gitmem.store.store import Store
 if TYPE_CHECKING:
     from gitmem.capture.traceindex import TraceIndex
     from gitmem.memory.memories import Origin
+    from gitmem.records.trace import Trace
     from gitmem.store.transaction import Transaction
+    from gitmem.work.tasks import Tasks
 
 
 class Workspace:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, *, proposing: str = "") -> None:
+        """With `proposing`, all that is learned goes to one proposal, whatever the policy."""
+        self.store, self._proposing = store, proposing
         self.seen, self._author = store, None
         if not store.moment:
             self._author = AuthorsIndex(store)
@@ -66,6 +69,19 @@ class Workspace:
         """The same, as the actor sees it."""
         self.current()
         return self.seen
+
+    def tasks(self) -> Tasks:
+        from gitmem.work.tasks import Tasks
+
+        return Tasks(self.current(), self.sightings)
+
+    def sightings(self, commands: Collection[str]) -> dict[str, Trace]:
+        if not commands or not (self.store.folder / "ledger").exists():
+            return {}
+        from gitmem.admin.sightings import passing_runs
+        from gitmem.capture.traces import Traces
+
+        return passing_runs(self.store.repo, Traces(self.store, self.trace_index), commands)
 
     def record_commits(self) -> None:
         if not self.store.moment and spool.waiting(self.store.folder):
@@ -119,6 +135,8 @@ class Workspace:
         return next((p.id for p in found if any(r.startswith(record_id) for r in p.records)), "")
 
     def _divide(self, tx: Transaction) -> list[Transaction]:
+        if self._proposing:
+            tx.propose, tx.batch = True, self._proposing
         is_asked = tx.propose or tx.op == "config"
         is_reviewed = is_asked or self.store.index.manifest().review in ("agents", "all")
         if not self._author or not (is_reviewed or self._author.own()):

@@ -13,7 +13,7 @@ from gitmem.capture import identity
 from gitmem.capture.agents import Data, adapter
 from gitmem.capture.agents.fields import mapping, string, unpacked
 from gitmem.capture.intake import place_in, prepared
-from gitmem.capture.paths import Place, with_tilde
+from gitmem.capture.paths import Place
 from gitmem.capture.privacy import Privacy
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git import dirs
@@ -24,6 +24,7 @@ from gitmem.store.ledger import Appender, Ledger
 from gitmem.store.pending import Pending
 from gitmem.store.preferences import is_set_up, read_preferences
 from gitmem.store.trouble import log_trouble
+from gitmem.system import with_tilde
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 _LOCK_PATIENCE = 4  # seconds

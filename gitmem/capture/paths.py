@@ -1,8 +1,9 @@
 """Paths as traces store them, and which of them must not be captured."""
 
 import os
-import re
 from collections.abc import Sequence
+
+from gitmem.system import with_tilde
 
 
 class Place:
@@ -30,13 +31,6 @@ class Place:
             if path == root or path.startswith(root.rstrip(os.sep) + os.sep):
                 return path[len(root) :].lstrip(os.sep).replace(os.sep, "/") or "."
         return ""
-
-
-def with_tilde(text: str) -> str:
-    home = os.path.expanduser("~").rstrip(os.sep)
-    return (
-        re.sub(rf"(?<![\w/]){re.escape(home)}(?=/)", "~", text) if home and home in text else text
-    )
 
 
 def is_inside(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -75,20 +76,37 @@ def list_checkpoints(
 
 
 @checkpoint.command()
-@click.argument("checkpoint_id", metavar="ID")
+@click.argument("old", metavar="ID")
+@click.argument("new", metavar="[OTHER]", required=False)
+@click.option("--stat", is_flag=True, help="Only the paths.")
 @json_option
-def restore(checkpoint_id: str, as_json: bool) -> None:
+def diff(old: str, new: str | None, stat: bool, as_json: bool) -> None:
+    """Show how the files differ from a checkpoint to another, or to the working tree."""
+    found = open_store().checkpoints.diff(old, new)
+    paths = table([[action, path] for path, action in found.files.items()])
+    if stat or as_json or sys.stdout.isatty():
+        show(found, as_json, paths if stat else [found.patch.removesuffix("\n")])
+    else:  # as it is, for `git apply`
+        click.echo(found.patch.encode(errors="surrogateescape"), nl=False)
+    if not paths and not as_json:
+        warn("The files are the same.")
+
+
+@checkpoint.command()
+@click.argument("checkpoint_id", metavar="ID")
+@click.option("--exact", is_flag=True, help="Also undo all that came after it. HEAD stays.")
+@json_option
+def restore(checkpoint_id: str, exact: bool, as_json: bool) -> None:
     """Bring back a checkpoint's work, saving local changes that are in the way."""
-    restored = open_store().checkpoints.restore(checkpoint_id)
-    show(restored, as_json, restored_lines(restored))
+    restored = open_store().checkpoints.restore(checkpoint_id, exact=exact)
+    show(restored, as_json, restored_lines(restored, exact=exact))
 
 
-def restored_lines(restored: Restored) -> list[str]:
+def restored_lines(restored: Restored, *, exact: bool = False) -> list[str]:
     lines = []
     if restored.saved:
-        lines.append(
-            f"Saved your local changes: `gitmem checkpoint restore {restored.saved}` returns them."
-        )
+        command = f"gitmem checkpoint restore {restored.saved}{' --exact' * exact}"
+        lines.append(f"Saved your local changes: `{command}` returns them.")
     if restored.moved:
         lines.append(
             f"Switched to {restored.branch or 'a detached HEAD'} at {restored.commit[:10]}."

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import reduce
+from typing import Any, TypeVar, cast
 
 import click
 
@@ -15,6 +16,7 @@ from gitmem.records.base import Record
 from gitmem.records.encoding import decode
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
+from gitmem.records.task import Task
 
 R = TypeVar("R", bound=Record)
 
@@ -32,6 +34,11 @@ token_option = click.option(
 reason_option = click.option(
     "--reason", "-m", default="", metavar="TEXT", help="Why, for the record's history."
 )
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options as one, in the order in which the help lists them."""
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
 
 
 def limit_option(default: int | None = None) -> Callable[[Any], Any]:
@@ -109,6 +116,12 @@ def show_record(record: Record, as_json: bool, *more: str) -> None:
     show(record, as_json, [*table([render.row(record)]), *more])
 
 
+def show_task(store: Gitmem, task: Task, as_json: bool, *parts: str) -> None:
+    """With its checks as they are here. `parts` are the headings of its thread to print."""
+    (task,) = store.tasks.assess(task) if task.checks else (task,)
+    show_record(task, as_json, *(render.thread(task, parts) if parts else ()))
+
+
 def show_memory(store: Gitmem, memory: Memory, as_json: bool, notes: Data | None = None) -> None:
     from gitmem.cli import standing
 
@@ -130,6 +143,8 @@ def show_records(
         rows = (standing.row(record, found[record.id]) for record in shown)
         show(list(found.values()), as_json, () if as_json else table([*rows]))
     else:
+        if as_json and any(isinstance(record, Task) and record.checks for record in shown):
+            shown = cast("Sequence[R]", store.tasks.assess(*cast("Sequence[Task]", shown)))
         show(list(shown), as_json, () if as_json else table([render.row(r) for r in shown]))
     if len(shown) < len(records):
         warn(f"Showing the first {SCREENFUL}; `--limit 0` shows all.")

@@ -1,36 +1,71 @@
-"""The handoff command."""
+"""The handoff commands."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from gitmem.cli.common import json_option, open_store, show_record, token_option, version_option
-from gitmem.cli.output import section, show
+from gitmem.cli import render
+from gitmem.cli.common import (
+    json_option,
+    open_store,
+    reason_option,
+    show_record,
+    stacked,
+    token_option,
+    version_option,
+)
+from gitmem.cli.output import moment, section, show, table, warn
+from gitmem.records.checkpoint import Handoff
+
+_name = click.argument("name", metavar="HANDOFF|TASK")
+_sending_options = stacked(
+    click.option(
+        "--message", "-m", "note", default="", metavar="TEXT", help="What they should know."
+    ),
+    click.option("--next", "next_action", metavar="TEXT", help="What they should do first."),
+    click.option(
+        "--exclude", multiple=True, metavar="GLOB", help="Leave out these paths (from the root)."
+    ),
+    click.option("--no-snapshot", is_flag=True, help="Send no files or commits."),
+    click.option(
+        "--allow-secrets", is_flag=True, help="Go on although something looks like a secret."
+    ),
+    version_option,
+    token_option,
+    json_option,
+)
 
 
-@click.command()
+class _Handoff(click.Group):
+    """`handoff TASK --to NAME` is short for `handoff create`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        has_receiver = any(word.partition("=")[0] == "--to" for word in args)
+        is_named = args and args[0] in self.commands and (args[0] == "create" or not has_receiver)
+        return super().parse_args(
+            ctx, args if is_named or args == ["--help"] else ["create", *args]
+        )
+
+
+@click.group(cls=_Handoff)
+def handoff() -> None:
+    """Pass a task on with its work, or answer a handoff.
+
+    `gitmem handoff TASK --to NAME` is short for `handoff create`.
+    """
+
+
+@handoff.command()
 @click.argument("task_id", metavar="TASK")
 @click.option("--to", required=True, metavar="NAME", help="The agent or person to take it.")
-@click.option("--message", "-m", "note", default="", metavar="TEXT", help="What they should know.")
-@click.option("--next", "next_action", metavar="TEXT", help="What they should do first.")
-@click.option(
-    "--exclude", multiple=True, metavar="GLOB", help="Leave out these paths (from the root)."
-)
-@click.option("--no-snapshot", is_flag=True, help="Send no files or commits.")
-@click.option("--allow-secrets", is_flag=True, help="Go on although something looks like a secret.")
 @click.option("--dry-run", is_flag=True, help="Only say what would travel.")
-@version_option
-@token_option
-@json_option
-def handoff(task_id: str, no_snapshot: bool, dry_run: bool, as_json: bool, **options: Any) -> None:
+@_sending_options
+def create(task_id: str, no_snapshot: bool, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Pass a task on, with its unpushed commits and uncommitted files."""
     store = open_store()
     if not dry_run:
-        made = store.handoffs.create(task_id, snapshot=not no_snapshot, **options)
-        show_record(
-            made, as_json, *_cargo(made.commits, made.files), "", "Send it with `gitmem sync`."
-        )
+        _sent(store.handoffs.create(task_id, snapshot=not no_snapshot, **options), as_json)
         return
     store.tasks.get(task_id)
     preview: dict[str, list[str]] = {"commits": [], "files": [], "left_out": [], "secrets": []}
@@ -43,10 +78,65 @@ def handoff(task_id: str, no_snapshot: bool, dry_run: bool, as_json: bool, **opt
             "secrets": cargo.secrets,
         }
     lines = ["Nothing was handed off.", *_cargo(preview["commits"], preview["files"])]
-    lines += section("Left out:", preview["left_out"]) + section(
-        "Likely secrets:", preview["secrets"]
-    )
-    show(preview, as_json, lines)
+    lines += section("Left out:", preview["left_out"])
+    show(preview, as_json, lines + section("Likely secrets:", preview["secrets"]))
+
+
+@handoff.command()
+@_name
+@click.option("--restore", is_flag=True, help="Also bring back the commits and uncommitted work.")
+@click.option("--ttl", metavar="DURATION", help="How long the claim lasts.")
+@json_option
+def accept(name: str, restore: bool, ttl: str | None, as_json: bool) -> None:
+    """Claim a handed-off task, and show what has changed since it was frozen."""
+    from gitmem.cli.resume import rendered
+
+    store = open_store()
+    accepted = store.handoffs.accept(name, ttl=ttl)
+    value, lines = rendered(store, store.resume(accepted.task, restore=restore))
+    show(accepted.to_json() | {"resume": value}, as_json, lines)
+
+
+@handoff.command()
+@_name
+@reason_option
+@json_option
+def decline(name: str, reason: str, as_json: bool) -> None:
+    """Turn down a handoff. The task is its sender's again."""
+    show_record(open_store().handoffs.decline(name, reason=reason), as_json)
+
+
+@handoff.command()
+@_name
+@_sending_options
+def back(name: str, no_snapshot: bool, as_json: bool, **options: Any) -> None:
+    """Hand a task back to whoever sent it, with the work so far."""
+    _sent(open_store().handoffs.back(name, snapshot=not no_snapshot, **options), as_json)
+
+
+@handoff.command("list")
+@click.argument("task_id", metavar="[TASK]", required=False)
+@json_option
+def list_handoffs(task_id: str | None, as_json: bool) -> None:
+    """List a task's chain of owners, or else every handoff that waits."""
+    handoffs = open_store().handoffs
+    found = handoffs.chain(task_id) if task_id else handoffs.waiting()
+    rows = [
+        [h.id, moment(h.created), h.status, f"{h.created_by} -> {h.to}", h.task, _words(h)]
+        for h in found
+    ]
+    show(found, as_json, table(rows))
+    if not found and not as_json:
+        warn("No handoffs. `gitmem handoff TASK --to NAME` makes one.")
+
+
+def _words(each: Handoff) -> str:
+    said = (each.note, each.answer and f"{each.answered_by}: {each.answer}")
+    return " / ".join(render.brief(text, 80) for text in said if text)
+
+
+def _sent(made: Handoff, as_json: bool) -> None:
+    show_record(made, as_json, *_cargo(made.commits, made.files), "", "Send it with `gitmem sync`.")
 
 
 def _cargo(commits: Sequence[str], files: Sequence[str]) -> list[str]:

@@ -24,12 +24,22 @@ if TYPE_CHECKING:
 _SERVED = frozenset(
     (
         *("task", "remember", "memory", "show", "log", "search", "status", "conflicts"),
-        *("session", "episode", "trace", "outcome", "resume"),
+        *("session", "episode", "trace", "outcome", "resume", "inbox", "collab"),
     )
 )
 # Not served, but the daemon may push their work.
-_TO_SYNC = ("checkpoint", "handoff", "edit", "import", "curated", "revert", "review")
-_LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global", "--format"))
+_TO_SYNC = (
+    "checkpoint",
+    "handoff",
+    "edit",
+    "import",
+    "curated",
+    "revert",
+    "review",
+    "goal",
+    "task",
+)
+_LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global", "--format", "verify", "approve"))
 _PROJECT_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
     "gemini-cli": "GEMINI_PROJECT_DIR",

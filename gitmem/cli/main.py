@@ -26,6 +26,7 @@ COMMANDS = {
         "handoff": "handoff",
         "resume": "resume",
     },
+    "With agents": {"goal": "goal", "inbox": "collab", "collab": "collab"},
     "Agents' work": {
         "session": "sessions",
         "episode": "sessions",

@@ -16,6 +16,7 @@ from gitmem.cli.common import (
     scope_options,
     show_memory,
     show_records,
+    stacked,
     text_or_stdin,
     version_option,
     words_option,
@@ -142,9 +143,7 @@ def correct(
     )
 
 
-def _verdict(function: Callable[..., None]) -> click.Command:
-    """A command that speaks against one memory."""
-    return memory.command()(_id(reason_option(_by(version_option(json_option(function))))))
+_verdict = stacked(memory.command(), _id, reason_option, _by, version_option, json_option)
 
 
 @_verdict

@@ -1,12 +1,15 @@
 """Records as text for people."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from gitmem.cli.output import count, few, moment, section, table
 from gitmem.records import times
 from gitmem.records.base import Record, shorten
 from gitmem.records.checkpoint import Checkpoint
+from gitmem.records.collaboration import Collaboration
 from gitmem.records.event import Event
+from gitmem.records.goal import Goal
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
 from gitmem.records.session import Episode, Run, Session
@@ -14,7 +17,9 @@ from gitmem.records.task import Claim, Task
 
 _SHOWN_APART = (
     *("id", "title", "status", "comments", "conflicts", "claim", "changes", "patch_ids"),
-    *("evidence", "commands"),
+    *("evidence", "commands", "requirements", "steps", "decisions", "failures"),
+    *("proposed_plan", "proposed_requirements", "attempts", "reports", "reflections"),
+    *("positions", "disagreements", "votes"),
 )
 
 
@@ -24,6 +29,7 @@ def row(record: Record) -> list[str]:
     if isinstance(record, Task):
         detail = f"P{record.priority}"
         notes = [f"[{', '.join(record.labels)}]"] if record.labels else []
+        notes += [f"(delegated to {record.assignee})"] if record.delegated_by else []
         if record.claim and not record.finished:
             notes.append(
                 f"({record.claim.actor}{'' if record.live_claim(times.now()) else ', expired'})"
@@ -34,6 +40,8 @@ def row(record: Record) -> list[str]:
     elif isinstance(record, Checkpoint):
         state, detail = record.trigger, record.commit[:10]
         notes = [f"({record.task})"] if record.task else []
+    elif isinstance(record, Goal | Collaboration):
+        notes = [f"({record.task})"]
     elif isinstance(record, Session):
         detail, notes = (
             moment(record.created),
@@ -51,7 +59,8 @@ def page(
 ) -> list[str]:
     fields = record.dump()
     for name in (*_SHOWN_APART, record.body_field()):
-        fields.pop(name, None)
+        if name not in record.extra:
+            fields.pop(name, None)
     rows = [["status", record.status]]
     if isinstance(record, Episode):
         rows.append(["outcome", record.outcome])
@@ -74,6 +83,13 @@ def page(
     lost = [f"{c.id}  {c.field} was also set to: {brief(c.value)}" for c in record.conflicts]
     lines += section("Conflicts (settle them with `gitmem conflicts resolve`)", lost)
     return lines + section("History", event_lines(events))
+
+
+def thread(task: Task, only: Sequence[str] = ()) -> list[str]:
+    from gitmem.work.briefing import in_full
+
+    wanted = (part for part in in_full(task) if not only or part[0] in only)
+    return [row for heading, rows in wanted for row in section(heading, rows)]
 
 
 def event_lines(events: list[Event]) -> list[str]:
@@ -130,9 +146,11 @@ def _run_lines(runs: tuple[Run, ...]) -> list[str]:
 def _event_row(event: Event) -> list[str]:
     moved = f"{event.from_status} -> {event.to_status}" if event.from_status else ""
     cause = event.invalidated_by if event.invalidated_by not in event.reason else ""
+    is_told = event.text and event.record.startswith(("t-", "g-"))
     parts = (
         moved,
-        ", ".join(event.fields) * (event.op != "review.accept"),
+        ", ".join(event.fields) * (event.op != "review.accept" and not is_told),
+        brief(event.text.replace("\n", "; ")) if is_told else "",
         event.file
         or (
             f'as "{brief(event.text, 80)}"' if event.op == "memory.reinforce" and event.text else ""

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import click
 
+from gitmem.api import Gitmem
 from gitmem.cli import render, standing
 from gitmem.cli.checkpoint import restored_lines
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import count, few, moment, section, show, table
+from gitmem.cli.output import few, moment, section, show, table
 from gitmem.memory.standing import Standing
-from gitmem.work.drift import Drift
+from gitmem.records.schema import Data
+from gitmem.work import briefing
 from gitmem.work.resume import Resumption
 
 
@@ -20,9 +22,13 @@ from gitmem.work.resume import Resumption
 def resume(task_id: str | None, restore: bool, as_json: bool) -> None:
     """Show the task, the next action and what has changed since."""
     store = open_store()
-    found = store.resume(task_id, restore=restore)
+    value, lines = rendered(store, store.resume(task_id, restore=restore))
+    show(value, as_json, lines)
+
+
+def rendered(store: Gitmem, found: Resumption) -> tuple[Data, Iterator[str]]:
     standings = standing.standings_of(store, found.memories)
-    show(found.to_json() | {"memories": [*standings.values()]}, as_json, _lines(found, standings))
+    return found.to_json() | {"memories": [*standings.values()]}, _lines(found, standings)
 
 
 def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
@@ -36,8 +42,12 @@ def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
         yield f"  {task.status}, priority {task.priority}"
         if task.claim and not task.finished:
             yield f"  claimed by {render.claim_line(task.claim)}"
+        if goal := found.goal:
+            yield f"  for the goal {goal.id}, {goal.status}. {goal.waiting_for}".rstrip()
         yield from section("Objective", [task.objective])
         yield from section("Next action", [found.next_action or "(none recorded)"])
+        for heading, rows in briefing.in_short(task):
+            yield from section(heading, rows)
         yield from section("Waits for", found.blockers)
         yield from section("Latest comments", render.comment_lines(task, 3))
         yield from section("Conflicts", [f"{c.id}  {c.field}" for c in task.conflicts])
@@ -60,7 +70,9 @@ def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
         )
         later = [render.row(later) for later in found.later_checkpoints]
         yield from section("Later commits for this task", table(later))
-        yield from section("Drift", list(_drift(found.drift, checkpoint.branch)) or ["None."])
+        yield from section(
+            "Drift", [*briefing.drift_lines(found.drift, checkpoint.branch)] or ["None."]
+        )
     yield from section("Uncommitted here", few(found.drift.uncommitted))
     yield from section(
         "Also waiting", few([f"{h.task}  {h.title}" for h in found.other_handoffs], 5)
@@ -71,25 +83,5 @@ def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
         advice.append(f"`{command}` brings back the checkpoint's work.")
     if task and not task.finished and not task.claim:
         advice.append(f"`gitmem task claim {task.id}` takes the task.")
+        advice += [f"`gitmem goal run {found.goal.id}` has an agent do it."] if found.goal else []
     yield from ["", *advice] if advice else []
-
-
-def _drift(drift: Drift, branch: str) -> Iterator[str]:
-    if drift.branch != branch:
-        yield f"You are on {drift.branch or 'a detached HEAD'}."
-    if drift.landed_as:
-        yield f"The checkpoint's commit landed here as {drift.landed_as[:10]} (inferred)."
-    if drift.relation == "missing":
-        yield "The checkpoint's commit is not in this clone."
-    if drift.behind:
-        yield f"HEAD lacks {count(drift.behind, 'commit')} of the checkpoint's."
-    if drift.ahead:
-        yield f"{count(drift.ahead, 'commit')} since:"
-        yield from (f"  {commit}" for commit in drift.commits[:10])
-    for label, names in (
-        ("Committed files that differ", drift.files),
-        ("Snapshot files that differ here", drift.unrestored),
-        ("Task fields changed since the handoff", drift.task_fields),
-    ):
-        if names:
-            yield f"{label}: {', '.join(few(names))}"

@@ -9,7 +9,9 @@ from gitmem.cli import output, render
 from gitmem.cli.common import as_of_option, global_option, json_option, limit_option, open_store
 from gitmem.errors import NotFoundError
 from gitmem.records.base import Record
+from gitmem.records.collaboration import Collaboration
 from gitmem.records.encoding import decode
+from gitmem.records.goal import Goal
 from gitmem.records.memory import Memory
 from gitmem.records.session import Session
 from gitmem.records.task import Task
@@ -19,9 +21,10 @@ from gitmem.records.trace import Trace
 @click.command()
 @click.argument("record_id", metavar="ID")
 @click.option("--raw", is_flag=True, help="Print the file as it is on the branch.")
+@click.option("--delegations", is_flag=True, help="With a task's delegations and subagents.")
 @as_of_option
 @json_option
-def show(record_id: str, raw: bool, as_json: bool) -> None:
+def show(record_id: str, raw: bool, delegations: bool, as_json: bool) -> None:
     """Show any record with its history, or a trace."""
     store = open_store()
     if record_id.startswith("r-") and (trace := _trace_named(store, record_id)):
@@ -34,10 +37,9 @@ def show(record_id: str, raw: bool, as_json: bool) -> None:
     record = store.get(record_id)
     events = store.events(record.id)
     related: dict[str, list[Record]] = {}
-    if isinstance(record, Task) and not as_json:
-        tasks, unreadable = store.tasks, {problem.id for problem in store.problems()}
-        related["Waits for"] = [tasks.get(t) for t in tasks.blockers(record) if t not in unreadable]
-        related["Subtasks"] = list(tasks.list(all=True, parent=record.id))
+    if isinstance(record, Task):
+        (record,) = store.tasks.assess(record)
+        related = {} if as_json else _around(store, record, delegations=delegations)
     if isinstance(record, Session) and not as_json:
         related["Episodes"] = [*reversed(store.episodes.list(session=record.id))]
     value, sections = record.to_json(), []
@@ -50,6 +52,17 @@ def show(record_id: str, raw: bool, as_json: bool) -> None:
         sections = standing.sections(found) + output.section(
             "Evidence", standing.evidence_lines(evidence)
         )
+    elif isinstance(record, Task):
+        sections = render.thread(record)
+    elif isinstance(record, Goal):
+        from gitmem.cli import goal
+
+        course = store.goals.course(record.id)
+        value, sections = course.to_json(), goal.sections(course)
+    elif isinstance(record, Collaboration):
+        from gitmem.cli import collab
+
+        sections = collab.sections(record)
     lines = () if as_json else render.page(record, events, related, sections)
     output.show(value | {"events": events}, as_json, lines)
 
@@ -67,6 +80,20 @@ def log(record_id: str | None, limit: int, as_json: bool) -> None:
         for entry in entries
     ]
     output.show(entries, as_json, output.table(rows))
+
+
+def _around(store: Gitmem, task: Task, *, delegations: bool) -> dict[str, list[Record]]:
+    tasks, unreadable = store.tasks, {problem.id for problem in store.problems()}
+    parts = tasks.list(all=True, parent=task.id)
+    episodes = store.episodes.list(task=task.id) if delegations else []
+    return {
+        "Waits for": [tasks.get(t) for t in tasks.blockers(task) if t not in unreadable],
+        "Subtasks": [part for part in parts if not part.delegated_by],
+        "Delegations": [part for part in parts if part.delegated_by and delegations],
+        "Episodes with subagents": [episode for episode in episodes if episode.subagents],
+        "Handoffs": [*store.handoffs.chain(task.id)[-10:]],
+        "Questions": [*store.collabs.list(all=True, task=task.id)],
+    }
 
 
 def _trace_named(store: Gitmem, name: str) -> Trace | None:

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from gitmem.api import Gitmem
+from gitmem.cli import thread, verify
 from gitmem.cli.common import (
     FREE_TEXT,
     as_of_option,
@@ -13,6 +15,8 @@ from gitmem.cli.common import (
     reason_option,
     show_record,
     show_records,
+    show_task,
+    stacked,
     text_or_stdin,
     token_option,
     version_option,
@@ -27,7 +31,7 @@ _priority = click.option(
     "--priority", type=click.IntRange(0, 4), metavar="0-4", help="0 is highest."
 )
 _ttl = click.option("--ttl", metavar="DURATION", help="How long it lasts, such as 30m or 4h.")
-_FIELDS = (
+_field_options = stacked(
     click.option("--objective", metavar="TEXT", help="What done looks like; - reads stdin."),
     _priority,
     click.option("--type", metavar="TEXT", help="A word of your own, such as bug or epic."),
@@ -39,12 +43,6 @@ _FIELDS = (
 )
 
 
-def _field_options(command: Any) -> Any:
-    for option in reversed(_FIELDS):
-        command = option(command)
-    return command
-
-
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
     if fields["objective"]:
         fields["objective"] = text_or_stdin(fields["objective"])
@@ -54,6 +52,10 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
 @click.group()
 def task() -> None:
     """Create, find, claim and finish tasks."""
+
+
+for _command in (*thread.COMMANDS, verify.verify, verify.approve):
+    task.add_command(_command)
 
 
 @task.command(context_settings=FREE_TEXT)
@@ -83,7 +85,8 @@ def update(task_id: str, as_json: bool, **fields: Any) -> None:
     given = _given(fields)
     if not given.keys() - {"reason", "if_version", "token"}:
         raise click.UsageError("Nothing to change. Give an option such as --title or --status.")
-    show_record(open_store().tasks.update(task_id, **given), as_json)
+    store = open_store()
+    show_task(store, store.tasks.update(task_id, **given), as_json)
 
 
 @task.command(context_settings=FREE_TEXT)
@@ -92,11 +95,12 @@ def update(task_id: str, as_json: bool, **fields: Any) -> None:
 @json_option
 def comment(task_id: str, text: str, as_json: bool) -> None:
     """Add a comment. A TEXT of - reads stdin."""
-    show_record(open_store().tasks.update(task_id, comment=text_or_stdin(text)), as_json)
+    store = open_store()
+    show_task(store, store.tasks.update(task_id, comment=text_or_stdin(text)), as_json)
 
 
 @task.command("list")
-@click.option("--all", is_flag=True, help="Include done and cancelled tasks.")
+@click.option("--all", is_flag=True, help="Include finished tasks, and delegations.")
 @click.option("--status", type=_STATUS, multiple=True, help="Only this status.")
 @click.option("--label", metavar="LABEL", help="Only this label.")
 @click.option("--assignee", metavar="NAME", help="Only this assignee.")
@@ -126,14 +130,24 @@ def ready(label: str | None, limit: int | None, as_json: bool) -> None:
 
 
 @task.command()
-@_id
+@click.argument("task_id", metavar="[ID]", required=False)
+@click.option("--next", "first", is_flag=True, help="The first ready task that is nobody else's.")
+@click.option("--label", metavar="LABEL", help="With --next, only this label.")
 @_ttl
 @click.option("--force", is_flag=True, help="Take it from its holder.")
 @version_option
 @json_option
-def claim(task_id: str, as_json: bool, **options: Any) -> None:
+def claim(
+    task_id: str | None, first: bool, label: str | None, as_json: bool, **options: Any
+) -> None:
     """Take a task and make it this worktree's active one. Exit 3 if it is held."""
-    _show_claim(open_store().tasks.claim(task_id, **options), as_json)
+    if (task_id is None) != first or (label and not first):
+        raise click.UsageError("Give a task's ID, or else --next.")
+    store = open_store()
+    if task_id is None:
+        _show_claim(store, store.tasks.claim_next(label=label, ttl=options["ttl"]), as_json)
+    else:
+        _show_claim(store, store.tasks.claim(task_id, **options), as_json)
 
 
 @task.command()
@@ -143,7 +157,8 @@ def claim(task_id: str, as_json: bool, **options: Any) -> None:
 @json_option
 def renew(task_id: str, as_json: bool, **options: Any) -> None:
     """Extend your claim. Exit 3 if it was lost."""
-    _show_claim(open_store().tasks.renew(task_id, **options), as_json)
+    store = open_store()
+    _show_claim(store, store.tasks.renew(task_id, **options), as_json)
 
 
 @task.command()
@@ -153,21 +168,23 @@ def renew(task_id: str, as_json: bool, **options: Any) -> None:
 @json_option
 def release(task_id: str, as_json: bool, **options: Any) -> None:
     """Give a task back, so that it is ready again."""
-    show_record(open_store().tasks.release(task_id, **options), as_json)
+    store = open_store()
+    show_task(store, store.tasks.release(task_id, **options), as_json)
 
 
 @task.command()
 @_id
 @reason_option
+@click.option("--force", is_flag=True, help="For a user: although it is not verified. Needs -m.")
 @version_option
 @token_option
 @json_option
 def done(task_id: str, as_json: bool, **options: Any) -> None:
-    """Finish a task."""
+    """Finish a task, once its steps and requirements are verified."""
     show_record(open_store().tasks.done(task_id, **options), as_json)
 
 
-def _show_claim(claimed: Task, as_json: bool) -> None:
+def _show_claim(store: Gitmem, claimed: Task, as_json: bool) -> None:
     held = claimed.claim
     terms = [f"Yours until {moment(held.expires)}, with the token {held.token}."] if held else []
-    show_record(claimed, as_json, *terms)
+    show_record(store.tasks.assess(claimed)[0] if as_json else claimed, as_json, *terms)

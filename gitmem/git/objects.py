@@ -66,9 +66,13 @@ class Objects:
             found = Entry(int(folder[name].filemode), str(folder[name].id))
         return None if found.mode == TREE else found
 
+    def listing(self, tree: str | None) -> dict[str, Entry]:
+        entries = self._get(tree) if tree else ()
+        return {os.fsdecode(e.raw_name): Entry(int(e.filemode), str(e.id)) for e in entries}
+
     def files_under(self, tree: str, folder: str) -> Iterator[tuple[str, Entry]]:
         """For a folder at the root."""
-        found = self._listing(tree).get(folder)
+        found = self.listing(tree).get(folder)
         inside = self.diff(None, found.id, f"{folder}/") if found and found.mode == TREE else ()
         return ((path, entry) for path, _, entry in inside if entry)
 
@@ -79,7 +83,7 @@ class Objects:
         pending = [(prefix, old, new)]
         while pending:
             folder, old, new = pending.pop()
-            before, after = self._listing(old), self._listing(new)
+            before, after = self.listing(old), self.listing(new)
             for name in sorted(before.keys() | after.keys()):
                 pair = before.get(name), after.get(name)
                 if pair[0] == pair[1]:
@@ -167,10 +171,6 @@ class Objects:
                 f"The git object {object_id} is missing.", "Run `gitmem doctor` and `git fsck`."
             )
         return found
-
-    def _listing(self, tree: str | None) -> dict[str, Entry]:
-        entries = self._get(tree) if tree else ()
-        return {os.fsdecode(e.raw_name): Entry(int(e.filemode), str(e.id)) for e in entries}
 
     def _build(self, base: str | None, entries: dict[str, Entry | None]) -> str | None:
         builder = self._repo.TreeBuilder(self._get(base)) if base else self._repo.TreeBuilder()

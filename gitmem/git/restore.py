@@ -50,8 +50,9 @@ class Restorer:
         known_as: list[str],
         carried_on: Collection[str],
         save: Callable[[Uncommitted], str],
+        always: bool = False,
     ) -> Restored:
-        """`save` is called before anything changes, if local changes are in the way.
+        """`save` is called before anything changes, if local changes are in the way or `always`.
 
         `carried_on` holds the paths on which this same work was later committed. Where the
         snapshot clashes with one of those, the commit stands.
@@ -89,7 +90,7 @@ class Restorer:
             overtaken=sorted(overtaken),
             note=goal.note,
         )
-        if in_the_way:
+        if in_the_way or always:
             result.saved = save(local)
         try:
             bases = {path: local.files[path].base for path in in_the_way}

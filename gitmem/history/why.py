@@ -16,8 +16,10 @@ from gitmem.memory.code.places import Place, from_root
 from gitmem.records import times
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.collaboration import Collaboration
 from gitmem.records.curated import FILES, PREFIX
 from gitmem.records.event import in_effect
+from gitmem.records.goal import Goal
 from gitmem.records.memory import RELATIONS, Memory
 from gitmem.records.session import Episode, Session
 from gitmem.records.task import Task
@@ -105,7 +107,13 @@ class Inquiry:
         why = Why(record.kind, record.id, record, store.index.events(record.id))
         if isinstance(record, Memory):
             self._follow_memory(why, store, record)
+        elif isinstance(record, Goal | Collaboration):
+            self.trail.tasks[record.task] = None
+            if isinstance(record, Goal) and (task := store.index.find(Task, record.task)):
+                about = self._about_record(task)
+                why.checkpoints, why.episodes = about.checkpoints, about.episodes
         elif isinstance(record, Task):
+            self.trail.tasks |= dict.fromkeys(store.index.ids(Task, parent=record.id))
             found = store.index.select(Checkpoint, task=record.id, order=["-sequence"], limit=_MOST)
             why.checkpoints = [links.Link(each, inferred=False) for each in found]
             why.episodes = [*self.trail.episodes.list(task=record.id, limit=_MOST)]

@@ -81,8 +81,8 @@ class Index:
     ) -> list[R]:
         """Records whose indexed fields have these values, or any of them for a list.
 
-        None means no condition, and a slice is a range that includes its ends. A `-` before a name
-        in `order` reverses it.
+        None means no condition, False no value, and a slice a range that includes its ends. A `-`
+        before a name in `order` reverses it.
         """
         clause, parameters = _conditions(kind, where)
         keys = [f'"{key[1:]}" DESC' if key[0] == "-" else f'"{key}"' for key in (*order, "id")]
@@ -231,7 +231,10 @@ def _conditions(kind: type[Record], where: dict[str, object]) -> tuple[str, list
     for name, value in ({"kind": getattr(kind, "kind", None)} | where).items():
         if value is None:
             continue
-        if isinstance(value, slice):
+        given: list[object]
+        if value is False:
+            test, given = "IS NULL", []
+        elif isinstance(value, slice):
             test, given = "BETWEEN ? AND ?", [value.start, value.stop]
         elif isinstance(value, Iterable) and not isinstance(value, str):
             test, given = "IN (SELECT value FROM json_each(?))", [json.dumps(list(value))]

@@ -15,7 +15,7 @@ class Checkpoint(Record):
 
     title: str = spec(values.line, search="title")
     status: str = status_field("recorded")
-    # commit, manual, handoff, restore, or the end of an agent's turn, or compaction
+    # commit, manual, handoff, restore, turn (the end of an agent's) or compaction
     trigger: str = spec(values.line, "manual", indexed=True)
     task: str = spec(values.record_id, indexed=True, refers=True)
     episode: str = spec(values.record_id)
@@ -47,9 +47,15 @@ class Handoff(Record):
     folder = "handoffs"
 
     title: str = spec(values.line, search="title")
-    status: str = status_field("open", "accepted", "superseded", merge=Merge.HIGHEST)
+    status: str = status_field(
+        "open", "declined", "accepted", "returned", "superseded", merge=Merge.HIGHEST
+    )
     to: str = spec(values.line, required=True, search="assignee")
     task: str = spec(values.record_id, required=True, indexed=True, refers=True)
+    previous: str = spec(values.record_id, tolerant=True)  # the task's handoff before this one
+    returns: str = spec(values.record_id, tolerant=True)  # the one that it hands back
+    answered_by: str = spec(values.line, merge=Merge.HIGHEST, tolerant=True)
+    answer: str = spec(values.prose, merge=Merge.HIGHEST, search="text", tolerant=True)
     task_version: int = spec(values.number(1), 1, indexed=True)
     task_etag: str = spec(values.object_id)
     checkpoint: str = spec(values.record_id, indexed=True, refers=True)

@@ -57,7 +57,8 @@ class Event(Shape):
     original: str = spec(values.object_id)  # imports: the blob that holds exactly that
     episode: str = spec(values.record_id, tolerant=True)
     task: str = spec(values.record_id, tolerant=True)
-    # The wording of a reinforcement, a confirmed memory or an entry in a curated file.
+    item: str = spec(values.line, tolerant=True)  # within the record, such as a step
+    # The wording of a reinforcement, a confirmed memory, an entry in a curated file or an item.
     text: str = spec(values.prose, search="text", tolerant=True)
     file: str = spec(values.line, tolerant=True)
     confidence: float | None = spec(values.fraction, None, tolerant=True)  # of a reinforcement
@@ -68,9 +69,7 @@ class Event(Shape):
     proposal: str = spec(values.record_id, tolerant=True)  # that it was made in, or decides
     commit: str = spec(values.object_id, tolerant=True)  # a review's: what was decided on or merged
     pull_request: str = spec(values.line, tolerant=True)
-    wordings: tuple[str, ...] = spec(
-        values.set_of(values.line), (), tolerant=True
-    )  # rejected, hashed
+    wordings: tuple[str, ...] = spec(values.set_of(values.line), (), tolerant=True)  # rejected
     evidence: tuple[Evidence, ...] = spec(many(Evidence), (), tolerant=True)
     anchors: tuple[Anchor, ...] = spec(many(Anchor), (), tolerant=True)
 

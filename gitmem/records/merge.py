@@ -73,8 +73,8 @@ class FieldMerge:
                 return high if low is None else low
             case Merge.SET if all(map(_is_set, (old, a, b))):
                 return _merge_sets(old or [], a or [], b or [])
-            case Merge.ITEMS:
-                return self._merge_items(key, old or [], a or [], b or [])
+            case Merge.ITEMS if all(map(_are_items, (old, a, b))):
+                return self._merge_items(key, spec, old or [], a or [], b or [])
             case Merge.TEXT if old and low and high:
                 if (text := self.merge_text(old, low, high)) is not None:
                     return text
@@ -90,17 +90,18 @@ class FieldMerge:
         self._keep(key, low)
         return high
 
-    def _merge_items(self, key: str, *lists: list[Data]) -> list[Data]:
+    def _merge_items(self, key: str, spec: Spec, *lists: list[Data]) -> list[Data]:
         old, a, b = ({item["id"]: item for item in items} for items in lists)
         added = sorted(
             (a | b).keys() - old.keys(),
             key=lambda name: (min(s[name].get("at", "") for s in (a, b) if name in s), name),
         )
-        merged = (self._merge_item(key, old.get(n), a.get(n), b.get(n)) for n in [*old, *added])
+        names = _merge_orders([*old], [*a], [*b]) if spec.ordered else [*old, *added]
+        merged = (self._merge_item(key, spec, old.get(n), a.get(n), b.get(n)) for n in names)
         return [item for item in merged if item]
 
     def _merge_item(
-        self, key: str, old: Data | None, a: Data | None, b: Data | None
+        self, key: str, spec: Spec, old: Data | None, a: Data | None, b: Data | None
     ) -> Data | None:
         if a == b or b == old:
             return a
@@ -112,7 +113,7 @@ class FieldMerge:
         old = old or {}
         changed = [name for name in sorted(old | low) if low.get(name) != old.get(name)]
         free = [name for name in changed if high.get(name) in (old.get(name), low.get(name))]
-        if free != changed:
+        if {*changed} - {*free, *spec.derived}:
             self._keep(key, low)
         merged = high | {name: low.get(name) for name in free}
         return {name: value for name, value in merged.items() if value is not None}
@@ -126,6 +127,28 @@ class FieldMerge:
 def _is_set(value: object) -> bool:
     """It is not where a tolerant field holds something else."""
     return value is None or (isinstance(value, list) and all(type(m) is str for m in value))
+
+
+def _are_items(value: object) -> bool:
+    members = value if isinstance(value, list) else [value] * (value is not None)
+    return not isinstance(value, dict) and all(isinstance(m, dict) and "id" in m for m in members)
+
+
+def _merge_orders(old: list[str], *sides: list[str]) -> list[str]:
+    """The order of a side that changed it. The other's items follow what they followed there."""
+
+    def is_unmoved(side: list[str]) -> bool:
+        return [name for name in side if name in old] == [name for name in old if name in side]
+
+    first, second = sorted(sides, key=lambda side: (is_unmoved(side), side))
+    merged, at = list(first), 0
+    for name in second:
+        if name not in merged:
+            while at < len(merged) and merged[at] not in second:
+                at += 1  # after what the first side added in the same place
+            merged.insert(at, name)
+        at = merged.index(name) + 1
+    return merged
 
 
 def _merge_sets(old: list[str], a: list[str], b: list[str]) -> list[str]:

@@ -38,6 +38,8 @@ class Spec:
     last: bool = False  # bookkeeping, written after the kind's own fields
     # For a field that an earlier release let users fill with anything: a misfit stays in `extra`.
     tolerant: bool = False
+    ordered: bool = False  # a list of items whose order someone chose
+    derived: tuple[str, ...] = ()  # its items' keys that follow from others, and so never conflict
 
 
 def spec(read: Callable[[Any], Any], default: object = "", **options: Any) -> Any:

@@ -63,6 +63,9 @@ class Episode(Record):
     branch: str = _derived()
     commits: tuple[str, ...] = spec(values.set_of(values.object_id), (), merge=Merge.SET)
     files: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, search="text")
+    subagents: tuple[str, ...] = spec(
+        values.set_of(values.line), (), merge=Merge.SET, tolerant=True
+    )
     evidence: tuple[Run, ...] = spec(many(Run), (), merge=Merge.ITEMS, search="text")
     commands: tuple[Run, ...] = spec(many(Run), (), merge=Merge.ITEMS, search="text")
     omitted: int | None = _derived(None, read=values.number())  # files and commands left out

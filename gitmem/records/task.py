@@ -1,13 +1,16 @@
-"""A piece of work, with its comments and the claim on it."""
+"""A piece of work, with its thread and the claim on it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
 from gitmem.records.schema import Merge, Shape, many, one, spec
+from gitmem.records.thread import SETTLED, Check, Decision, Failure, Proof
 
 UNFINISHED = ("open", "paused", "active")
 FINISHED = ("cancelled", "done")
+_CHECKS = {"search": "text", "ordered": True, "derived": ("status",)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,10 @@ class Claim(Shape):
     fence: int = spec(values.number(), 0)
     ttl: str = spec(values.duration, "2h")
     expires: str = spec(values.timestamp, required=True)
+
+
+def _items(shape: type[Shape], **options: Any) -> Any:
+    return spec(many(shape), (), merge=Merge.ITEMS, tolerant=True, **options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,12 +67,49 @@ class Task(Record):
     claim: Claim | None = spec(
         one(Claim), None, merge=Merge.LEASE, rank=lambda claim: claim["fence"]
     )
+    # These were free for users' own keys in an earlier release, hence `tolerant`.
+    override: str = spec(values.prose, search="text", tolerant=True)  # why it is done unverified
+    participants: tuple[str, ...] = spec(
+        values.set_of(values.line), (), merge=Merge.SET, tolerant=True
+    )
+    delegated_by: str = spec(values.line, indexed=True, tolerant=True)
+    requirements: tuple[Check, ...] = _items(Check, indexed=True, **_CHECKS)
+    steps: tuple[Check, ...] = _items(Check, indexed=True, **_CHECKS)
+    decisions: tuple[Decision, ...] = _items(Decision, indexed=True, search="text")
+    failures: tuple[Failure, ...] = _items(Failure, search="text")
+    evidence: tuple[Proof, ...] = _items(Proof)
     comments: tuple[Comment, ...] = spec(many(Comment), (), merge=Merge.ITEMS, search="text")
     objective: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
 
     @property
     def finished(self) -> bool:
         return self.status in FINISHED
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return (*self.steps, *self.requirements)
+
+    def proofs_of(self, check: Check) -> list[Proof]:
+        """Oldest first, and only those for its rule as it is now."""
+        return [p for p in self.evidence if (p.of, p.rule) == (check.id, check.rule_id)]
+
+    def state_of(self, check: Check) -> str:
+        """By the evidence. The latest run on the reader's tree decides, else the latest of all."""
+        if check.status == "skipped":
+            return "skipped"
+        proofs = self.proofs_of(check)
+        runs = sorted((p for p in proofs if p.result != "signed"), key=lambda p: not p.outdated)
+        if runs and runs[-1].result == "failed":
+            return "failed"
+        if runs and runs[-1].outdated:
+            return "outdated"
+        lacks_user = check.needs_user and len(runs) == len(proofs)
+        if not lacks_user and (runs or not check.is_automatic):
+            return "verified"
+        return "reported" if runs or check.status == "reported" else "pending"
+
+    def unsettled(self) -> list[Check]:
+        return [check for check in self.checks if self.state_of(check) not in SETTLED]
 
     def live_claim(self, now: str) -> Claim | None:
         """The claim, unless it has run out or the work is over."""

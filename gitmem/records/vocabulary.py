@@ -11,7 +11,8 @@ from gitmem.records.schema import Shape
 from gitmem.records.trace import Trace
 
 _OTHERS = (
-    "manual compaction restore passed verifier transcript interrupted response subagent Gitmem-"
+    "required manual compaction restore passed verifier transcript interrupted response subagent "
+    "Gitmem-"
 )
 _MADE = re.compile(r"[a-z]{1,3}-[0-9a-z]{10,14}|[0-9a-f]{40}|[0-9-]{10}T[0-9:.]{12}Z")
 

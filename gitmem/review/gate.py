@@ -83,7 +83,8 @@ def _proposed(
     main: Store, tx: Transaction, held: Changes, target: str | None, own: dict[str, str], start: str
 ) -> Transaction:
     notes, location = Notes(main.folder), main.repo.location
-    batch = "" if tx.propose or not all(map(policy.is_learned, held)) else f"run {tx.actor.session}"
+    batch = tx.batch if tx.propose else f"run {tx.actor.session}"
+    batch = batch if all(map(policy.is_learned, held)) else ""
     batches = (name for name in own if batch and notes.get(name).batch == batch)
     target = target or next((n for n in batches if _has_room(main, held, n, own[n])), None)
     if target and (folder := location.checkout_of(REFS + target)):
@@ -99,10 +100,9 @@ def _proposed(
     if not target:
         part.changes |= branches.new_marker(tx, name)
         notes.update(name, actor=tx.actor.name, batch=batch)
-    part.notices = [
-        f"Proposed in {name}. Until it is accepted, only you see this; "
-        f"`gitmem review open {name}` asks for a review."
-    ]
+    said = f"Proposed in {name}. Until it is accepted, only you see this; "
+    said += f"`gitmem review open {name}` asks for a review."
+    part.notices = [*tx.notices, *([] if tx.batch else [said])]  # a batch's maker reports it
     return part
 
 

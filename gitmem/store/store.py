@@ -68,6 +68,11 @@ class Store:
         """Another repository's store, for the same caller."""
         return Store(path, self._actor, self.notify)
 
+    def acting_as(self, actor: str) -> Store:
+        other = copy(self)
+        other._actor = actor
+        return other
+
     def at(self, commit: str, moment: str) -> Store:
         """The store as it was at a commit."""
         past = self.through(Index(self.index.database.pinned(commit)))

@@ -44,6 +44,7 @@ class Transaction:
         self.merged: str | None = None  # a second parent
         self.changes: Changes = {}
         self.propose = False  # whether it goes to a review whatever the policy
+        self.batch = ""  # with `propose`: writes that share this share a proposal
         self.notices: list[str] = []  # to give once it is published
         self.made = ""  # the last commit that it led to
         self._ref, self._replaces, self._proposal = BRANCH_REF, base, ""

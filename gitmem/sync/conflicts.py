@@ -172,7 +172,12 @@ def _stored_in(holder: Record | Manifest) -> list[OpenConflict]:
             current = next((item for item in current or () if item["id"] == other["id"]), None)
         elif isinstance(current, int) and isinstance(other, str) and other.isdecimal():
             other = int(other)
-        found.append(OpenConflict(conflict.id, "field", *place, conflict.field, current, other))
+        is_done = (conflict.field, current) == ("status", "done")
+        lacking = holder.unsettled() if isinstance(holder, Task) and is_done else []
+        detail = f"not verified: {', '.join(each.title for each in lacking)}" if lacking else ""
+        found.append(
+            OpenConflict(conflict.id, "field", *place, conflict.field, current, other, detail)
+        )
     return found
 
 
@@ -182,7 +187,8 @@ def _settled(holder: Any, conflict: OpenConflict, value: Any) -> Any:
     if _is_item(holder, conflict.field, conflict.other):
         name = conflict.other["id"]
         if isinstance(value, str):
-            value = (conflict.current or conflict.other) | {"text": value}
+            item = conflict.current or conflict.other
+            value = item | {"title" if "title" in item else "text": value}
         items = {item["id"]: item for item in data.get(conflict.field, ())} | {name: value}
         value = [item for item in items.values() if item]
     data[conflict.field] = value

@@ -280,6 +280,6 @@ def what_is_shared(store: Store, remote: str) -> str:
     return (
         f"Sharing {BRANCH} with {remote} ({totals}).\n"
         "Anyone who can read that remote sees the records, their history and who wrote them.\n"
-        "Checkpoints name commits and paths; file contents travel only in handoffs.\n"
+        "Checkpoints name commits and paths; file contents travel only in handoffs and goal runs.\n"
         f"Of captured agent work, it holds {_SHARED[read_preferences(store.folder).share]}."
     )

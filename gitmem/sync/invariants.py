@@ -1,8 +1,9 @@
-"""What must hold of memories after a merge, and that no merge of one file can see.
+"""What must hold after a merge, and that no merge of one field can see.
 
 It depends only on the merged files and on both sides alike, so either clone gets the same tree.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,8 +15,9 @@ from gitmem.records.base import Conflict
 from gitmem.records.curated import FILES, Page
 from gitmem.records.event import Event, is_event
 from gitmem.records.ids import derived_id
-from gitmem.records.kinds import id_at
+from gitmem.records.kinds import id_at, kind_at
 from gitmem.records.memory import WITHDRAWN, Memory
+from gitmem.records.task import Task
 
 Reader = Callable[[str], bytes | None]
 
@@ -25,10 +27,12 @@ def mended(
 ) -> dict[str, bytes]:
     """The files to put in place of the merged ones."""
     events: dict[str, list[str]] = defaultdict(list)
-    for path in differing:
-        if is_event(path) and id_at(path).startswith(f"{Memory.prefix}-"):
-            events[id_at(path)].append(path)
     files: dict[str, bytes] = {}
+    for path in differing:
+        if kind_at(path) is Task and (data := _with_lost_proof_shown(merged, sides, path)):
+            files[path] = data
+        elif is_event(path) and id_at(path).startswith(f"{Memory.prefix}-"):
+            events[id_at(path)].append(path)
     upheld: dict[str, set[str]] = {}  # each with the memories that were to replace it
     for name in (name for name, paths in events.items() if len(paths) > 1):
         path = Memory.path_of(name)
@@ -64,6 +68,23 @@ def mended(
         page = page.without(lambda block: block.memory in gone)  # noqa: B023
         files |= {path: page.to_bytes()} if page != before else {}
     return files
+
+
+def _with_lost_proof_shown(merged: Reader, sides: tuple[Reader, Reader], path: str) -> bytes | None:
+    """One clone finished the task while another added a step, changed a rule or saw one fail."""
+    data, versions = merged(path) or b"", [side(path) for side in sides]
+    if data in versions or not re.search(rb"(?m)^(?:steps|requirements):", data):
+        return None
+    with suppress(InvalidError):
+        task, *both = (codec.decode_record(Task, path, each or b"") for each in (data, *versions))
+        finished = [side for side in both if side.status == "done" == task.status]
+        known = {check.id for side in finished for check in side.unsettled()}
+        if finished and (lacking := sorted({check.id for check in task.unsettled()} - known)):
+            lost = Conflict(id=derived_id("x", task.id, lacking), field="status", value="open")
+            others = (each for each in task.conflicts if each.id != lost.id)
+            conflicts = sorted((*others, lost), key=lambda each: each.id)
+            return codec.amend(data, task, replace(task, conflicts=tuple(conflicts)))
+    return None
 
 
 def _upheld(memory: Memory, lost: list[Conflict]) -> Memory:

@@ -18,6 +18,7 @@ from gitmem.store.store import Store
 from gitmem.work import claims, links
 
 if TYPE_CHECKING:
+    from gitmem.git.compare import Comparison
     from gitmem.git.restore import Restored
     from gitmem.git.snapshot import Snapshot, SnapshotStore
     from gitmem.store.transaction import Transaction
@@ -64,23 +65,32 @@ class Checkpoints:
         order = ("-sequence", "-created") if owner else ("-created", "-sequence")
         return self._index.select(Checkpoint, task=owner, order=order, limit=limit)
 
-    def restore(self, checkpoint_id: str, *, carried_on: Collection[str] = ()) -> Restored:
+    def diff(self, old: str, new: str | None = None) -> Comparison:
+        """From one checkpoint's files to another's, or to the working tree."""
+        from gitmem.git.compare import compare
+
+        repo, start = self._store.repo, self._snapshot(self._index.resolve(Checkpoint, old))
+        if new is not None:
+            return compare(repo, start, self._snapshot(self._index.resolve(Checkpoint, new)))
+        repo.require_worktree()
+        return compare(repo, start, self.snapshots.capture(uncommitted(repo.git)))
+
+    def restore(
+        self, checkpoint_id: str, *, carried_on: Collection[str] = (), exact: bool = False
+    ) -> Restored:
         """Bring back a checkpoint's work. Local changes in the way go into a new checkpoint.
 
         A path in `carried_on` is left as it is committed, rather than given conflict markers.
+        With `exact`, every file becomes what it was then, and HEAD stays where it is.
         """
+        from gitmem.git.compare import over_head
         from gitmem.git.restore import Restorer
-        from gitmem.git.snapshot import Snapshot
 
         checkpoint = self._index.resolve(Checkpoint, checkpoint_id)
-        repo = self._store.repo
-        restorer = Restorer(repo, self.snapshots)
-        if checkpoint.snapshot:
-            self._obtain(checkpoint)
-            snapshot = self.snapshots.load(checkpoint.snapshot)
-        else:
-            snapshot = Snapshot(checkpoint.commit, checkpoint.branch)
-        _, head = repo.location.head()
+        repo, snapshot = self._store.repo, self._snapshot(checkpoint)
+        restorer, (_, head) = Restorer(repo, self.snapshots), repo.location.head()
+        if exact:
+            snapshot = over_head(repo, snapshot, [*uncommitted(repo.git).files])
         landed = links.landed_as(self._store, checkpoint.commit, head)
 
         def save(changes: Uncommitted) -> str:
@@ -89,8 +99,21 @@ class Checkpoints:
 
         known_as = [commit for commit in (checkpoint.commit, landed) if commit]
         return restorer.restore(
-            snapshot, checkpoint.id, known_as=known_as, carried_on=carried_on, save=save
+            snapshot,
+            checkpoint.id,
+            known_as=known_as,
+            carried_on=carried_on,
+            save=save,
+            always=exact,
         )
+
+    def _snapshot(self, checkpoint: Checkpoint) -> Snapshot:
+        from gitmem.git.snapshot import Snapshot
+
+        if not checkpoint.snapshot:
+            return Snapshot(checkpoint.commit, checkpoint.branch)
+        self._obtain(checkpoint)
+        return self.snapshots.load(checkpoint.snapshot)
 
     def _take(
         self,

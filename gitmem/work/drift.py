@@ -1,5 +1,6 @@
 """How this checkout differs from where a checkpoint left the code."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gitmem.errors import GitmemError
@@ -12,6 +13,7 @@ from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.task import Task
 from gitmem.store.store import Store
 from gitmem.work import links
+from gitmem.work.edits import transitions
 
 _MAX_COMMITS = 20
 
@@ -31,6 +33,7 @@ class Drift:
     uncommitted: list[str] = field(default_factory=list)
     unrestored: list[str] = field(default_factory=list)  # snapshot files that differ here
     task_fields: list[str] = field(default_factory=list)  # changed since the handoff
+    task_changes: list[str] = field(default_factory=list)  # the same, in words
     restorable: bool = False  # the checkpoint has work that is not here, in this or a later form
 
 
@@ -56,9 +59,21 @@ def measure(
         try:
             frozen = codec.decode_record(Task, task.path, repo.objects.read(handoff.task_etag))
             drift.task_fields = differences(frozen, task)
+            drift.task_changes = [*_in_words(frozen, task, drift.task_fields)]
         except GitmemError:  # the frozen version is beyond a shallow clone's history
             drift.task_fields = ["version"]
     return drift
+
+
+def _in_words(old: Task, new: Task, names: list[str]) -> Iterator[str]:
+    for name in ("title", "objective", "priority", "next_action"):
+        if name in names:
+            before, after = (" ".join(str(getattr(task, name)).split()) for task in (old, new))
+            yield f"{name}: {before or '(empty)'} -> {after or '(empty)'}"
+    yield from (words for _, words in transitions(old, new))
+    yield from (
+        f"{c.by}: {' '.join(c.text.split())}" for c in new.comments if c not in old.comments
+    )
 
 
 def _compare_commits(store: Store, drift: Drift, then: str) -> None:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from gitmem.errors import GitmemError, InvalidError
-from gitmem.records.base import shorten
+from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.records.base import Record, shorten
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
 from gitmem.records.task import Task
 from gitmem.store.store import Store
 from gitmem.store.version import check_version
-from gitmem.work import claims, links
+from gitmem.work import claims, links, people
 from gitmem.work.checkpoints import MAX_LISTED, Checkpoints, describe
+from gitmem.work.tasks import Tasks
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -49,18 +50,92 @@ class Handoffs:
         token: str | None = None,
     ) -> Handoff:
         """Release the task to `to`. Nothing leaves this machine before the next sync."""
-        from gitmem.git.snapshot import Snapshot
-        from gitmem.work.cargo import Cargo
-
         store = self._store
         if not to.strip():
             raise InvalidError("A handoff needs a receiver.", "Name one with --to.")
         self._unfinished(task_id)
-        store.refuse_if_checked_out()
-        if snapshot and store.repo.location.worktree:
+        draft, cargo = self._packed(to, note, snapshot, exclude, allow_secrets=allow_secrets)
+
+        def change(tx: Transaction) -> Handoff:
+            task = self._unfinished(task_id)
+            check_version(task, if_version)
+            claims.check_may_move(tx, task, token)
+            upcoming = task.next_action if next_action is None else next_action
+            task = people.joined(task, people.own_name(tx))
+            task = tx.put(replace(task, claim=None, assignee=to, next_action=upcoming), reason=note)
+            return self._stage(tx, task, replace(draft, to=task.assignee), cargo)
+
+        handoff = store.write("handoff.create", change)
+        claims.focus(store, self._index.resolve(Task, handoff.task), on=False)
+        for path, why in sorted(cargo.snapshot.left_out.items()):
+            store.notify(f"Left out of the handoff: {links.readable(path)} ({why}).")
+        return handoff
+
+    def freeze(self, task_id: str, to: str, note: str) -> Handoff:
+        """Only the work, for a goal's next runner. The task and its claim stay as they are."""
+        draft, cargo = self._packed(to, "", True, (), allow_secrets=False)
+
+        def change(tx: Transaction) -> Handoff:
+            return self._stage(tx, self._unfinished(task_id), draft, cargo, note)
+
+        return self._store.write("handoff.create", change)
+
+    def accept(self, name: str, *, ttl: str | None = None) -> Handoff:
+        """Claim its task. `name` is the handoff or the task."""
+        handoff = self._addressed(name)
+        Tasks(self._store).claim(handoff.task, ttl=ttl)
+        return self._index.resolve(Handoff, handoff.id)
+
+    def decline(self, name: str, *, reason: str = "") -> Handoff:
+        """The task is its sender's again, and shows in their inbox."""
+
+        def change(tx: Transaction) -> Handoff:
+            handoff = self._addressed(name)
+            task, sender = self._index.resolve(Task, handoff.task), self.sender_of(handoff)
+            status = "open" if task.status == "active" and not task.claim else task.status
+            tx.put(replace(task, assignee=sender, status=status), reason=reason)
+            answered = replace(handoff, answered_by=people.own_name(tx), answer=reason)
+            return tx.put(replace(answered, status="declined"), reason=reason)
+
+        return self._store.write("handoff.decline", change)
+
+    def back(self, name: str, **options: Any) -> Handoff:
+        """Hand the task, with the work so far, to whoever sent it. It takes `create`'s options."""
+        task = self._index.resolve(Task, self._latest(name).task)
+        if not (lent := _on_loan(self.chain(task.id))):
+            raise GitmemError(
+                f"{task.id} is not on an accepted handoff, so there is nobody to hand it back to.",
+                "`gitmem handoff decline` turns down one that is open.",
+            )
+        return self.create(task.id, self.sender_of(lent), **options)
+
+    def chain(self, task_id: str) -> list[Handoff]:
+        """Who has had the task, oldest first."""
+        task = self._index.resolve(Task, task_id)
+        return self._index.select(Handoff, task=task.id, order=["task_version", "created"])
+
+    def sender_of(self, handoff: Handoff) -> str:
+        """A user by their git identity, since there may be several."""
+        first = next(iter(self._index.events(handoff.id)), None)
+        is_named = first and handoff.created_by == "user" and first.identity
+        return first.identity if first and is_named else handoff.created_by or "user"
+
+    def waiting(self) -> list[Handoff]:
+        """Handoffs that nobody has taken up, newest first."""
+        return self._index.live_handoffs("open")
+
+    def _packed(
+        self, to: str, note: str, snapshot: bool, exclude: Sequence[str], *, allow_secrets: bool
+    ) -> tuple[Handoff, Cargo]:
+        from gitmem.git.snapshot import Snapshot
+        from gitmem.work.cargo import Cargo
+
+        self._store.refuse_if_checked_out()
+        location = self._store.repo.location
+        if snapshot and location.worktree:
             cargo = self.preview(exclude=exclude)
         else:
-            branch, commit = store.repo.location.head()
+            branch, commit = location.head()
             cargo = Cargo(Snapshot(commit, branch), [], [])
         if cargo.secrets and not allow_secrets:
             raise GitmemError(
@@ -69,54 +144,65 @@ class Handoffs:
                 "Remove them, ignore the file or pass --exclude PATH. If they are not secrets, "
                 "pass --allow-secrets. Nothing was handed off.",
             )
-        handoff_id = new_id(Handoff.prefix)
-        travels = cargo.snapshot.files or cargo.commits
-        saved = (
-            self._checkpoints.snapshots.save(cargo.snapshot, handoff_id, shared=True)
-            if travels
-            else ""
+        name, saved = new_id(Handoff.prefix), ""
+        if cargo.snapshot.files or cargo.commits:
+            saved = self._checkpoints.snapshots.save(cargo.snapshot, name, shared=True)
+        return Handoff(id=name, to=to, note=note, snapshot=saved), cargo
+
+    def _stage(
+        self, tx: Transaction, task: Task, draft: Handoff, cargo: Cargo, note: str = ""
+    ) -> Handoff:
+        earlier = self.chain(task.id)
+        for each in earlier:
+            if each.status == "open":
+                tx.put(replace(each, status="superseded"))
+        lent = _on_loan(earlier)
+        if lent and people.plain(draft.to) == people.plain(self.sender_of(lent)):
+            tx.put(replace(lent, status="returned"))
+            draft = replace(draft, returns=lent.id)
+        name = new_id(Checkpoint.prefix)
+        point = Checkpoint(id=name, trigger="handoff", snapshot=draft.snapshot, note=note)
+        checkpoint = tx.put(describe(self._store, point, cargo.snapshot, task))
+        commits = [
+            shorten(f"{commit.id[:10]} {tx.scrubber.text(commit.subject)}", 100)
+            for commit in cargo.commits[-MAX_LISTED:]
+        ]
+        return tx.put(
+            replace(
+                draft,
+                title=f"{task.title} (to {draft.to})",
+                task=task.id,
+                previous=earlier[-1].id if earlier else "",
+                task_version=task.version,
+                task_etag=task.etag,
+                checkpoint=checkpoint.id,
+                commits=tuple(commits),
+                files=checkpoint.files,
+                next_action=task.next_action,
+            )
         )
 
-        def change(tx: Transaction) -> Handoff:
-            task = self._unfinished(task_id)
-            check_version(task, if_version)
-            claims.check_may_move(tx, task, token)
-            upcoming = task.next_action if next_action is None else next_action
-            task = tx.put(replace(task, claim=None, assignee=to, next_action=upcoming))
-            for earlier in self._index.select(Handoff, task=task.id, status="open"):
-                tx.put(replace(earlier, status="superseded"))
-            draft = Checkpoint(id=new_id(Checkpoint.prefix), trigger="handoff", snapshot=saved)
-            checkpoint = tx.put(describe(store, draft, cargo.snapshot, task))
-            commits = [
-                shorten(f"{commit.id[:10]} {tx.scrubber.text(commit.subject)}", 100)
-                for commit in cargo.commits[-MAX_LISTED:]
-            ]
-            return tx.put(
-                Handoff(
-                    id=handoff_id,
-                    title=f"{task.title} (to {task.assignee})",
-                    to=task.assignee,
-                    task=task.id,
-                    task_version=task.version,
-                    task_etag=task.etag,
-                    checkpoint=checkpoint.id,
-                    snapshot=saved,
-                    commits=tuple(commits),
-                    files=checkpoint.files,
-                    next_action=task.next_action,
-                    note=note,
-                )
+    def _latest(self, name: str) -> Handoff:
+        found = self._index.resolve(Record, name)
+        if isinstance(found, Handoff):
+            return found
+        if chain := self.chain(found.id):
+            return chain[-1]
+        raise NotFoundError(f"{found.id} has no handoff.", "`gitmem inbox` lists yours.")
+
+    def _addressed(self, name: str) -> Handoff:
+        """One that is open, and that the caller may answer. A user may answer any."""
+        handoff, store = self._latest(name), self._store
+        if handoff.status != "open":
+            raise GitmemError(
+                f"{handoff.id} is {handoff.status}.", f"See `gitmem handoff list {handoff.task}`."
             )
-
-        handoff = store.write("handoff.create", change)
-        claims.focus(store, self._index.resolve(Task, handoff.task), on=False)
-        for path, why in sorted(cargo.snapshot.left_out.items()):
-            store.notify(f"Left out of the handoff: {links.readable(path)} ({why}).")
+        if not store.actor.is_user and people.plain(handoff.to) not in people.names_of(store):
+            raise GitmemError(
+                f"{handoff.id} is for {handoff.to}, and this is {store.actor.name}.",
+                f"`gitmem task claim {handoff.task}` takes the task all the same.",
+            )
         return handoff
-
-    def waiting(self) -> list[Handoff]:
-        """Handoffs that nobody has taken up, newest first."""
-        return self._index.live_handoffs("open")
 
     def _unfinished(self, task_id: str) -> Task:
         task = self._index.resolve(Task, task_id)
@@ -126,3 +212,9 @@ class Handoffs:
                 f"Reopen it with `gitmem task update {task.id} --status open`.",
             )
         return task
+
+
+def _on_loan(chain: Sequence[Handoff]) -> Handoff | None:
+    """The one that a hand-back would answer. One that was itself a hand-back leads further up."""
+    accepted = (each for each in reversed(chain) if each.status == "accepted")
+    return next((each for each in accepted if not each.returns), None)

@@ -6,6 +6,7 @@ from itertools import chain
 from gitmem.errors import NotFoundError
 from gitmem.git.restore import Restored
 from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.goal import Goal
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
@@ -14,6 +15,7 @@ from gitmem.work import claims, links
 from gitmem.work.checkpoints import Checkpoints
 from gitmem.work.drift import Drift, measure
 from gitmem.work.handoffs import Handoffs
+from gitmem.work.progress import Progress, Sightings
 from gitmem.work.tasks import Tasks
 
 _MOST = 10  # memories, and later checkpoints
@@ -31,6 +33,7 @@ class Resumption:
     memories: list[Memory]  # learned while on this task
     other_handoffs: list[Handoff]
     restored: Restored | None
+    goal: Goal | None = None
 
     def to_json(self) -> Data:
         return {
@@ -44,13 +47,14 @@ class Resumption:
             "memories": [memory.to_json() for memory in self.memories],
             "other_handoffs": [handoff.to_json() for handoff in self.other_handoffs],
             "restored": self.restored and asdict(self.restored),
+            "goal": self.goal and self.goal.to_json(),
         }
 
 
-def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
+def resume(store: Store, task_id: str | None, sightings: Sightings, *, restore: bool) -> Resumption:
     index, checkpoints = store.index, Checkpoints(store)
     waiting = Handoffs(store).waiting()
-    task = index.resolve(Task, task_id) if task_id else _likeliest_task(store, waiting)
+    task = Tasks(store).get(task_id) if task_id else _likeliest_task(store, waiting)
     checkpoint = _starting_point(store, checkpoints, task)
     task_ids = [task.id] if task else []
     handoffs = index.select(Handoff, task=task_ids, order=["-task_version", "-created"])
@@ -70,9 +74,10 @@ def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
         claims.focus(store, task)
     learned = index.ids(Memory, task=task_ids) | index.memories_naming(task_ids)
     memories = index.select(Memory, id=learned, status=BELIEVED, order=["-created"], limit=_MOST)
+    here = task and Progress(store, sightings).of(task)
     return Resumption(
-        task=task,
-        next_action=(task and task.next_action) or (handoff.note if handoff else ""),
+        task=here,
+        next_action=_next_action(here, handoff),
         handoff=handoff,
         checkpoint=checkpoint,
         later_checkpoints=later[:_MOST],
@@ -81,7 +86,20 @@ def resume(store: Store, task_id: str | None, *, restore: bool) -> Resumption:
         memories=memories,
         other_handoffs=[other for other in waiting if not task or other.task != task.id],
         restored=restored,
+        goal=next(iter(index.select(Goal, task=task_ids)), None),
     )
+
+
+def _next_action(task: Task | None, handoff: Handoff | None) -> str:
+    if said := (task and task.next_action) or (handoff and handoff.note):
+        return said
+    if not task or task.finished or not task.checks:
+        return ""
+    if step := next((each for each in task.steps if each.status in ("pending", "failed")), None):
+        return f"Step {task.steps.index(step) + 1}: {step.title}"
+    if any(each.is_automatic for each in task.unsettled()):
+        return f"Run `gitmem task verify {task.id}`."
+    return "Ask a user to sign off." if task.unsettled() else f"Run `gitmem task done {task.id}`."
 
 
 def _likeliest_task(store: Store, waiting: list[Handoff]) -> Task | None:

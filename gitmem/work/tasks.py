@@ -6,14 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gitmem.errors import ClaimError, GitmemError
+from gitmem.errors import ClaimError, GitmemError, InvalidError, NotFoundError
 from gitmem.records import times
 from gitmem.records.checkpoint import Handoff
+from gitmem.records.goal import Goal
 from gitmem.records.ids import new_id
 from gitmem.records.task import UNFINISHED, Comment, Task
-from gitmem.store.store import Store
 from gitmem.store.version import check_version
-from gitmem.work import claims, rules
+from gitmem.work import claims, edits, people, rules
+from gitmem.work.progress import Progress
+from gitmem.work.thread import Threads
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -21,14 +23,7 @@ if TYPE_CHECKING:
 _ORDER = ("priority", "created")
 
 
-class Tasks:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._index = store.index
-
-    def get(self, task_id: str) -> Task:
-        return self._index.resolve(Task, task_id)
-
+class Tasks(Threads):
     def create(
         self,
         title: str,
@@ -104,7 +99,15 @@ class Tasks:
             labels = _changed(task.labels, add_labels, remove_labels)
             return replace(task, labels=labels, after=after, **fields)
 
-        task = self._change("task.update", task_id, edit, reason, if_version, token)
+        task = self._change(
+            "task.update",
+            task_id,
+            edit,
+            reason,
+            if_version,
+            token,
+            finishing=given["status"] == "done",
+        )
         if status:
             claims.focus(self._store, task, on=task.status == "active")
         return task
@@ -114,13 +117,22 @@ class Tasks:
         task_id: str,
         *,
         reason: str = "",
+        force: bool = False,
         if_version: int | str | None = None,
         token: str | None = None,
     ) -> Task:
+        """Refused while a check is not verified on this working tree, unless a user forces it."""
+        if force:
+            edits.require_user(self._store, "finish a task that is not verified")
+            if not reason.strip():
+                raise InvalidError("An override needs its reason.", "Give one with -m.")
+
         def edit(tx: Transaction, task: Task) -> Task:
+            is_overridden = force and Progress(self._store).of(task).unsettled()
+            task = replace(task, override=reason) if is_overridden else task
             return replace(task, status="done", resolution=reason or task.resolution)
 
-        return self._change("task.done", task_id, edit, reason, if_version, token)
+        return self._change("task.done", task_id, edit, reason, if_version, token, finishing=True)
 
     def claim(
         self,
@@ -144,20 +156,24 @@ class Tasks:
                     f"{task.id} is {task.status}.",
                     f"Reopen it with `gitmem task update {task.id} --status open`.",
                 )
-            held = task.live_claim(tx.now)
-            if held and not force:
+            if (held := task.live_claim(tx.now)) and not force:
                 raise claims.taken(task, held)
-            claimed = replace(task, status="active", claim=claims.new_claim(tx, task, ttl))
-            claimed = tx.put(claimed, reason=f"taken from {claims.describe(held)}" if held else "")
-            for handoff in self._index.select(Handoff, task=task.id, status="open"):
-                tx.put(replace(handoff, status="accepted"))
-            return claimed
+            return self._take(tx, task, ttl)
 
-        task = self._store.write("task.claim", change)
-        claims.focus(self._store, task)
-        if blockers := self.blockers(task):
-            self._store.notify(f"{task.id} still waits for {', '.join(blockers)}.")
-        return task
+        return self._taken(self._store.write("task.claim", change))
+
+    def claim_next(self, *, label: str | None = None, ttl: str | None = None) -> Task:
+        """Take the first ready task that is meant for nobody else. No two callers get the same."""
+        own = people.names_of(self._store) | {""}
+
+        def change(tx: Transaction) -> Task:
+            driven = {goal.task for goal in self._index.select(Goal)}
+            for task in self.ready(label=label, delegations=True):
+                if people.plain(task.assignee) in own and task.id not in driven:
+                    return self._take(tx, task, ttl)
+            raise NotFoundError("No task is ready for you.", "`gitmem task list` shows the rest.")
+
+        return self._taken(self._store.write("task.claim", change))
 
     def renew(self, task_id: str, *, ttl: str | None = None, token: str | None = None) -> Task:
         """Extend the caller's claim, even an expired one that nobody else has taken."""
@@ -193,7 +209,9 @@ class Tasks:
         waiting = self._waiting(task.after)
         return [other for other in task.after if other in waiting]
 
-    def ready(self, *, label: str | None = None, limit: int = 0) -> list[Task]:
+    def ready(
+        self, *, label: str | None = None, limit: int = 0, delegations: bool = False
+    ) -> list[Task]:
         """Tasks that wait for nothing and nobody holds: open ones, and ones whose claim ran out."""
         now, waiting = times.now(), self._waiting(None)
         found = [
@@ -204,6 +222,7 @@ class Tasks:
             if (task.status == "open" or task.claim)
             and not task.live_claim(now)
             and waiting.isdisjoint(task.after)
+            and (delegations or not task.delegated_by)
         ]
         return found[: limit or None]
 
@@ -218,6 +237,7 @@ class Tasks:
         priority: int | None = None,
         limit: int = 0,
     ) -> Sequence[Task]:
+        """Delegations are left out, unless you ask for `all` or for an assignee's."""
         return self._index.select(
             Task,
             status=status or (None if all else UNFINISHED),
@@ -225,9 +245,25 @@ class Tasks:
             assignee=assignee,
             parent=parent and self.get(parent).id,
             priority=priority,
+            delegated_by=None if all or assignee else False,
             order=_ORDER,
             limit=limit,
         )
+
+    def _take(self, tx: Transaction, task: Task, ttl: str | None) -> Task:
+        held, name = task.live_claim(tx.now), people.own_name(tx)
+        claimed = replace(task, status="active", claim=claims.new_claim(tx, task, ttl))
+        reason = f"taken from {claims.describe(held)}" if held else ""
+        claimed = tx.put(people.joined(claimed, name), reason=reason)
+        for handoff in self._index.select(Handoff, task=task.id, status="open"):
+            tx.put(replace(handoff, status="accepted", answered_by=name))
+        return claimed
+
+    def _taken(self, task: Task) -> Task:
+        claims.focus(self._store, task)
+        if blockers := self.blockers(task):
+            self._store.notify(f"{task.id} still waits for {', '.join(blockers)}.")
+        return task
 
     def _waiting(self, among: Sequence[str] | None) -> set[str]:
         """Unfinished tasks. An unreadable one counts, and a deleted one does not."""
@@ -242,11 +278,15 @@ class Tasks:
         reason: str,
         if_version: int | str | None,
         token: str | None,
+        *,
+        finishing: bool = False,
     ) -> Task:
         def change(tx: Transaction) -> Task:
-            task = self.get(task_id)
+            task = seen = self.get(task_id)
             check_version(task, if_version)
-            return tx.put(rules.checked(tx, task, edit(tx, task), token), reason=reason)
+            if finishing and not task.finished:  # what was captured becomes its evidence now
+                seen = Progress(self._store, self._sightings).with_sightings(task)
+            return edits.put(tx, task, rules.checked(tx, seen, edit(tx, seen), token), reason)
 
         return self._store.write(op, change)
 

@@ -20,6 +20,7 @@ class Client:
         tools = self.home / "bin"
         tools.mkdir(exist_ok=True)
         for name in ("node", "git"):
+            (tools / name).unlink(missing_ok=True)
             (tools / name).symlink_to(shutil.which(name))
         self.env = {
             "HOME": str(self.home),

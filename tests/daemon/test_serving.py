@@ -154,8 +154,17 @@ def test_it_never_writes_to_the_personal_store_for_a_client(repo):
 
 
 def test_the_daemon_shows_a_proposal_to_its_author_only(repo):
+    scout = actor("scout", "run-1")
     repo.run("config", "review", "agents")
     program(repo, "daemon", "start")
-    assert "Proposed in" in program(repo, "remember", "Use cents", env=actor("scout")).stderr
-    listed = [program(repo, "memory", "list", env=env).stdout for env in (actor("scout"), None)]
+    assert "Proposed in" in program(repo, "remember", "Use cents", env=scout).stderr
+    listed = [program(repo, "memory", "list", env=env).stdout for env in (scout, None)]
     assert ["Use cents" in each for each in listed] == [True, False]
+
+
+def test_a_rule_runs_in_the_callers_process_and_never_in_the_daemon(repo):
+    program(repo, "daemon", "start")
+    task = repo.task()
+    program(repo, "task", "step", "add", task, "One", "--verify", 'test "$CALLER" = me')
+    program(repo, "task", "verify", task, env={"CALLER": "me"})
+    program(repo, "task", "done", task)

@@ -7,12 +7,13 @@ from typing import TypeVar
 
 from gitmem.capture.episodes.spans import Span, divide
 from gitmem.capture.episodes.timeline import Entry, Timeline, is_unfinished, listed
-from gitmem.capture.paths import is_inside, with_tilde
+from gitmem.capture.paths import is_inside
 from gitmem.records import values
 from gitmem.records.base import TITLE_WIDTH, shorten
 from gitmem.records.session import OUTCOMES, Episode, Run, Session
 from gitmem.records.trace import Trace
 from gitmem.store.preferences import DEFAULT_SHARE, SHARE_LEVELS
+from gitmem.system import with_tilde
 
 LOCAL = "local"  # the level of this clone's own view, which holds nothing back
 
@@ -120,6 +121,7 @@ def _episode(timeline: Timeline, span: Span, level: str, room: int) -> Episode:
         follows=span.follows,
         branch=_latest(traces, "branch"),
         files=tuple(sorted(kept_files)),
+        subagents=tuple(sorted({values.line(trace.subagent) for trace in traces} - {""}))[:20],
         evidence=tuple(sorted(kept_evidence, key=lambda run: order[run.id])),
         commands=tuple(sorted(kept_commands, key=lambda run: order[run.id])),
         omitted=left_out or None,

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from gitmem.capture.episodes.checks import checks_in
 from gitmem.capture.episodes.runners import Check
-from gitmem.capture.episodes.signatures import signature
 from gitmem.records import times
+from gitmem.records.signatures import signature
 from gitmem.records.trace import LISTED, Trace
 from gitmem.store.ledger import Ledger, read_lines
 from gitmem.store.pending import QUIET

@@ -1,7 +1,7 @@
 import pytest
 
 from gitmem.capture.episodes.checks import checks_in
-from gitmem.capture.episodes.signatures import signature
+from gitmem.records.signatures import signature
 from gitmem.records.trace import Trace
 from tests.events import Run
 

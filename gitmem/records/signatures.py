@@ -2,8 +2,8 @@
 
 import re
 
-from gitmem.capture.paths import with_tilde
 from gitmem.records.base import shorten
+from gitmem.system import with_tilde
 
 _WIDTH = 160
 # In order of preference, each with whether the last such line is the telling one.

@@ -1,0 +1,54 @@
+"""Captured commands that passed on the files as they are now.
+
+A hook has no time to hash the working tree, so this goes by the files' change times, which no
+program can set back. Any doubt means that the command is run again.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+from pathlib import Path
+
+from gitmem.capture.traces import Traces
+from gitmem.git.repo import Repo
+from gitmem.records.trace import Trace
+
+_SLACK = 0.01  # seconds by which a file's time may lag the clock
+
+
+def passing_runs(repo: Repo, traces: Traces, commands: Collection[str]) -> dict[str, Trace]:
+    place = repo.location.worktree_name
+    runs = ((trace, since) for trace, since in traces.own_commands() if trace.worktree == place)
+    latest = {t.command.strip(): (t, since) for t, since in runs if not t.cwd}
+    passed = {c: latest[c] for c in commands if c in latest and latest[c][0].exit_code == 0}
+    if not passed or not repo.location.worktree:
+        return {}
+    tracked, others = _last_changes(repo, repo.location.worktree)
+    # It began after the event before it. While it ran, it may have left untracked files.
+    return {
+        command: trace
+        for command, (trace, since) in passed.items()
+        if tracked < _epoch(since) and others < _epoch(trace.at)
+    }
+
+
+def _last_changes(repo: Repo, root: Path) -> tuple[float, float]:
+    """Of the tracked files; and of the untracked ones and the folders, which show deletions."""
+    tracked = repo.git.fields("ls-files", "-z", "--recurse-submodules")
+    untracked = repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
+    folders = {path.rpartition("/")[0] for path in (*tracked, *untracked)}
+    folders |= {str(parent) for folder in folders for parent in Path(folder).parents}
+    return _latest(root, tracked) + _SLACK, _latest(root, [*untracked, *folders]) + _SLACK
+
+
+def _latest(root: Path, paths: Collection[str]) -> float:
+    def changed(file: Path) -> float:
+        try:
+            return file.lstat().st_ctime
+        except OSError:  # deleted, at the latest when its folder last changed
+            return changed(file.parent)
+
+    return max((changed(root / path) for path in paths), default=0)
+
+
+def _epoch(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()

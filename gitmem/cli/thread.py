@@ -1,0 +1,133 @@
+"""The task commands for steps, requirements, decisions, failures and who is on a task."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+import click
+
+from gitmem.cli.common import (
+    FREE_TEXT,
+    json_option,
+    open_store,
+    reason_option,
+    show_task,
+    stacked,
+    text_or_stdin,
+    token_option,
+    version_option,
+)
+
+_id = click.argument("task_id", metavar="ID")
+_number = click.argument("name", metavar="NUMBER")
+_RULE = (
+    click.option("--verify", metavar="CMD", help="A shell command that must exit 0."),
+    click.option("--file", metavar="GLOB", help="A file that must exist, from the root."),
+    click.option("--contains", metavar="TEXT", help="What that file must have in it."),
+    click.option("--absent", metavar="GLOB", help="A file that must not exist."),
+    click.option("--git", metavar="STATE", help="clean, pushed, branch:NAME or merged:REV."),
+    click.option("--sign-off/--no-sign-off", default=None, help="Also needs a user's sign-off."),
+    click.option("--timeout", metavar="DURATION", help="The command's time limit."),
+    click.option("--note", metavar="TEXT", help="More about it, for whoever does it."),
+    click.option("--before", metavar="NUMBER", help="Put it before this one."),
+)
+_VERBS = {
+    "done": "Sign off a {}. From an agent, this is only a report.",
+    "skip": "Let the task be done without a {}. It needs a reason.",
+    "remove": "Take out a {}.",
+    "confirm": "Stand behind an agent's {}, or its proposed change to one.",
+    "reject": "Turn down an agent's {}, or its proposed change to one.",
+}
+_guards = stacked(reason_option, version_option, token_option, json_option)
+_who = click.argument("name", metavar="[NAME]", default="")
+
+
+def _change(method: str, part: str, task_id: str, as_json: bool, **options: Any) -> None:
+    """Call that method of `tasks`, and show the part of the task's thread that it changes."""
+    store = open_store()
+    options |= {"text": text_or_stdin(options["text"])} if "text" in options else {}
+    show_task(store, attrgetter(method)(store.tasks)(task_id, **options), as_json, part)
+
+
+def _add_verb(group: click.Group, verb: str, help: str, *parameters: Callable[[Any], Any]) -> None:
+    field = f"{group.name}s"
+
+    @group.command(verb, help=help, context_settings=FREE_TEXT if verb == "add" else {})
+    @stacked(_id, *parameters, _guards)
+    def command(**given: Any) -> None:
+        _change(f"{field}.{verb}", field.title(), **given)
+
+
+@click.group()
+def step() -> None:
+    """Plan a task as ordered steps, each with a rule that proves it."""
+
+
+@click.group()
+def requirement() -> None:
+    """Say what must hold before a task is done."""
+
+
+for _group in (step, requirement):
+    _help = f"Add a {_group.name}. With no rule, it needs a user's sign-off."
+    _add_verb(_group, "add", _help, click.argument("title"), *_RULE)
+    _help = f"Change a {_group.name}. An empty value drops a condition."
+    _title = click.option("--title", metavar="TEXT", help="A new title.")
+    _add_verb(_group, "update", _help, _number, _title, *_RULE)
+    for _verb, _help in _VERBS.items():
+        _add_verb(_group, _verb, _help.format(_group.name), _number)
+
+
+@click.group()
+def decision() -> None:
+    """Record what was decided on a task, and why."""
+
+
+_older = click.option(
+    "--supersedes", default="", metavar="NUMBER", help="The one that it replaces."
+)
+_help = "Add a decision; -m says why. An agent's is only proposed."
+_add_verb(decision, "add", _help, click.argument("text"), _older)
+_add_verb(decision, "confirm", "Make a decision active.", _number)
+_add_verb(decision, "reject", "Turn down a decision.", _number)
+
+
+@click.command(context_settings=FREE_TEXT)
+@_id
+@click.argument("text")
+@click.option("--dead-end", is_flag=True, help="It is not worth another try.")
+@click.option("--step", default="", metavar="NUMBER", help="The step that it was for.")
+@_guards
+def fail(**given: Any) -> None:
+    """Record what was tried and failed; -m says why."""
+    _change("fail", "Tried and failed", **given)
+
+
+@click.command()
+@stacked(_id, _who, _guards)
+def join(**given: Any) -> None:
+    """Add a participant, by default you."""
+    _change("join", "", **given)
+
+
+@click.command()
+@stacked(_id, _who, _guards)
+def leave(**given: Any) -> None:
+    """Take off a participant, by default you."""
+    _change("leave", "", **given)
+
+
+@click.command(context_settings=FREE_TEXT)
+@_id
+@click.argument("title")
+@click.option("--to", required=True, metavar="NAME", help="The agent or person to do it.")
+@click.option("--objective", default="", metavar="TEXT", help="What done looks like.")
+@json_option
+def delegate(task_id: str, title: str, to: str, objective: str, as_json: bool) -> None:
+    """Give part of a task to someone, out of the default lists."""
+    store = open_store()
+    part = store.tasks.delegate(task_id, title, to, objective=text_or_stdin(objective))
+    show_task(store, part, as_json)
+
+
+COMMANDS = (step, requirement, decision, fail, join, leave, delegate)

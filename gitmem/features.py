@@ -1,0 +1,119 @@
+"""The API's attributes, one for each feature. Each is imported when it is first used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitmem.admin.workspace import Workspace
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.admin.background import Jobs
+    from gitmem.admin.settings import Settings
+    from gitmem.capture.sessions import Episodes, Sessions
+    from gitmem.capture.traces import Traces
+    from gitmem.goals.goals import Goals
+    from gitmem.memory.curated import Curated
+    from gitmem.memory.memories import Memories
+    from gitmem.review.reviews import Reviews
+    from gitmem.sync.conflicts import Conflicts
+    from gitmem.work.checkpoints import Checkpoints
+    from gitmem.work.collaborations import Collaborations
+    from gitmem.work.handoffs import Handoffs
+    from gitmem.work.tasks import Tasks
+
+
+class Features:
+    _workspace: Workspace
+
+    @property
+    def tasks(self) -> Tasks:
+        return self._workspace.tasks()
+
+    @property
+    def goals(self) -> Goals:
+        from gitmem.goals.goals import Goals
+
+        return Goals(self._workspace)
+
+    @property
+    def collabs(self) -> Collaborations:
+        from gitmem.work.collaborations import Collaborations
+
+        return Collaborations(self._current())
+
+    @property
+    def memories(self) -> Memories:
+        from gitmem.memory.memories import Memories
+
+        return Memories(self._workspace.visible(), self._workspace.personal, self._workspace.origin)
+
+    @property
+    def curated(self) -> Curated:
+        from gitmem.memory.curated import Curated
+
+        return Curated(self._workspace.visible(), self._workspace.personal)
+
+    @property
+    def reviews(self) -> Reviews:
+        from gitmem.admin.background import sync
+        from gitmem.review.reviews import Reviews
+
+        return Reviews(self._current(), lambda: sync(self._current()))
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        from gitmem.work.checkpoints import Checkpoints
+
+        return Checkpoints(self._current())
+
+    @property
+    def handoffs(self) -> Handoffs:
+        from gitmem.work.handoffs import Handoffs
+
+        return Handoffs(self._current())
+
+    @property
+    def conflicts(self) -> Conflicts:
+        from gitmem.admin.editing import checked
+        from gitmem.sync.conflicts import Conflicts
+
+        return Conflicts(self._current(), checked)
+
+    @property
+    def settings(self) -> Settings:
+        from gitmem.admin.settings import Settings
+
+        return Settings(self._store, self._workspace.seen, self._workspace.personal)
+
+    @property
+    def sessions(self) -> Sessions:
+        from gitmem.capture.sessions import Sessions
+
+        return Sessions(self._current(), self._workspace.trace_index)
+
+    @property
+    def episodes(self) -> Episodes:
+        from gitmem.capture.sessions import Episodes
+
+        return Episodes(self._current(), self._workspace.trace_index)
+
+    @property
+    def traces(self) -> Traces:
+        from gitmem.capture.traces import Traces
+
+        return Traces(self._current(), self._workspace.trace_index)
+
+    @property
+    def jobs(self) -> Jobs:
+        from gitmem.admin.background import Jobs
+
+        self._workspace.record_commits()
+        return Jobs(self._store)
+
+    @property
+    def _store(self) -> Store:
+        return self._workspace.store
+
+    def _current(self) -> Store:
+        return self._workspace.current()

@@ -1,0 +1,82 @@
+"""Comparing two snapshots, each laid over its commit."""
+
+import json
+from dataclasses import dataclass
+
+from gitmem.errors import NotFoundError
+from gitmem.git.entry import SUBMODULE, Entry
+from gitmem.git.private import PrivateRepo
+from gitmem.git.repo import Repo
+from gitmem.git.snapshot import Snapshot, set_index_entries
+from gitmem.git.worktree import FileState
+
+_PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
+_ACTIONS = {"A": "added", "D": "deleted"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    files: dict[str, str]  # added, deleted or modified, by path
+    patch: str
+
+
+def compare(repo: Repo, old: Snapshot, new: Snapshot) -> Comparison:
+    """The trees are made in a scratch folder, so that neither repository gains an object."""
+    private = PrivateRepo(repo)
+    stores = (repo.location.common_dir / "objects", private.git.folder / "objects")
+    with private.scratch_folder() as scratch:
+        git = repo.git.using(
+            *(
+                "-c",
+                "core.splitIndex=false",
+                "-c",
+                "index.sparse=false",
+                "-c",
+                "core.quotePath=off",
+            ),
+            *("-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"),
+            GIT_INDEX_FILE=str(scratch / "index"),
+            GIT_OBJECT_DIRECTORY=str(scratch),
+            GIT_ALTERNATE_OBJECT_DIRECTORIES=":".join(
+                json.dumps(str(folder), ensure_ascii=False) for folder in stores
+            ),
+        )
+        trees = []
+        for snapshot in (old, new):
+            if snapshot.bundle and git.maybe("cat-file", "-e", snapshot.commit) is None:
+                (scratch / "bundle").write_bytes(snapshot.bundle)
+                git.maybe("bundle", "unbundle", str(scratch / "bundle"))
+            if git.maybe("read-tree", snapshot.commit or "--empty") is None:
+                raise _missing(snapshot)
+            set_index_entries(git, {path: state.work for path, state in snapshot.files.items()})
+            trees.append(git.text("write-tree", "--missing-ok"))
+        rows = git.fields("diff-tree", "-r", "-z", "--name-status", "--no-renames", *trees)
+        patch = git.output("diff-tree", "-p", *_PLAIN, *trees).decode(errors="surrogateescape")
+    actions = (_ACTIONS.get(letter, "modified") for letter in rows[::2])
+    return Comparison(dict(zip(rows[1::2], actions, strict=True)), patch)
+
+
+def over_head(repo: Repo, snapshot: Snapshot, also: list[str]) -> Snapshot:
+    """The same files, as uncommitted changes to HEAD. It names the paths in `also` too."""
+    objects, (branch, head) = repo.objects, repo.location.head()
+    if snapshot.commit and not objects.has(snapshot.commit):
+        raise _missing(snapshot)
+    now, then = (commit and objects.tree_of(commit) for commit in (head, snapshot.commit))
+
+    def entry(tree: str, path: str) -> Entry | None:
+        return objects.entry(tree, path) if tree else None
+
+    files = {}
+    for path in {*also, *snapshot.files, *(row[0] for row in objects.diff(now, then))}:
+        base, own = entry(now, path), snapshot.files.get(path)
+        state = FileState(base, base, own.work if own else entry(then, path))
+        if all(each.mode != SUBMODULE for each in state.entries()):
+            files[path] = own if own and own.base == base else state
+    return Snapshot(head, branch, files)
+
+
+def _missing(snapshot: Snapshot) -> NotFoundError:
+    return NotFoundError(
+        f"The commit {snapshot.commit[:10]} is not in this clone.",
+        "Fetch it, or run `gitmem checkpoint restore` on its checkpoint first.",
+    )

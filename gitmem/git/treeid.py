@@ -1,0 +1,84 @@
+"""The id that git would give a working tree, were all of it committed. Nothing is written."""
+
+import hashlib
+import os
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.git.entry import EXECUTABLE, FILE, SUBMODULE, SYMLINK, TREE, Entry
+from gitmem.git.repo import Repo
+from gitmem.git.worktree import blobs_on_disk, uncommitted
+
+_EMPTY = hashlib.sha1(b"tree 0\0").hexdigest()
+
+
+class WorkingTree(NamedTuple):
+    id: str  # so committing the work does not change it
+    tracked: str  # the same without the untracked files
+    commit: str
+    changes: dict[str, Entry | None]  # against that commit
+
+
+def working_tree(repo: Repo) -> WorkingTree:
+    root, (_, commit) = repo.require_worktree(), repo.location.head()
+    base = repo.git.text("rev-parse", f"{commit}^{{tree}}") if commit else None
+    found = uncommitted(repo.git)
+    if not (paths := found.paths()):
+        return WorkingTree(base or _EMPTY, base or _EMPTY, commit, {})
+    blobs, changes = blobs_on_disk(repo.git, paths), dict[str, Entry | None]()
+    has_modes = repo.config().get("core.filemode") != "false"
+    for path in paths:
+        file, state = root / path, found.files.get(path)
+        if path not in blobs:
+            changes[path] = _nested(repo, path) if path in found.left_out else None
+        elif file.is_symlink():
+            changes[path] = Entry(SYMLINK, blobs[path])
+        elif has_modes:
+            changes[path] = Entry(EXECUTABLE if file.stat().st_mode & 0o100 else FILE, blobs[path])
+        else:
+            changes[path] = Entry(
+                state.staged.mode if state and state.staged else FILE, blobs[path]
+            )
+    untracked = {p for p, s in found.files.items() if not s.entries() and not s.intent_to_add}
+    tracked = {path: entry for path, entry in changes.items() if path not in untracked}
+    ids = (_hashed(repo, base, each) or _EMPTY for each in (changes, tracked))
+    return WorkingTree(next(ids), next(ids), commit, changes)
+
+
+def _nested(repo: Repo, path: str) -> Entry | None:
+    """A repository within stands as its commit, or as its own working tree if that differs."""
+    folder = repo.require_worktree() / path
+    with suppress(GitmemError):
+        if (folder / ".git").exists():
+            inner = working_tree(Repo(folder))
+            return Entry(SUBMODULE, inner.id if inner.changes or not inner.commit else inner.commit)
+    return None
+
+
+def _hashed(repo: Repo, base: str | None, changes: dict[str, Entry | None]) -> str | None:
+    entries: dict[str, Entry | None] = {**repo.objects.listing(base)}
+    folders: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+    for path, entry in changes.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            folders[name][rest] = entry
+        elif entry or not _tree_in(entries.get(name)):
+            entries[name] = entry
+    for name, inside in folders.items():
+        if subtree := _hashed(repo, _tree_in(entries.get(name)), inside):
+            entries[name] = Entry(TREE, subtree)
+        elif _tree_in(entries.get(name)):
+            entries[name] = None
+    rows = sorted(
+        (os.fsencode(name) + b"/" * (entry.mode == TREE), os.fsencode(name), entry)
+        for name, entry in entries.items()
+        if entry
+    )
+    data = b"".join(b"%o %b\0%b" % (e.mode, name, bytes.fromhex(e.id)) for _, name, e in rows)
+    return hashlib.sha1(b"tree %d\0%b" % (len(data), data)).hexdigest() if data else None
+
+
+def _tree_in(entry: Entry | None) -> str | None:
+    return entry.id if entry and entry.mode == TREE else None

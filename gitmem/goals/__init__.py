@@ -1,0 +1,1 @@
+"""Goals: tasks that a runner drives to their end with an agent."""

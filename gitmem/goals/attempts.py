@@ -1,0 +1,175 @@
+"""One run of the agent, on a step or on a plan, and what it leaves on record."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from gitmem.admin.workspace import Workspace
+from gitmem.errors import GitmemError, InvalidError
+from gitmem.goals import course, planning, prompts
+from gitmem.goals.agents import Agent, statements
+from gitmem.goals.course import Move
+from gitmem.goals.plans import Plan, last_block, read_plan
+from gitmem.programs import Ran
+from gitmem.records import times
+from gitmem.records.goal import Attempt, Goal
+from gitmem.records.ids import new_id
+from gitmem.records.redact import Redactor
+from gitmem.records.signatures import signature
+from gitmem.records.task import Task
+from gitmem.records.thread import Check, Decision, Failure
+from gitmem.store.preferences import read_preferences
+from gitmem.store.store import Store
+from gitmem.work import approvals, decisions, edits
+from gitmem.work.progress import restated, unseen
+from gitmem.work.runs import Run
+from gitmem.work.verification import Verification, Verifier
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_NOT_RUNNABLE = (126, 127)  # from the shell
+
+
+class Stopped(Exception):
+    """The goal was paused or cancelled, or its lease was lost."""
+
+
+@dataclass
+class Attempts:
+    workspace: Workspace
+    store: Store  # acting as the agent
+    agent: Agent
+    run: Run
+    lock: int
+    goes_on: Callable[[], bool]
+    planned: set[str] = field(default_factory=set, init=False)  # the ids in this run's plans
+    _output: str = field(default="", init=False)  # of the last failure; it is never stored
+
+    def make(self, goal: Goal, move: Move) -> None:
+        check, started = move.check if move.action == "step" else None, time.monotonic()
+        name = check.id if check else move.action
+        number = len(course.tried(goal, name)) + 1
+        attempt = Attempt(id=new_id("i"), step=name, agent=self.agent.name, round=goal.round)
+        what = f"{check.title} (attempt {number} of {goal.max_attempts})" if check else "Planning"
+        self.store.notify(f"{what}: {self.agent.name} is at work.")
+        self._note(goal, attempt := replace(attempt, at=times.now()), lambda tx, goal: goal)
+        ran = self.ask(goal, move)
+        fault, plan = self._fault_of(ran), None
+        if check and not fault:
+            fault = self._verified(goal, check)
+        elif not fault:
+            try:
+                plan = read_plan(last_block(ran.output), self.agent.actor)
+                self.planned |= {each.id for each in (*plan.steps, *plan.requirements)}
+            except InvalidError as error:
+                fault = error.cause
+        self.store.notify(f"  failed: {fault}" if fault else "  passed")
+        saved = self.run.save(self.store, f"After {what}") if check else ""
+        result, seconds = "failed" if fault else "passed", round(time.monotonic() - started)
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            return self._with_outcome(tx, goal, check, ran, fault and f"{what}: {fault}", plan)
+
+        self._note(goal, replace(attempt, result=result, seconds=seconds, checkpoint=saved), edit)
+
+    def ask(self, goal: Goal, move: Move) -> Ran:
+        facts = {"GITMEM_GOAL": goal.id, "GITMEM_TASK": goal.task, "GITMEM_PHASE": move.action}
+        facts["GITMEM_STEP"] = move.check.title if move.check else ""
+        limit = times.seconds_in(goal.step_timeout)
+        limit = limit if move.action == "reflect" else min(limit, course.time_left(goal))
+        prompt = prompts.prompt_for(move, self.workspace, goal, self._output)
+        folder, self._output = self.store.repo.require_worktree(), ""
+        ran = self.agent.run(prompt, folder, facts, limit, self.goes_on, self.lock)
+        if ran.exit_code in _NOT_RUNNABLE:
+            raise GitmemError(
+                f"The agent could not be run: {self._tail(ran.errors)}",
+                "Check `gitmem config goal.agent`.",
+            )
+        self._check_in()
+        return ran
+
+    def verify(self, task: Task, checks: Sequence[Check]) -> Verification:
+        """The runner is outside the agent's sandbox, so it runs only what a user has approved."""
+        if approvals.lacking(self.store, task, checks, by_user=True):
+            return Verification(task, [])
+        verifier = Verifier(self.store.acting_as("verifier"), unseen, "", self.goes_on, self.lock)
+        found = verifier.verify(task, checks)
+        self._check_in()
+        self._output = "\n".join(filter(None, (each.output for each in found.results)))
+        return found
+
+    def _verified(self, goal: Goal, check: Check) -> str:
+        """Why it failed, if it did. The agent may have changed the task meanwhile."""
+        task = self.store.index.resolve(Task, goal.task)
+        now = [each for each in task.checks if each.id == check.id and each.is_automatic]
+        results = self.verify(task, now).results if now else []
+        return next((each.detail for each in results if each.outcome != "passed"), "")
+
+    def _with_outcome(
+        self,
+        tx: Transaction,
+        goal: Goal,
+        check: Check | None,
+        ran: Ran,
+        fault: str,
+        plan: Plan | None,
+    ) -> Goal:
+        task = new = self.store.index.resolve(Task, goal.task)
+        said = [*statements(ran.output)]
+        told = {each.text for each in task.failures} | {each.text for each in task.decisions}
+        blank = Failure(text="", step=check.id if check else "", by=tx.actor.name, at=tx.now)
+        failures = [replace(blank, text=fault, reason=_diagnosis(said))] if fault else []
+        for kind, text, why in (each for each in said if each[1] not in told):
+            if kind == "DEAD END":
+                failures.append(replace(blank, type="dead-end", text=text, reason=why))
+            elif kind == "DECISION":
+                new = decisions.added(tx, new, Decision(id=new_id("i"), text=text, reason=why))
+        new = replace(
+            new, failures=(*new.failures, *(replace(f, id=new_id("i")) for f in failures))
+        )
+        for step in new.steps:
+            if check and not fault and step.id == check.id and step.status == "pending":
+                new = restated(
+                    edits.with_item(new, "steps", step.id, replace(step, status="reported"))
+                )
+        edits.put(tx, task, new)
+        return planning.given(tx, goal, new, plan) if plan else goal
+
+    def _fault_of(self, ran: Ran) -> str:
+        """Unless the agent finished, nothing is verified: a weak rule would pass half the work."""
+        if ran.exit_code == 0:
+            return ""
+        self._output = self._tail(f"{ran.output}\n{ran.errors}")
+        how = "ran out of time" if ran.exit_code is None else f"exited {ran.exit_code}"
+        error = (
+            "" if read_preferences(self.store.folder).share == "none" else signature(self._output)
+        )
+        return f"the agent {how}{error and f': {error}'}"
+
+    def _tail(self, text: str) -> str:
+        cleaned = Redactor(read_preferences(self.store.folder).redact).text(text)
+        return "\n".join(row[:300] for row in cleaned.strip().splitlines()[-30:])
+
+    def _check_in(self) -> None:
+        if not self.goes_on():
+            raise Stopped
+
+    def _note(
+        self, goal: Goal, attempt: Attempt, edit: Callable[[Transaction, Goal], Goal]
+    ) -> None:
+        def change(tx: Transaction) -> None:
+            now = edit(tx, self.store.index.resolve(Goal, goal.id))
+            attempts = {each.id: each for each in (*now.attempts, attempt)}
+            tx.put(
+                replace(now, attempts=(*attempts.values(),)), item=attempt.id, text=attempt.result
+            )
+
+        self.store.write("goal.attempt", change)
+
+
+def _diagnosis(said: Sequence[tuple[str, str, str]]) -> str:
+    return "\n".join(text for kind, text, _ in said if kind == "DIAGNOSIS")

@@ -1,0 +1,74 @@
+"""What a goal needs next. It is worked out from the records alone, so any runner can carry on."""
+
+from typing import NamedTuple
+
+from gitmem.records import times
+from gitmem.records.goal import PLANNING, Attempt, Goal
+from gitmem.records.task import Task
+from gitmem.records.thread import Check
+
+
+class Move(NamedTuple):
+    action: str  # plan, replan, step, finish or wait; and from the runner again, done or reflect
+    check: Check | None = None
+    why: str = ""
+
+
+def next_move(goal: Goal, task: Task) -> Move:
+    resume = f"`gitmem goal resume {goal.id}` gives it its limits afresh."
+    check = next((each for each in task.checks if _needs_work(task, each)), None)
+    for step in task.steps:
+        if step == check:
+            break
+        if step.sign_off and task.state_of(step) == "reported":
+            return wait_for_sign_off(task, [step])
+    if task.steps and not check:
+        return Move("finish")
+    if time_left(goal) <= 0:
+        return Move("wait", why=f"It has used its {goal.max_time}. {resume}")
+    if not check:
+        if len(tried(goal, "plan")) < goal.max_attempts:
+            return Move("plan")
+        return Move("wait", why=f"The agent wrote no plan that can be read. {resume}")
+    if (count := len(tried(goal, check.id))) < goal.max_attempts:
+        return Move("step", check)
+    why = f"{check.title!r} still fails after {count} attempt{'s' * (count != 1)}."
+    if sum(each.step == "replan" for each in _counted(goal)) < goal.max_replans:
+        return Move("replan", check, why)
+    return Move("wait", why=f"{why} Mend it or the plan; {resume}")
+
+
+def wait_for_sign_off(task: Task, checks: list[Check]) -> Move:
+    def command(check: Check) -> str:
+        noun, items = (
+            ("step", task.steps) if check in task.steps else ("requirement", task.requirements)
+        )
+        return f"{check.title!r} with `gitmem task {noun} done {task.id} {items.index(check) + 1}`"
+
+    return Move("wait", why=f"A user must sign off {', and '.join(map(command, checks[:5]))}.")
+
+
+def tried(goal: Goal, step: str) -> list[Attempt]:
+    """Since the last plan."""
+    attempts = _counted(goal)
+    planned = [n for n, a in enumerate(attempts) if a.step in PLANNING and a.result == "passed"]
+    return [each for each in attempts[max(planned, default=0) :] if each.step == step]
+
+
+def time_left(goal: Goal) -> int:
+    spent = sum(each.seconds or 0 for each in goal.attempts if each.round == goal.round)
+    return times.seconds_in(goal.max_time) - spent
+
+
+def _counted(goal: Goal) -> list[Attempt]:
+    """One that was interrupted is no fault of the agent's."""
+    return [a for a in goal.attempts if a.round == goal.round and a.result in ("passed", "failed")]
+
+
+def _needs_work(task: Task, check: Check) -> bool:
+    """A requirement is worked on only once the last check has found it unmet."""
+    state = task.state_of(check)
+    if state == "failed" or check not in task.steps:
+        return state == "failed"
+    is_only_said = check.is_automatic and not task.proofs_of(check)
+    return state == "pending" or (state == "reported" and is_only_said)

@@ -1,0 +1,233 @@
+"""The goal commands, as the API offers them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from gitmem.admin.workspace import Workspace
+from gitmem.errors import GitmemError, InvalidError
+from gitmem.goals import planning
+from gitmem.goals.plans import Plan, read_plan
+from gitmem.records.checkpoint import Checkpoint
+from gitmem.records.goal import OVER, Goal
+from gitmem.records.ids import new_id
+from gitmem.records.schema import Data
+from gitmem.records.task import Task
+from gitmem.records.thread import Check, Failure
+from gitmem.store.version import check_version
+from gitmem.work import approvals, claims, edits, runs
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+Version = int | str | None
+
+
+@dataclass(frozen=True)
+class Course:
+    """A goal, with what its task holds for it."""
+
+    goal: Goal
+    task: Task  # with its statuses as they are here
+    checkpoints: Sequence[Checkpoint]
+    unapproved: Sequence[Check]
+
+    def to_json(self) -> Data:
+        task = self.task.to_json()
+        shared = ("steps", "requirements", "failures", "evidence")
+        return (
+            self.goal.to_json()
+            | {name: task[name] for name in shared}
+            | {"lease": task["claim"], "checkpoints": [each.id for each in self.checkpoints]}
+            | {"unapproved": [check.verify for check in self.unapproved]}
+        )
+
+
+class Goals:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._store = workspace, workspace.current()
+        self._index = self._store.index
+
+    def get(self, goal_id: str) -> Goal:
+        return self._index.resolve(Goal, goal_id)
+
+    def course(self, goal_id: str) -> Course:
+        goal, tasks = self.get(goal_id), self._workspace.tasks()
+        task = tasks.get(goal.task)
+        checkpoints = self._index.select(Checkpoint, task=task.id, order=["sequence"])
+        return Course(goal, tasks.assess(task)[0], checkpoints, tasks.unapproved(task.id))
+
+    def create(
+        self,
+        title: str = "",
+        *,
+        objective: str = "",
+        plan: str | None = None,
+        task: str | None = None,
+        max_attempts: int | None = None,
+        max_replans: int | None = None,
+        step_timeout: str | None = None,
+        max_time: str | None = None,
+    ) -> Goal:
+        """With a task of its own, or for an existing one. `plan` is the plan's text."""
+        read = None if plan is None else read_plan(plan, self._store.actor.name)
+        limits = _limits(max_attempts, max_replans, step_timeout, max_time)
+
+        def change(tx: Transaction) -> Goal:
+            if task is None:
+                work = tx.put(Task(id=new_id(Task.prefix), title=title, objective=objective))
+            elif (work := self._index.resolve(Task, task)).finished:
+                raise GitmemError(f"{work.id} is {work.status}.", "Reopen it first.")
+            for other in self._index.select(Goal, task=work.id):
+                if other.status not in OVER:
+                    raise GitmemError(f"{work.id} has the goal {other.id}.", "Run that one.")
+            goal = Goal(id=new_id(Goal.prefix), title=title or work.title, task=work.id, **limits)
+            goal = replace(goal, objective=objective or work.objective)
+            return tx.put(planning.given(tx, goal, work, read) if read else goal)
+
+        return self._planned(self._store.write("goal.create", change), read)
+
+    def plan(self, goal_id: str, plan: str, *, if_version: Version = None) -> Goal:
+        """In place of the steps that are not done. An agent's waits for approval."""
+        read = read_plan(plan, self._store.actor.name)
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            goal = planning.given(tx, goal, self._index.resolve(Task, goal.task), read)
+            return _reopened(goal, afresh=True) if tx.actor.is_user else goal
+
+        return self._planned(self._change("plan", goal_id, edit, if_version), read)
+
+    def approve(self, goal_id: str, *, if_version: Version = None) -> Goal:
+        """Adopt the proposed plan, and let all of the goal's commands run on this machine."""
+        edits.require_user(self._store, "approve a plan")
+        commands: list[str] = []
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            task = planning.adopt(tx, goal, keep_users=False)
+            commands[:] = (check.verify for check in task.checks)
+            goal = replace(goal, proposed_plan=(), proposed_requirements=())
+            return _reopened(goal) if goal.status == "waiting" else goal
+
+        goal = self._change("approve", goal_id, edit, if_version)
+        approvals.approve(self._store, commands)
+        return goal
+
+    def reject(self, goal_id: str, *, reason: str = "", if_version: Version = None) -> Goal:
+        """Turn down the proposed plan. The next one is written with that in view."""
+        edits.require_user(self._store, "reject a plan")
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            if not goal.proposed_plan:
+                raise GitmemError(
+                    f"{goal.id} has no proposed plan.", f"See `gitmem show {goal.id}`."
+                )
+            task, titles = (
+                self._index.resolve(Task, goal.task),
+                (s.title for s in goal.proposed_plan),
+            )
+            turned = Failure(id=new_id("i"), text=f"A rejected plan: {'; '.join(titles)}")
+            turned = replace(turned, type="dead-end", reason=reason, by=tx.actor.name, at=tx.now)
+            edits.put(tx, task, replace(task, failures=(*task.failures, turned)), reason)
+            return _reopened(replace(goal, proposed_plan=(), proposed_requirements=()), afresh=True)
+
+        return self._change("reject", goal_id, edit, if_version, reason)
+
+    def run(
+        self,
+        goal_id: str,
+        *,
+        agent: str = "",
+        sync: bool = False,
+        force: bool = False,
+        auto_approve: bool = False,
+        restore: bool = True,
+        reflect: bool = True,
+    ) -> Goal:
+        """Returns once it is done, waiting, paused or cancelled. It reports through notices."""
+        from gitmem.goals.runner import Options, Runner
+
+        if auto_approve:
+            edits.require_user(self._store, "approve plans in advance")
+        options = Options(agent, sync, force, auto_approve, restore, reflect)
+        return Runner(self._workspace, self.get(goal_id), options).run()
+
+    def pause(self, goal_id: str, *, reason: str = "", if_version: Version = None) -> Goal:
+        """A runner here stops at once, and one elsewhere when it next syncs."""
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            return replace(goal, status="paused")
+
+        runs.recover(self._store)
+        return self._change("pause", goal_id, edit, if_version, reason)
+
+    def resume(
+        self,
+        goal_id: str,
+        *,
+        reason: str = "",
+        max_attempts: int | None = None,
+        max_replans: int | None = None,
+        step_timeout: str | None = None,
+        max_time: str | None = None,
+        if_version: Version = None,
+    ) -> Goal:
+        """Let a paused or waiting goal run again, with its limits whole."""
+        edits.require_user(self._store, "resume a goal")
+        limits = _limits(max_attempts, max_replans, step_timeout, max_time)
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            return _reopened(replace(goal, **limits), afresh=True)
+
+        return self._change("resume", goal_id, edit, if_version, reason)
+
+    def cancel(self, goal_id: str, *, reason: str = "", if_version: Version = None) -> Goal:
+        """With its task. The working tree stays as it is."""
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            if goal.created_by != tx.actor.name:
+                edits.require_user(self._store, "cancel someone else's goal")
+            if (task := self._index.find(Task, goal.task)) and not task.finished:
+                if task.claim and task.claim.session != goal.id:
+                    claims.check_may_move(tx, task, None)
+                tx.put(replace(task, status="cancelled", claim=None), reason=reason)
+            return replace(goal, status="cancelled", waiting_for="")
+
+        return self._change("cancel", goal_id, edit, if_version, reason)
+
+    def list(self, *, all: bool = False, limit: int = 0) -> Sequence[Goal]:
+        status = None if all else ("open", "active", "waiting", "paused")
+        return self._index.select(Goal, status=status, order=["created"], limit=limit)
+
+    def _planned(self, goal: Goal, plan: Plan | None) -> Goal:
+        if plan and self._store.actor.is_user:
+            approvals.approve(self._store, (c.verify for c in (*plan.steps, *plan.requirements)))
+        return goal
+
+    def _change(
+        self,
+        verb: str,
+        goal_id: str,
+        edit: Callable[[Transaction, Goal], Goal],
+        if_version: Version,
+        reason: str = "",
+    ) -> Goal:
+        def change(tx: Transaction) -> Goal:
+            goal = self.get(goal_id)
+            check_version(goal, if_version)
+            if goal.status in OVER:
+                raise InvalidError(f"{goal.id} is {goal.status}.", "Create a new goal.")
+            return tx.put(edit(tx, goal), reason=reason)
+
+        return self._store.write(f"goal.{verb}", change)
+
+
+def _reopened(goal: Goal, *, afresh: bool = False) -> Goal:
+    status = "active" if goal.status == "active" else "open"
+    return replace(goal, status=status, waiting_for="", round=goal.round + afresh)
+
+
+def _limits(*values: int | str | None) -> dict[str, Any]:
+    names = ("max_attempts", "max_replans", "step_timeout", "max_time")
+    return {name: value for name, value in zip(names, values, strict=True) if value is not None}

@@ -1,0 +1,119 @@
+"""A runner's hold on its goal, which is a claim on the goal's task."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.admin import background
+from gitmem.errors import ClaimError, GitmemError
+from gitmem.records import times
+from gitmem.records.goal import Goal
+from gitmem.records.task import Claim, Task
+from gitmem.store.store import Store
+from gitmem.work import claims, people
+from gitmem.work.runs import Run, interrupted
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+TTL = "10m"
+_SYNC_EVERY = 60  # seconds, so that a pause on another machine is heard
+
+
+class Lease:
+    def __init__(self, store: Store, goal: Goal, run: Run, *, must_sync: bool) -> None:
+        self._store, self._goal, self._run, self._must_sync = store, goal, run, must_sync
+        self._syncs = must_sync or store.repo.config().flag(background.AUTO_SYNC_KEY)
+        self._synced = time.monotonic()
+        self.token = ""
+
+    def take(self, *, force: bool) -> None:
+        """Call it with the run's lock held, so any runner that this clone had is dead."""
+        store = self._store
+
+        def change(tx: Transaction) -> Claim:
+            goal, task = (store.index.resolve(Goal, self._goal.id), self._task())
+            held = task.live_claim(tx.now)
+            is_dead = held and (held.clone, held.session) == (store.clone_id, goal.id)
+            if held and not is_dead and not force:
+                raise self._held_by(held)
+            claim = replace(claims.new_claim(tx, task, TTL), session=goal.id)
+            self._run.note(token=claim.token, worktree="")  # until the work has been restored
+            reason = f"taken from {claims.describe(held)}" if held else ""
+            task = people.joined(replace(task, status="active", claim=claim), tx.actor.name)
+            tx.put(task, "task.claim", reason=reason)
+            tx.put(replace(interrupted(goal), status="active", waiting_for=""), reason=reason)
+            return claim
+
+        self.token = store.write("goal.start", change).token
+        claims.focus(store, self._task())
+        self.sync(insist=True)
+        self._yield_to_an_earlier_runner()
+
+    def is_held(self) -> bool:
+        """It renews the lease once half of it has gone."""
+        if time.monotonic() - self._synced > _SYNC_EVERY:
+            self.sync()
+        claim = self._task().claim
+        if claim and claim.token == self.token:
+            if claim.expires < times.later(times.now(), times.seconds_in(TTL) / 2):
+                self._store.write("task.renew", self._renew, repeatable=True)
+                self.sync()
+            return True
+        return False
+
+    def lost(self) -> ClaimError:
+        claim = self._task().claim
+        now = f"{claims.describe(claim)} has it now" if claim else "its task was released"
+        return ClaimError(
+            f"This runner has lost {self._goal.id}: {now}.",
+            f"Its work is still in the working tree. See `gitmem show {self._goal.id}`.",
+        )
+
+    def sync(self, *, insist: bool = False) -> None:
+        """Only where the user has asked for it. A run that is under way goes on offline."""
+        self._synced = time.monotonic()
+        try:
+            if self._syncs:
+                background.sync(self._store, announce=self._must_sync)
+        except GitmemError as error:
+            if insist and self._must_sync:
+                raise
+            self._store.notify(
+                f"Could not sync, so other machines may not see this run. {error.cause}"
+            )
+
+    def _yield_to_an_earlier_runner(self) -> None:
+        """Two took it at once. The other's push came first, or there would be no conflict here."""
+
+        def change(tx: Transaction) -> Claim | None:
+            task = self._task()
+            lost = [c for c in task.conflicts if c.field == "claim" and isinstance(c.value, dict)]
+            rivals = {claim.token: claim for claim in (Claim.load(c.value) for c in lost)}
+            rivals |= {task.claim.token: task.claim} if task.claim else {}
+            live = (c for c in rivals.values() if c.token != self.token and c.expires > tx.now)
+            if not lost or self.token not in rivals or not (other := next(live, None)):
+                return None
+            conflicts = tuple(each for each in task.conflicts if each not in lost)
+            tx.put(replace(task, claim=other, conflicts=conflicts), reason="it was pushed first")
+            return other
+
+        if self._syncs and (other := self._store.write("goal.yield", change, repeatable=True)):
+            self.sync()
+            raise self._held_by(other)
+
+    def _renew(self, tx: Transaction) -> None:
+        if (task := self._task()).claim and task.claim.token == self.token:
+            tx.put(replace(task, claim=claims.renewed(task.claim, tx.now)), None)
+
+    def _held_by(self, claim: Claim) -> ClaimError:
+        return ClaimError(
+            f"{self._goal.id} is held by {claims.describe(claim)} until {claim.expires}.",
+            "If that run is over, `gitmem sync` there frees it and sends its work. "
+            "--force takes it without that.",
+        )
+
+    def _task(self) -> Task:
+        return self._store.index.resolve(Task, self._goal.task)

@@ -1,0 +1,49 @@
+"""What a runner tells its agent."""
+
+from gitmem.admin.workspace import Workspace
+from gitmem.goals.course import Move
+from gitmem.records.base import shorten
+from gitmem.records.goal import Goal
+from gitmem.resources import read_resource
+from gitmem.work import briefing
+from gitmem.work.resume import resume
+
+
+def prompt_for(move: Move, workspace: Workspace, goal: Goal, output: str = "") -> str:
+    """`output` is the end of what the last attempt's failure printed."""
+    packet = _packet(workspace, goal) + (
+        f"\n\n## The last failure printed\n\n{output}" if output else ""
+    )
+    if move.action == "reflect":
+        return read_resource("templates/prompts/reflect.md", PACKET=packet)
+    if move.action == "step" and (check := move.check):
+        step = filter(None, (check.title, check.note, f"It needs {check.describe()}."))
+        return read_resource("templates/prompts/step.md", STEP="\n\n".join(step), PACKET=packet)
+    why = "It has no plan yet."
+    if move.action == "replan":
+        why = f"{move.why} Plan another way to do all that is not yet verified, and keep the rules."
+    return read_resource("templates/prompts/plan.md", WHY=why, PACKET=packet)
+
+
+def _packet(workspace: Workspace, goal: Goal) -> str:
+    """What `gitmem resume` shows. An agent gets no memory that is still unreviewed."""
+    found = resume(workspace.current(), goal.task, workspace.sightings, restore=False)
+    assert found.task
+    sections = [
+        (f"Goal {goal.id}, task {goal.task}", [goal.title, goal.objective]),
+        *briefing.in_short(found.task),
+        ("Latest comments", [f"- {each.by}: {each.text}" for each in found.task.comments[-3:]]),
+        (
+            "Memories",
+            [f"- {m.id}: {shorten(' '.join(m.text.split()), 300)}" for m in found.memories],
+        ),
+        (
+            "Drift",
+            [*briefing.drift_lines(found.drift, found.checkpoint.branch)]
+            if found.checkpoint
+            else [],
+        ),
+        ("Uncommitted files", found.drift.uncommitted[:30]),
+    ]
+    shown = ((heading, "\n".join(filter(None, rows))) for heading, rows in sections)
+    return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in shown if text)

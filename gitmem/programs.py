@@ -1,0 +1,82 @@
+"""Running a rule's command or an agent: within a time limit, and leaving nothing behind."""
+
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BufferedReader
+from pathlib import Path
+from typing import cast
+
+from gitmem import system
+
+_KEPT = 256 * 1024  # bytes, from the end of each stream
+_GLANCE = 0.2  # seconds between two calls of `goes_on`
+
+
+@dataclass(frozen=True)
+class Ran:
+    exit_code: int | None  # None if it was ended, at the time limit or on request
+    output: str
+    errors: str
+    seconds: float
+
+
+def run(
+    command: str,
+    folder: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    *,
+    stdin: str | None = None,
+    goes_on: Callable[[], bool] = lambda: True,
+    lock: int | None = None,
+) -> Ran:
+    """A shell command. Without `stdin`, its errors are in its output, in the order written.
+
+    Its processes are ended even if this one is killed, and `lock` is held until they have been.
+    """
+    started = time.monotonic()
+    with tempfile.TemporaryFile() as given:
+        given.write((stdin or "").encode(errors="replace"))
+        given.seek(0)
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=folder,
+            env=env,
+            stdin=given,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if stdin is None else subprocess.PIPE,
+            start_new_session=True,
+        )
+    tails = [_Tail(cast("BufferedReader", s)) for s in (process.stdout, process.stderr) if s]
+    with system.ended_with_us(process, lock):
+        while process.poll() is None and (left := started + timeout - time.monotonic()) > 0:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(min(left, _GLANCE))
+            if process.poll() is None and not goes_on():
+                break
+        code = process.poll()
+    output, errors = [*(tail.text() for tail in tails), ""][:2]
+    code = 128 - code if code and code < 0 else code  # a signal, as a shell reports it
+    return Ran(code, output, errors, time.monotonic() - started)
+
+
+class _Tail(threading.Thread):
+    def __init__(self, stream: BufferedReader) -> None:
+        super().__init__(daemon=True)
+        self._stream, self._data = stream, b""
+        self.start()
+
+    def run(self) -> None:
+        with self._stream:
+            while piece := self._stream.read1(_KEPT):
+                self._data = (self._data + piece)[-_KEPT:]
+
+    def text(self) -> str:
+        self.join(1)  # a process that left the group may keep the pipe open
+        return self._data.decode(errors="replace")

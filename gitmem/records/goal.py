@@ -1,0 +1,70 @@
+"""A task that a runner drives to its end. The steps, evidence and lease are the task's."""
+
+from dataclasses import dataclass
+
+from gitmem.records import values
+from gitmem.records.base import Record, status_field
+from gitmem.records.schema import Merge, Shape, many, spec
+from gitmem.records.thread import Check
+
+PLANNING = ("plan", "replan")
+OVER = ("cancelled", "done")
+RESULTS = ("running", "interrupted", "failed", "passed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt(Shape):
+    """One run of the agent."""
+
+    id: str = spec(values.line)
+    step: str = spec(values.line, required=True)  # a check's id, or plan or replan
+    result: str = spec(values.choice(*RESULTS), "running")
+    agent: str = spec(values.line)
+    round: int = spec(values.number(), 0)
+    seconds: int | None = spec(values.number(), None)
+    checkpoint: str = spec(values.record_id)
+    at: str = spec(values.timestamp)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(Shape):
+    id: str = spec(values.line)
+    status: str = spec(values.line)  # the goal's, when it was written
+    at: str = spec(values.timestamp)
+    text: str = spec(values.prose, required=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reflection(Shape):
+    id: str = spec(values.line)
+    by: str = spec(values.line)  # an agent, or gitmem where it only sums up the attempts
+    at: str = spec(values.timestamp)
+    text: str = spec(values.prose, required=True)
+    memories: tuple[str, ...] = spec(values.set_of(values.record_id), ())
+    skill: str = spec(values.line)
+    proposal: str = spec(values.record_id)  # that holds those two until they are reviewed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal(Record):
+    kind = "goal"
+    prefix = "g"
+    folder = "goals"
+
+    title: str = spec(values.line, required=True, search="title")
+    # An operator's word in one clone stands over a runner's in another.
+    status: str = status_field("open", "active", "waiting", "paused", *OVER, merge=Merge.HIGHEST)
+    waiting_for: str = spec(values.prose, merge=Merge.HIGHEST)
+    task: str = spec(values.record_id, required=True, indexed=True, refers=True)
+    max_attempts: int = spec(values.number(1, 100), 3)
+    max_replans: int = spec(values.number(0, 100), 1)
+    step_timeout: str = spec(values.duration, "30m")
+    max_time: str = spec(values.duration, "4h")
+    # Each `resume` starts another, with the limits whole again.
+    round: int = spec(values.number(), 0, merge=Merge.HIGHEST)
+    proposed_plan: tuple[Check, ...] = spec(many(Check), ())
+    proposed_requirements: tuple[Check, ...] = spec(many(Check), ())
+    attempts: tuple[Attempt, ...] = spec(many(Attempt), (), merge=Merge.ITEMS, derived=("result",))
+    reports: tuple[Report, ...] = spec(many(Report), (), merge=Merge.ITEMS)
+    reflections: tuple[Reflection, ...] = spec(many(Reflection), (), merge=Merge.ITEMS)
+    objective: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)

@@ -1,0 +1,171 @@
+"""What a task gathers as it is worked on: checks, their evidence, decisions and failures."""
+
+import re
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from gitmem.records import values
+from gitmem.records.ids import digest
+from gitmem.records.schema import Data, Shape, one, spec
+
+CONDITIONS = ("verify", "file", "contains", "absent", "git")
+# `reported` is an agent's word that it is done. `outdated` depends on the reader's working tree.
+STATES = ("pending", "reported", "failed", "verified", "outdated", "skipped")
+SETTLED = ("verified", "skipped")
+_COMPUTED = ("confirmed", "outdated")
+
+
+def _git_condition(raw: object) -> str:
+    value = values.line(raw)
+    if not re.fullmatch(r"clean|pushed|(?:branch|merged):[^\s-]\S*", value):
+        raise ValueError(f"{value!r} is not clean, pushed, branch:NAME or merged:REVISION")
+    return value
+
+
+def _path(raw: object) -> str:
+    value = values.line(raw).removeprefix("./")
+    if value.startswith(("/", "~")) or {"..", ".git"} & {*value.lower().split("/")}:
+        raise ValueError(f"{value!r} is not a path from the root of the working tree")
+    return value
+
+
+def _required(raw: object) -> str:
+    words = values.choice("required", "true", "yes", "false", "no")
+    return "" if words(values.anything(raw)) in ("false", "no") else "required"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item(Shape):
+    id: str = spec(values.line)
+
+    @classmethod
+    def load(cls, data: object, **undeclared: Any) -> Self:
+        """What only its JSON has is worked out again."""
+        if isinstance(data, dict):
+            data = {key: value for key, value in data.items() if key not in _COMPUTED}
+        return super().load(data, **undeclared)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Item):
+    """All of its conditions must hold. With none, only a user's sign-off meets it."""
+
+    verify: str = spec(values.prose, last=True)  # a shell command
+    file: str = spec(_path, last=True)
+    contains: str = spec(values.prose, last=True)  # of `file`
+    absent: str = spec(_path, last=True)
+    git: str = spec(_git_condition, last=True)
+    sign_off: str = spec(_required, last=True)
+    timeout: str = spec(values.duration, last=True)
+
+    @classmethod
+    def load(cls, data: object, **undeclared: Any) -> Self:
+        rule = super().load(data, **undeclared)
+        if rule.contains and not rule.file:
+            raise ValueError("contains: needs a file to look in")
+        return rule
+
+    @property
+    def is_automatic(self) -> bool:
+        return any(getattr(self, name) for name in CONDITIONS)
+
+    @property
+    def needs_user(self) -> bool:
+        return bool(self.sign_off) or not self.is_automatic
+
+    def terms(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in RULE_FIELDS}
+
+    def describe(self) -> str:
+        said = (
+            self.verify and f"`{self.verify}`",
+            self.file and f"{self.file} {f'has {self.contains!r}' if self.contains else 'exists'}",
+            self.absent and f"no {self.absent}",
+            self.git and f"git {self.git}",
+            "a user's sign-off" * self.needs_user,
+        )
+        return ", ".join(filter(None, said))
+
+
+RULE_FIELDS = tuple(f.name for f in fields(Rule) if f.name not in ("id", "extra"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amendment(Rule):
+    """What an agent would do to a user's check. It waits for the user."""
+
+    action: str = spec(values.choice("change", "skip", "remove"), "change")
+    title: str = spec(values.line)
+    reason: str = spec(values.prose, last=True)
+    by: str = spec(values.line, last=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Rule):
+    """A step or a requirement. Its evidence decides; `status` repeats that for a reader."""
+
+    title: str = spec(values.line, required=True, search="text")
+    status: str = spec(values.choice(*STATES), "pending")
+    note: str = spec(values.prose, search="text")
+    by: str = spec(values.line, last=True)
+    confirmed_by: str = spec(values.line, last=True)
+    proposed: Amendment | None = spec(one(Amendment), None, last=True)
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether a user stands behind it. One that was added by hand names nobody."""
+        return self.by in ("", "user") or bool(self.confirmed_by)
+
+    @property
+    def rule_id(self) -> str:
+        """Evidence for another rule is no evidence. A sign-off is given to the title."""
+        conditions = [getattr(self, name) for name in CONDITIONS]
+        return digest([conditions, self.title * self.needs_user])[:12]
+
+    def to_json(self) -> Data:
+        return super().to_json() | {"confirmed": self.confirmed}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof(Item):
+    """Evidence for or against a check, on one working tree."""
+
+    of: str = spec(values.line, required=True)
+    result: str = spec(values.choice("passed", "failed", "signed"), required=True)
+    command: str = spec(values.prose)
+    exit_code: int | None = spec(values.number(0, 2**32), None)
+    detail: str = spec(values.line)  # why it failed, or the reason given with a sign-off
+    trace: str = spec(values.line)  # where the command was captured, and not run by gitmem
+    tree: str = spec(values.object_id)
+    commit: str = spec(values.object_id)
+    rule: str = spec(values.line)
+    by: str = spec(values.line)
+    at: str = spec(values.timestamp)
+    outdated: bool = False  # against the reader's working tree; not stored
+
+    def to_json(self) -> Data:
+        return super().to_json() | {"outdated": self.outdated}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision(Item):
+    text: str = spec(values.prose, required=True, search="text")
+    status: str = spec(values.choice("proposed", "active", "rejected", "superseded"), "proposed")
+    reason: str = spec(values.prose, search="text")
+    supersedes: str = spec(values.line)
+    collaboration: str = spec(values.record_id)
+    by: str = spec(values.line)
+    at: str = spec(values.timestamp)
+    confirmed_by: str = spec(values.line)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure(Item):
+    """A failure may go better next time. A dead end is not worth another try."""
+
+    type: str = spec(values.choice("failure", "dead-end"), "failure")
+    text: str = spec(values.prose, required=True, search="text")
+    reason: str = spec(values.prose, search="text")
+    step: str = spec(values.line)
+    by: str = spec(values.line)
+    at: str = spec(values.timestamp)

@@ -1,0 +1,75 @@
+"""What an agent may not do to a task's thread, by a command or in the editor."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError
+from gitmem.records.task import Task
+from gitmem.records.thread import CONDITIONS, Check
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+
+def is_weakened(old: Check, new: Check | None) -> bool:
+    """No one can tell whether another command is as strict, so only an added condition is not."""
+    if not new or new.title != old.title or new.status == "skipped" != old.status:
+        return True
+    loses_user = old.needs_user and not new.needs_user
+    return loses_user or any(getattr(old, n) not in ("", getattr(new, n)) for n in CONDITIONS)
+
+
+def as_an_agents(tx: Transaction, old: Task, new: Task) -> Task:
+    """Refuse what needs a user, and put the agent's name to what it has added."""
+    remaining = {check.id for check in new.checks}
+    if [p for p in new.evidence if p.of in remaining] != [
+        p for p in old.evidence if p.of in remaining
+    ]:
+        raise _refusal(old, "change the evidence", f"Run `gitmem task verify {old.id}`.")
+    if new.override not in ("", old.override):
+        raise _refusal(old, "override its checks", "Ask the user.")
+    settles = {each.id for each in old.conflicts} - {each.id for each in new.conflicts}
+    if settles and old.status == "done" == new.status and old.unsettled():
+        raise _refusal(old, "leave it done and unverified", "Reopen it, or ask the user.")
+    decisions = {decision.id: decision for decision in new.decisions}
+    for decision in old.decisions:
+        now = decisions.get(decision.id)
+        is_settled = decision.status != "proposed" or (now and now.status != "proposed")
+        if is_settled and now != decision:
+            raise _refusal(old, "settle or alter a decision", "Propose one that supersedes it.")
+    known = {decision.id for decision in old.decisions}
+    proposed = (
+        d if d.id in known else replace(d, status="proposed", by=tx.actor.name, confirmed_by="")
+        for d in new.decisions
+    )
+    return replace(
+        new,
+        steps=_checks(tx, old, old.steps, new.steps),
+        requirements=_checks(tx, old, old.requirements, new.requirements),
+        decisions=tuple(proposed),
+    )
+
+
+def _checks(
+    tx: Transaction, task: Task, old: tuple[Check, ...], new: tuple[Check, ...]
+) -> tuple[Check, ...]:
+    before, after = ({check.id: check for check in checks} for checks in (old, new))
+    for check in old:
+        if check.confirmed and is_weakened(check, after.get(check.id)):
+            raise _refusal(
+                task,
+                f"weaken {check.title!r}",
+                "`gitmem task step` and `gitmem task requirement` propose that to the user.",
+            )
+    return tuple(
+        replace(check, by=was.by, confirmed_by=was.confirmed_by)
+        if (was := before.get(check.id))
+        else replace(check, by=tx.actor.name, confirmed_by="")
+        for check in new
+    )
+
+
+def _refusal(task: Task, what: str, hint: str) -> GitmemError:
+    return GitmemError(f"In {task.id}, only a user can {what}.", f"{hint} Nothing was written.")

@@ -1,0 +1,61 @@
+"""A rule's conditions on files and on git. They run nothing, and so need no approval."""
+
+from pathlib import Path
+
+from gitmem.git import history
+from gitmem.git.repo import Repo
+from gitmem.git.worktree import MAX_FILE_BYTES, uncommitted
+from gitmem.records.encoding import decode
+from gitmem.records.secretfiles import holds_secrets
+from gitmem.records.thread import Rule
+
+
+def unmet(repo: Repo, rule: Rule) -> str:
+    """Why the first one that fails does. Empty if all hold."""
+    root = repo.require_worktree()
+    try:
+        if rule.file and (why := _file(root, rule.file, rule.contains)):
+            return why
+        if rule.absent and (found := _matches(root, rule.absent)):
+            return f"{found[0].relative_to(root)} exists"
+    except (OSError, ValueError) as error:
+        return f"{rule.file or rule.absent} cannot be looked at: {type(error).__name__}"
+    return _git(repo, *rule.git.partition(":")[::2]) if rule.git else ""
+
+
+def _matches(root: Path, pattern: str) -> list[Path]:
+    """A rule may be anyone's, so it learns nothing through a link that leads outside."""
+    found = [root / pattern] if (root / pattern).exists() else sorted(root.glob(pattern))
+    places = ((file, file.resolve()) for file in found)
+    inside = root.resolve()
+    return [
+        f
+        for f, real in places
+        if real.is_relative_to(inside) and ".git" not in real.relative_to(inside).parts
+    ]
+
+
+def _file(root: Path, pattern: str, words: str) -> str:
+    if not (found := _matches(root, pattern)):
+        return f"{pattern} does not exist"
+    readable = (f for f in found if f.is_file() and f.stat().st_size <= MAX_FILE_BYTES)
+    texts = (decode(f.read_bytes()) for f in readable if not holds_secrets(f.resolve().as_posix()))
+    if words and not any(words in text.replace("\r\n", "\n") for text in texts):
+        return f"{pattern} does not have {words!r}"
+    return ""
+
+
+def _git(repo: Repo, kind: str, name: str) -> str:
+    git, (branch, head) = repo.git, repo.location.head()
+    if kind == "branch":
+        return "" if branch == name else f"the branch is {branch or 'a detached HEAD'}, not {name}"
+    # Work that is not committed is neither pushed nor merged.
+    if paths := uncommitted(git).paths():
+        return f"{paths[0]} is not committed" + f", nor are {len(paths) - 1:,} more" * (
+            len(paths) > 1
+        )
+    if kind == "pushed" and (not head or history.count(git, head, "--not", "--remotes")):
+        return "HEAD is on no remote"
+    if kind == "merged" and not history.is_ancestor(git, head, history.full_id(git, name) or ""):
+        return f"HEAD is not merged into {name}"
+    return ""

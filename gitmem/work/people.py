@@ -1,0 +1,36 @@
+"""Who is on a task, and whether a name means the caller."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.records.task import Task
+
+if TYPE_CHECKING:
+    from gitmem.store.store import Store
+    from gitmem.store.transaction import Transaction
+
+
+def plain(name: str) -> str:
+    """`codex` and `agent:Codex` are one."""
+    return name.strip().casefold().removeprefix("agent:")
+
+
+def names_of(store: Store) -> set[str]:
+    """A user also goes by their git name and address."""
+    if not store.actor.is_user:
+        return {plain(store.actor.name)}
+    name, address = store.repo.config().identity()
+    return {*map(plain, ("user", "operator", name, address, f"{name} <{address}>"))}
+
+
+def own_name(tx: Transaction) -> str:
+    return tx.identity if tx.actor.is_user else tx.actor.name
+
+
+def joined(task: Task, name: str) -> Task:
+    """Where a user's own key of that name is in the way, it is left alone."""
+    if "participants" in task.extra or plain(name) in map(plain, task.participants):
+        return task
+    return replace(task, participants=(*task.participants, name))

@@ -1,0 +1,106 @@
+"""A task's evidence against the reader's working tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitmem.records.ids import derived_id
+from gitmem.records.task import Task
+from gitmem.records.thread import Check, Proof
+
+if TYPE_CHECKING:
+    from gitmem.git.treeid import WorkingTree
+    from gitmem.records.trace import Trace
+    from gitmem.store.store import Store
+
+# Of these commands, each one's captured run that passed on the files as they are now.
+Sightings = Callable[[Collection[str]], "dict[str, Trace]"]
+
+
+def unseen(commands: Collection[str]) -> dict[str, Trace]:
+    return {}
+
+
+class Progress:
+    """For one moment. The working tree is looked at once, and only if there is a need."""
+
+    def __init__(self, store: Store, sightings: Sightings = unseen) -> None:
+        self._store, self._sightings = store, sightings
+
+    @cached_property
+    def tree(self) -> WorkingTree | None:
+        from gitmem.git.treeid import working_tree
+
+        repo = self._store.repo
+        return working_tree(repo) if repo.location.worktree else None
+
+    def of(self, task: Task) -> Task:
+        """With each check's status as it is here. A finished task keeps those it ended with."""
+        if not task.checks or self._store.moment:
+            return task
+        judged = self.judged(task if task.finished else self.with_sightings(task))
+        return replace(task, evidence=judged.evidence) if task.finished else restated(judged)
+
+    def judged(self, task: Task) -> Task:
+        """With the evidence for another tree marked. A git condition is about the commit too."""
+        on_commit = {check.id for check in task.checks if check.git}
+
+        def is_outdated(proof: Proof) -> bool:
+            if not self.tree or proof.tree != self.tree.id:
+                return True
+            return proof.of in on_commit and proof.commit != self.tree.commit
+
+        return replace(
+            task, evidence=tuple(replace(p, outdated=is_outdated(p)) for p in task.evidence)
+        )
+
+    def with_sightings(self, task: Task) -> Task:
+        """With evidence from captured runs, for the checks that lack any as new."""
+        from gitmem.work.conditions import unmet
+
+        wanted = [check for check in task.checks if check.verify and check.status != "skipped"]
+        seen = self._sightings({check.verify for check in wanted}) if wanted else {}
+        proofs = []
+        for check in (check for check in wanted if check.verify in seen):
+            trace, runs = seen[check.verify], self.judged(task).proofs_of(check)
+            if not any(p.result != "signed" and not p.outdated and p.at >= trace.at for p in runs):
+                proofs += [] if unmet(self._store.repo, check) else [self.sighting(check, trace)]
+        return with_proofs(task, proofs)
+
+    def sighting(self, check: Check, trace: Trace) -> Proof:
+        found = self.proof(check, "passed", f"agent:{trace.agent}", trace.at)
+        name = derived_id("i", check.id, trace.id, found.tree)
+        return replace(found, id=name, exit_code=0, trace=trace.id)
+
+    def proof(self, check: Check, result: str, by: str, at: str) -> Proof:
+        tree, commit = (self.tree.id, self.tree.commit) if self.tree else ("", "")
+        return Proof(
+            id=derived_id("i", check.id, result, at, self._store.clone_id),
+            of=check.id,
+            result=result,
+            command=check.verify * (result != "signed"),
+            tree=tree,
+            commit=commit,
+            rule=check.rule_id,
+            by=by,
+            at=at,
+        )
+
+
+def with_proofs(task: Task, proofs: Sequence[Proof]) -> Task:
+    """Each takes the place of its check's last one with that result. History has the rest."""
+    if not proofs:
+        return task
+    replaced = {(proof.of, proof.result) for proof in proofs}
+    kept = (proof for proof in task.evidence if (proof.of, proof.result) not in replaced)
+    return restated(replace(task, evidence=(*kept, *proofs)))
+
+
+def restated(task: Task) -> Task:
+    def each(checks: Iterable[Check]) -> tuple[Check, ...]:
+        return tuple(replace(check, status=task.state_of(check)) for check in checks)
+
+    return replace(task, steps=each(task.steps), requirements=each(task.requirements))
