@@ -14,12 +14,12 @@ from typing import cast
 from gitmem import system
 
 _KEPT = 256 * 1024  # bytes, from the end of each stream
-_GLANCE = 0.2  # seconds between two calls of `goes_on`
+_GLANCE = 0.2  # seconds between two calls of `check_in`
 
 
 @dataclass(frozen=True)
 class Ran:
-    exit_code: int | None  # None if it was ended, at the time limit or on request
+    exit_code: int | None  # None if it was ended at the time limit
     output: str
     errors: str
     seconds: float
@@ -32,12 +32,13 @@ def run(
     timeout: float,
     *,
     stdin: str | None = None,
-    goes_on: Callable[[], bool] = lambda: True,
+    check_in: Callable[[], None] = lambda: None,
     lock: int | None = None,
 ) -> Ran:
     """A shell command. Without `stdin`, its errors are in its output, in the order written.
 
-    Its processes are ended even if this one is killed, and `lock` is held until they have been.
+    `check_in` can end it by raising. Its processes are ended even if this one is killed, and
+    `lock` is held until they have been.
     """
     started = time.monotonic()
     with tempfile.TemporaryFile() as given:
@@ -58,8 +59,7 @@ def run(
         while process.poll() is None and (left := started + timeout - time.monotonic()) > 0:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(min(left, _GLANCE))
-            if process.poll() is None and not goes_on():
-                break
+            check_in()
         code = process.poll()
     output, errors = [*(tail.text() for tail in tails), ""][:2]
     code = 128 - code if code and code < 0 else code  # a signal, as a shell reports it

@@ -79,16 +79,19 @@ else:
         import subprocess
 
         script = 'read _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"'
-        with subprocess.Popen(
+        watchdog = subprocess.Popen(
             ["/bin/sh", "-c", script, "gitmem-watchdog", str(process.pid)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             pass_fds=() if lock is None else (lock,),
             start_new_session=True,
-        ):
+        )
+        try:
             yield
-        process.wait()
+        finally:
+            watchdog.communicate()
+            process.wait()
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from gitmem.importers.rows import read_rows
 from gitmem.memory.citations import Citations
 from gitmem.records.task import Task
 from gitmem.store.store import Store
+from gitmem.work.rules import checked
 
 if TYPE_CHECKING:
     from gitmem.capture.importing import TranscriptReport
@@ -26,7 +27,7 @@ def import_records(
     batch = (
         read_beads(rows, namespace, existing) if format == "beads" else read_jsonl(rows, namespace)
     )
-    return store_batch(store, batch, Citations(store).anchor_stored, dry_run=dry_run)
+    return store_batch(store, batch, Citations(store).anchor_stored, checked, dry_run=dry_run)
 
 
 def import_transcripts(

@@ -10,8 +10,9 @@ from gitmem.records.task import UNFINISHED, Task
 from gitmem.review.catalog import Catalog
 from gitmem.store.store import Store
 from gitmem.sync.conflicts import Conflicts
-from gitmem.work import people
+from gitmem.work import approvals, people
 from gitmem.work.handoffs import Handoffs
+from gitmem.work.runs import Run
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,19 @@ def _questions(store: Store, names: set[str], *, is_user: bool) -> Iterator[Wait
 
 def _for_a_user(store: Store) -> Iterator[Waiting]:
     index = store.index
-    for goal in index.select(Goal, status=("open", "waiting"), order=["created"]):
+    for goal in index.select(Goal, status=("open", "active", "waiting"), order=["created"]):
         if why := goal.waiting_for or "It has a plan to approve." * bool(goal.proposed_plan):
             yield Waiting("goal", goal.id, f"{goal.title}: {why}", f"show {goal.id}", goal.task)
+        elif goal.status == "active" and not Run(store, goal).is_alive():
+            title = f"{goal.title}: Its runner is gone."
+            yield Waiting("goal", goal.id, title, f"goal run {goal.id}", goal.task)
     fields = ("steps", "requirements", "decisions")
     threads = {task for field in fields for task, _ in index.edges(field)}
     for task in index.select(Task, id=threads, status=UNFINISHED, order=["priority", "created"]):
         yield from _on_a_task(task)
+        is_here = task.claim and task.claim.clone == store.clone_id
+        for check in approvals.lacking(store, task, task.checks if is_here else (), by_user=False):
+            yield Waiting("command", task.id, check.verify, f"task approve {task.id}", task.id)
     for proposal in Catalog(store).list():
         yield Waiting("proposal", proposal.id, proposal.title, f"review show {proposal.id}")
     for each in Conflicts(store, checked).list():
@@ -90,5 +97,10 @@ def _on_a_task(task: Task) -> Iterator[Waiting]:
             if check.needs_user and task.state_of(check) == "reported":
                 yield waiting("sign-off", check.title, f"{noun} done", number)
     for number, decision in enumerate(task.decisions, 1):
-        if decision.status == "proposed":
+        rivals = [
+            d for d in task.decisions if (d.status, d.supersedes) == ("active", decision.supersedes)
+        ]
+        if decision.supersedes and decision in rivals and len(rivals) > 1:  # from two clones
+            yield waiting("rival-decision", decision.text, "decision confirm", number)
+        elif decision.status == "proposed":
             yield waiting("decision", decision.text, "decision confirm", number)

@@ -24,7 +24,7 @@ from gitmem.errors import GitmemError
 from gitmem.goals.goals import Course
 from gitmem.goals.planning import dropped_by
 from gitmem.records.encoding import decode
-from gitmem.records.goal import Goal
+from gitmem.records.goal import PLANNING, Goal
 
 _id = click.argument("goal_id", metavar="ID")
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
@@ -54,7 +54,7 @@ def create(title: str, objective: str, plan: str | None, as_json: bool, **option
     """Create a goal, with a task that holds its steps."""
     store, text = open_store(), None if plan is None else _read(plan)
     made = store.goals.create(title, objective=text_or_stdin(objective), plan=text, **options)
-    _show(store, made, as_json)
+    _show(store, made, as_json, *render.thread(store.tasks.get(made.task)))
 
 
 @goal.command()
@@ -65,7 +65,8 @@ def create(title: str, objective: str, plan: str | None, as_json: bool, **option
 def plan(goal_id: str, file: str, if_version: str | None, as_json: bool) -> None:
     """Put a written plan in place of the steps that are not done."""
     store = open_store()
-    _show(store, store.goals.plan(goal_id, _read(file), if_version=if_version), as_json)
+    planned = store.goals.plan(goal_id, _read(file), if_version=if_version)
+    _show(store, planned, as_json, *render.thread(store.tasks.get(planned.task), ["Steps"]))
 
 
 @goal.command()
@@ -152,9 +153,11 @@ def show_goal(ctx: click.Context, goal_id: str, as_json: bool) -> None:
 
 def sections(course: Course) -> list[str]:
     found, titles = course.goal, {check.id: check.title for check in course.task.checks}
+    titles |= {name: f"({name})" for name in PLANNING}
     attempts = [
-        [moment(a.at), a.agent, a.result, a.checkpoint, titles.get(a.step, a.step)]
+        [moment(a.at), a.agent, a.result, a.checkpoint, titles.get(a.step, "(a dropped step)")]
         for a in found.attempts[-20:]
+        if a.agent
     ]
     lease = [render.claim_line(course.task.claim)] if course.task.claim else []
     return [

@@ -17,6 +17,7 @@ from gitmem.cli.common import (
 )
 from gitmem.cli.output import moment, section, show, table, warn
 from gitmem.records.checkpoint import Handoff
+from gitmem.work.people import plain
 
 _name = click.argument("name", metavar="HANDOFF|TASK")
 _sending_options = stacked(
@@ -131,7 +132,9 @@ def list_handoffs(task_id: str | None, as_json: bool) -> None:
 
 
 def _words(each: Handoff) -> str:
-    said = (each.note, each.answer and f"{each.answered_by}: {each.answer}")
+    is_another = each.answered_by and plain(each.answered_by) != plain(each.to)
+    answer = each.answer and f"{each.answered_by}: {each.answer}"
+    said = (each.note, answer or (f"answered by {each.answered_by}" if is_another else ""))
     return " / ".join(render.brief(text, 80) for text in said if text)
 
 

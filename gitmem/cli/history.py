@@ -107,5 +107,5 @@ def _change_lines(changes: Sequence[Change]) -> Iterator[str]:
     for row, change in zip(table(rows), changes, strict=True):
         yield row
         for name, values in change.fields.items():
-            yield f"    {name}: {render.brief(values['old'])} -> {render.brief(values['new'])}"
+            yield f"    {name}: {render.difference(values['old'], values['new'])}"
         yield from (f"    {line}" for line in few(render.event_lines(change.events), 5))

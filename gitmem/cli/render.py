@@ -21,6 +21,8 @@ _SHOWN_APART = (
     *("proposed_plan", "proposed_requirements", "attempts", "reports", "reflections"),
     *("positions", "disagreements", "votes"),
 )
+_NAMES = ("title", "text")  # by which an item is known
+_SAY_IT_ALL = ("review.accept", "collab.", "goal.", "task.claim")  # with no list of their fields
 
 
 def row(record: Record) -> list[str]:
@@ -130,6 +132,24 @@ def plain_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def difference(old: Any, new: Any, width: int = 200) -> str:
+    """Of two lists of items, only the parts that differ."""
+    sides = [side or [] for side in (old, new)]
+    if all(
+        isinstance(s, list) and all(isinstance(i, dict) and "id" in i for i in s) for s in sides
+    ):
+        before, after = ({item["id"]: item for item in side} for side in sides)
+        old, new = (
+            [
+                {k: v for k, v in item.items() if k in _NAMES or v != other.get(name, {}).get(k)}
+                for name, item in one.items()
+                if item != other.get(name)
+            ]
+            for one, other in ((before, after), (after, before))
+        )
+    return f"{brief(old)} -> {brief(new, width)}"
+
+
 def brief(value: Any, width: int = 200) -> str:
     return shorten(" ".join(plain_text(value).split()), width) or "(empty)"
 
@@ -149,7 +169,7 @@ def _event_row(event: Event) -> list[str]:
     is_told = event.text and event.record.startswith(("t-", "g-"))
     parts = (
         moved,
-        ", ".join(event.fields) * (event.op != "review.accept" and not is_told),
+        ", ".join(event.fields) * (not is_told and not event.op.startswith(_SAY_IT_ALL)),
         brief(event.text.replace("\n", "; ")) if is_told else "",
         event.file
         or (

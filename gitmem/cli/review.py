@@ -202,7 +202,7 @@ def _item_lines(item: Item) -> Iterator[str]:
     yield from (f"{name}: {render.brief(value)}" for name, value in item.details.items())
     yield from (f"replaces {old.id}: {render.brief(old.text)}" for old in item.replaces)
     for name, values in item.change.fields.items():
-        yield f"{name}: {render.brief(values['old'])} -> {render.brief(values['new'], 2000)}"
+        yield f"{name}: {render.difference(values['old'], values['new'], 2000)}"
     yield from (f"reason: {render.brief(reason)}" for reason in item.reasons)
     for citation in item.standing.citations if item.standing else ():
         yield from standing.citation_lines([citation])

@@ -40,8 +40,8 @@ def verify(task_id: str, as_json: bool, **options: Any) -> None:
             ),
             f"Once a user has read them, `gitmem task approve {task.id}` lets them run here.",
         )
-    if failed := sum(each.outcome == "failed" for each in found.results):
-        raise GitmemError(f"{count(failed, 'rule')} failed.", "Mend that, and verify again.")
+    if failed := sum(each.outcome != "passed" for each in found.results):
+        raise GitmemError(f"{count(failed, 'rule')} did not verify.", "Fix that, and run it again.")
     if not task.checks:
         warn(
             f"{task.id} has no rules. `gitmem task step add {task.id} TITLE --verify CMD` adds one."

@@ -16,7 +16,9 @@ from gitmem.memory.curated import stored_page
 from gitmem.records import codec, curated, purged, tombstone
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
+from gitmem.records.collaboration import Collaboration
 from gitmem.records.encoding import decode
+from gitmem.records.goal import Goal
 from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.kinds import KINDS
 from gitmem.records.memory import Memory
@@ -97,6 +99,7 @@ def of_record(
         group += index.select(Handoff, checkpoint=record.id)
     shots = {each.snapshot for each in group if isinstance(each, Checkpoint | Handoff)} - {""}
     group += index.select(Handoff, task=record_id)  # they quote it; their checkpoints keep the work
+    group += [*index.select(Goal, task=record_id), *index.select(Collaboration, task=record_id)]
     said = [] if rules else [*_texts_of(store, record_id)]
     others = [each for each in (*index.select(Memory), *index.select(Task)) if each.id != record_id]
     # Another memory that says the same must still be able to be imported.

@@ -16,9 +16,9 @@ _EMPTY = hashlib.sha1(b"tree 0\0").hexdigest()
 
 class WorkingTree(NamedTuple):
     id: str  # so committing the work does not change it
-    tracked: str  # the same without the untracked files
     commit: str
     changes: dict[str, Entry | None]  # against that commit
+    untracked: set[str]
 
 
 def working_tree(repo: Repo) -> WorkingTree:
@@ -26,7 +26,7 @@ def working_tree(repo: Repo) -> WorkingTree:
     base = repo.git.text("rev-parse", f"{commit}^{{tree}}") if commit else None
     found = uncommitted(repo.git)
     if not (paths := found.paths()):
-        return WorkingTree(base or _EMPTY, base or _EMPTY, commit, {})
+        return WorkingTree(base or _EMPTY, commit, {}, set())
     blobs, changes = blobs_on_disk(repo.git, paths), dict[str, Entry | None]()
     has_modes = repo.config().get("core.filemode") != "false"
     for path in paths:
@@ -42,9 +42,7 @@ def working_tree(repo: Repo) -> WorkingTree:
                 state.staged.mode if state and state.staged else FILE, blobs[path]
             )
     untracked = {p for p, s in found.files.items() if not s.entries() and not s.intent_to_add}
-    tracked = {path: entry for path, entry in changes.items() if path not in untracked}
-    ids = (_hashed(repo, base, each) or _EMPTY for each in (changes, tracked))
-    return WorkingTree(next(ids), next(ids), commit, changes)
+    return WorkingTree(_hashed(repo, base, changes) or _EMPTY, commit, changes, untracked)
 
 
 def _nested(repo: Repo, path: str) -> Entry | None:

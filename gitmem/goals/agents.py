@@ -67,7 +67,7 @@ class Agent:
         folder: Path,
         facts: dict[str, str],
         timeout: float,
-        goes_on: Callable[[], bool],
+        check_in: Callable[[], None],
         lock: int,
     ) -> programs.Ran:
         """The prompt is on stdin, and in a file. The agent's hooks capture its work as usual."""
@@ -77,7 +77,7 @@ class Agent:
             (file := Path(scratch, "prompt.md")).write_text(prompt, "utf-8", "replace")
             env |= facts | {"GITMEM_ACTOR": self.actor, "GITMEM_PROMPT_FILE": str(file)}
             return programs.run(
-                self.command, folder, env, timeout, stdin=prompt, goes_on=goes_on, lock=lock
+                self.command, folder, env, timeout, stdin=prompt, check_in=check_in, lock=lock
             )
 
 

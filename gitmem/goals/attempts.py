@@ -12,21 +12,18 @@ from gitmem.errors import GitmemError, InvalidError
 from gitmem.goals import course, planning, prompts
 from gitmem.goals.agents import Agent, statements
 from gitmem.goals.course import Move
-from gitmem.goals.plans import Plan, last_block, read_plan
+from gitmem.goals.plans import Plan, plan_in
 from gitmem.programs import Ran
 from gitmem.records import times
 from gitmem.records.goal import Attempt, Goal
 from gitmem.records.ids import new_id
-from gitmem.records.redact import Redactor
-from gitmem.records.signatures import signature
 from gitmem.records.task import Task
 from gitmem.records.thread import Check, Decision, Failure
-from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.work import approvals, decisions, edits
 from gitmem.work.progress import restated, unseen
 from gitmem.work.runs import Run
-from gitmem.work.verification import Verification, Verifier
+from gitmem.work.verification import Verification, Verifier, told
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -45,7 +42,7 @@ class Attempts:
     agent: Agent
     run: Run
     lock: int
-    goes_on: Callable[[], bool]
+    check_in: Callable[[], None]  # raises `Stopped`
     planned: set[str] = field(default_factory=set, init=False)  # the ids in this run's plans
     _output: str = field(default="", init=False)  # of the last failure; it is never stored
 
@@ -63,7 +60,7 @@ class Attempts:
             fault = self._verified(goal, check)
         elif not fault:
             try:
-                plan = read_plan(last_block(ran.output), self.agent.actor)
+                plan = plan_in(ran.output, self.agent.actor)
                 self.planned |= {each.id for each in (*plan.steps, *plan.requirements)}
             except InvalidError as error:
                 fault = error.cause
@@ -83,22 +80,20 @@ class Attempts:
         limit = limit if move.action == "reflect" else min(limit, course.time_left(goal))
         prompt = prompts.prompt_for(move, self.workspace, goal, self._output)
         folder, self._output = self.store.repo.require_worktree(), ""
-        ran = self.agent.run(prompt, folder, facts, limit, self.goes_on, self.lock)
+        ran = self.agent.run(prompt, folder, facts, limit, self.check_in, self.lock)
         if ran.exit_code in _NOT_RUNNABLE:
             raise GitmemError(
-                f"The agent could not be run: {self._tail(ran.errors)}",
-                "Check `gitmem config goal.agent`.",
+                f"The agent could not be run: {told(self.store, '', ran.errors)[1]}",
+                "Check --agent, or `gitmem config goal.agent`.",
             )
-        self._check_in()
         return ran
 
     def verify(self, task: Task, checks: Sequence[Check]) -> Verification:
         """The runner is outside the agent's sandbox, so it runs only what a user has approved."""
         if approvals.lacking(self.store, task, checks, by_user=True):
             return Verification(task, [])
-        verifier = Verifier(self.store.acting_as("verifier"), unseen, "", self.goes_on, self.lock)
+        verifier = Verifier(self.store.acting_as("verifier"), unseen, "", self.check_in, self.lock)
         found = verifier.verify(task, checks)
-        self._check_in()
         self._output = "\n".join(filter(None, (each.output for each in found.results)))
         return found
 
@@ -107,7 +102,7 @@ class Attempts:
         task = self.store.index.resolve(Task, goal.task)
         now = [each for each in task.checks if each.id == check.id and each.is_automatic]
         results = self.verify(task, now).results if now else []
-        return next((each.detail for each in results if each.outcome != "passed"), "")
+        return next((each.detail for each in results if each.outcome == "failed"), "")
 
     def _with_outcome(
         self,
@@ -120,10 +115,10 @@ class Attempts:
     ) -> Goal:
         task = new = self.store.index.resolve(Task, goal.task)
         said = [*statements(ran.output)]
-        told = {each.text for each in task.failures} | {each.text for each in task.decisions}
+        known = {each.text for each in task.failures} | {each.text for each in task.decisions}
         blank = Failure(text="", step=check.id if check else "", by=tx.actor.name, at=tx.now)
         failures = [replace(blank, text=fault, reason=_diagnosis(said))] if fault else []
-        for kind, text, why in (each for each in said if each[1] not in told):
+        for kind, text, why in (each for each in said if each[1] not in known):
             if kind == "DEAD END":
                 failures.append(replace(blank, type="dead-end", text=text, reason=why))
             elif kind == "DECISION":
@@ -143,26 +138,17 @@ class Attempts:
         """Unless the agent finished, nothing is verified: a weak rule would pass half the work."""
         if ran.exit_code == 0:
             return ""
-        self._output = self._tail(f"{ran.output}\n{ran.errors}")
         how = "ran out of time" if ran.exit_code is None else f"exited {ran.exit_code}"
-        error = (
-            "" if read_preferences(self.store.folder).share == "none" else signature(self._output)
-        )
-        return f"the agent {how}{error and f': {error}'}"
-
-    def _tail(self, text: str) -> str:
-        cleaned = Redactor(read_preferences(self.store.folder).redact).text(text)
-        return "\n".join(row[:300] for row in cleaned.strip().splitlines()[-30:])
-
-    def _check_in(self) -> None:
-        if not self.goes_on():
-            raise Stopped
+        fault, self._output = told(self.store, f"the agent {how}", f"{ran.output}\n{ran.errors}")
+        return fault
 
     def _note(
         self, goal: Goal, attempt: Attempt, edit: Callable[[Transaction, Goal], Goal]
     ) -> None:
         def change(tx: Transaction) -> None:
             now = edit(tx, self.store.index.resolve(Goal, goal.id))
+            now = replace(now, checkpoint=attempt.checkpoint or now.checkpoint)
+            now = replace(now, status="active") if now.status == "open" else now  # it was resumed
             attempts = {each.id: each for each in (*now.attempts, attempt)}
             tx.put(
                 replace(now, attempts=(*attempts.values(),)), item=attempt.id, text=attempt.result

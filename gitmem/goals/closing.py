@@ -30,7 +30,7 @@ _MOST_MEMORIES = 5
 def with_report(goal: Goal, task: Task, now: str) -> Goal:
     rows = [_sum_of(goal, task), goal.waiting_for]
     for check in task.checks:
-        own = [each for each in goal.attempts if each.step == check.id]
+        own = [each for each in goal.attempts if each.step == check.id and each.agent]
         agents = ", ".join(dict.fromkeys(each.agent for each in own))
         effort = f" ({_counted(len(own), 'attempt')}, {agents})" if own else ""
         rows.append(f"- [{task.state_of(check)}] {check.title}{effort}")
@@ -47,6 +47,8 @@ def reflection_from(answer: str, store: Store, goal: Goal, task: Task) -> Reflec
         data = structured(last_block(answer))
     said = data.get("summary")
     if not isinstance(said, str) or not said.strip():
+        if answer.strip():
+            store.notify("The agent's reflection could not be read, so the attempts are summed up.")
         lessons = (
             f"{each.text} ({each.reason})" if each.reason else each.text for each in task.failures
         )
@@ -107,7 +109,7 @@ def _propose_skill(store: Store, goal: Goal, skill: object) -> str:
 
 def _sum_of(goal: Goal, task: Task) -> str:
     done = sum(task.state_of(step) == "verified" for step in task.steps)
-    runs = [each for each in goal.attempts if each.step not in PLANNING]
+    runs = [each for each in goal.attempts if each.step not in PLANNING and each.agent]
     minutes, seconds = divmod(sum(each.seconds or 0 for each in goal.attempts), 60)
     failed = sum(each.result == "failed" for each in runs)
     return (

@@ -7,6 +7,8 @@ from gitmem.records.goal import PLANNING, Attempt, Goal
 from gitmem.records.task import Task
 from gitmem.records.thread import Check
 
+_FINISHED = ("passed", "failed")
+
 
 class Move(NamedTuple):
     action: str  # plan, replan, step, finish or wait; and from the runner again, done or reflect
@@ -16,7 +18,7 @@ class Move(NamedTuple):
 
 def next_move(goal: Goal, task: Task) -> Move:
     resume = f"`gitmem goal resume {goal.id}` gives it its limits afresh."
-    check = next((each for each in task.checks if _needs_work(task, each)), None)
+    check = next((each for each in task.checks if _needs_work(goal, task, each)), None)
     for step in task.steps:
         if step == check:
             break
@@ -32,10 +34,10 @@ def next_move(goal: Goal, task: Task) -> Move:
         return Move("wait", why=f"The agent wrote no plan that can be read. {resume}")
     if (count := len(tried(goal, check.id))) < goal.max_attempts:
         return Move("step", check)
-    why = f"{check.title!r} still fails after {count} attempt{'s' * (count != 1)}."
+    why = f"{check.title!r} has not passed in {count} attempt{'s' * (count != 1)}."
     if sum(each.step == "replan" for each in _counted(goal)) < goal.max_replans:
         return Move("replan", check, why)
-    return Move("wait", why=f"{why} Mend it or the plan; {resume}")
+    return Move("wait", why=f"{why} Its failures say why. {resume}")
 
 
 def wait_for_sign_off(task: Task, checks: list[Check]) -> Move:
@@ -62,13 +64,18 @@ def time_left(goal: Goal) -> int:
 
 def _counted(goal: Goal) -> list[Attempt]:
     """One that was interrupted is no fault of the agent's."""
-    return [a for a in goal.attempts if a.round == goal.round and a.result in ("passed", "failed")]
+    return [a for a in goal.attempts if a.round == goal.round and a.result in _FINISHED]
 
 
-def _needs_work(task: Task, check: Check) -> bool:
-    """A requirement is worked on only once the last check has found it unmet."""
-    state = task.state_of(check)
-    if state == "failed" or check not in task.steps:
+def _needs_work(goal: Goal, task: Task, check: Check) -> bool:
+    """A rule such as the test suite may pass before its step is begun, so each gets an attempt.
+
+    A requirement is worked on only once the last check has found it unmet.
+    """
+    state, proofs = task.state_of(check), task.proofs_of(check)
+    if state in ("failed", "skipped") or check not in task.steps:
         return state == "failed"
-    is_only_said = check.is_automatic and not task.proofs_of(check)
-    return state == "pending" or (state == "reported" and is_only_said)
+    is_tried = any(each.step == check.id and each.result in _FINISHED for each in goal.attempts)
+    if not is_tried and not any(proof.result == "signed" for proof in proofs):
+        return True
+    return state == "pending" or (check.is_automatic and not proofs)

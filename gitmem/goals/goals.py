@@ -11,13 +11,14 @@ from gitmem.errors import GitmemError, InvalidError
 from gitmem.goals import planning
 from gitmem.goals.plans import Plan, read_plan
 from gitmem.records.checkpoint import Checkpoint
-from gitmem.records.goal import OVER, Goal
+from gitmem.records.goal import OVER, Attempt, Goal
 from gitmem.records.ids import new_id
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
 from gitmem.records.thread import Check, Failure
 from gitmem.store.version import check_version
 from gitmem.work import approvals, claims, edits, runs
+from gitmem.work.checkpoints import Checkpoints
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -84,7 +85,9 @@ class Goals:
                 if other.status not in OVER:
                     raise GitmemError(f"{work.id} has the goal {other.id}.", "Run that one.")
             goal = Goal(id=new_id(Goal.prefix), title=title or work.title, task=work.id, **limits)
-            goal = replace(goal, objective=objective or work.objective)
+            done = (step for step in work.steps if work.state_of(step) == "verified")
+            before = tuple(Attempt(id=step.id, step=step.id, result="passed") for step in done)
+            goal = replace(goal, objective=objective or work.objective, attempts=before)
             return tx.put(planning.given(tx, goal, work, read) if read else goal)
 
         return self._planned(self._store.write("goal.create", change), read)
@@ -178,8 +181,18 @@ class Goals:
         limits = _limits(max_attempts, max_replans, step_timeout, max_time)
 
         def edit(tx: Transaction, goal: Goal) -> Goal:
-            return _reopened(replace(goal, **limits), afresh=True)
+            goal = replace(goal, checkpoint=saved or goal.checkpoint, **limits)
+            return _reopened(goal, afresh=True)
 
+        check_version(stopped := self.get(goal_id), if_version)
+        run, saved = runs.Run(self._store, stopped), ""
+        has_work = stopped.checkpoint in Checkpoints(self._store).here() and not run.is_alive()
+        if (
+            has_work
+            and stopped.status not in OVER
+            and run.recall().get("branch") == self._store.repo.location.head()[0]
+        ):
+            saved = run.save(self._store, "As its operator left it")
         return self._change("resume", goal_id, edit, if_version, reason)
 
     def cancel(self, goal_id: str, *, reason: str = "", if_version: Version = None) -> Goal:

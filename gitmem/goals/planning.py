@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 from gitmem.goals.plans import Plan
 from gitmem.records.goal import Goal
 from gitmem.records.task import Task
-from gitmem.records.thread import SETTLED, Check
+from gitmem.records.thread import Check
 from gitmem.work import edits
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
+
+_UNFINISHED = ("pending", "failed")
 
 
 def given(tx: Transaction, goal: Goal, task: Task, plan: Plan) -> Goal:
@@ -39,13 +41,13 @@ def adopt(tx: Transaction, goal: Goal, *, keep_users: bool) -> Task:
 def dropped_by(task: Task, steps: tuple[Check, ...]) -> list[Check]:
     """The steps that are not done, and whose rule the new ones do not have."""
     kept = {step.rule_id for step in steps}
-    unfinished = (step for step in task.steps if task.state_of(step) not in SETTLED)
+    unfinished = (step for step in task.steps if task.state_of(step) in _UNFINISHED)
     return [step for step in unfinished if step.rule_id not in kept]
 
 
 def _following(task: Task, plan: Plan, *, keep_users: bool) -> Task:
     """What is done stays. With `keep_users`, so does a rule that a user wrote, at the end."""
-    done = [step for step in task.steps if task.state_of(step) in SETTLED]
+    done = [step for step in task.steps if task.state_of(step) not in _UNFINISHED]
     users = {step.rule_id for step in task.steps if step.by in ("", "user")}
     repeated = {(step.title, step.rule_id) for step in done}
     new = [step for step in plan.steps if (step.title, step.rule_id) not in repeated]

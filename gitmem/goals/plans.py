@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -18,6 +19,11 @@ _TERM = re.compile(
     r"(?i)[*_]*(verify|file|contains|absent|git|sign[-_ ]?off|timeout)[*_]*:[*_]*\s*(.*)"
 )
 _INLINE = re.compile(r"(?i)(.+?)[\s,;—–-]*(?:\(verify:\s*(.+)\)|\bverify:\s*(`.+`)\.?)$")
+_NUMBERED = re.compile(r"(?i)#{1,6} +(?:step +[0-9]+[.:)]?|[0-9]+[.:)]) +(?:[—–-] +)?(.+)")
+_ASIDE = re.compile(
+    r"(?i)#+ +(?:out of scope|non-goals|scope|risks?|background|context|notes?|(?:open )?questions"
+    r"|references|assumptions|overview|summary|alternatives|constraints|later|future work)\W*$"
+)
 _FENCED = re.compile(r"(?ms)^ *(`{3,})\w* *\n(.*?)^ *\1 *$")
 _HINT = (
     "Write a numbered list, with `verify: COMMAND` under each step. docs/goals.md has the forms."
@@ -41,6 +47,14 @@ def read_plan(text: str, by: str) -> Plan:
     return Plan(steps, requirements)
 
 
+def plan_in(answer: str, by: str) -> Plan:
+    """An agent's. A list with no rule in it is more likely its reasons for writing none."""
+    plan = read_plan(block := last_block(answer), by)
+    if not any(step.is_automatic for step in plan.steps) and not structured(block):
+        raise InvalidError("The answer holds no plan.")
+    return plan
+
+
 def last_block(answer: str) -> str:
     """An agent's answer may have words around what was asked for."""
     blocks = _FENCED.findall(answer.replace("\r\n", "\n"))
@@ -60,41 +74,72 @@ def structured(text: str) -> dict[str, Any]:
 
 
 def _listed(text: str) -> dict[str, Any]:
-    """Its outermost items are the steps, or under such a heading the requirements."""
-    found: dict[str, list[dict[str, str]]] = {"steps": [], "requirements": []}
-    section, depth, item = "steps", None, None
-    for row in text.expandtabs(4).split("\n"):
+    """The steps are its numbered headings, or else the outermost items of its lists."""
+    rows = [*_rows(text)]
+    by_heading = any(_NUMBERED.fullmatch(row) for row, is_code in rows if not is_code)
+    found: dict[str, list[dict[str, str]]] = {"steps": [], "requirements": [], "": []}
+    section, depth, item = "" if by_heading else "steps", None, None
+    for row, is_code in rows:
         bullet, indent = _ITEM.fullmatch(row), len(row) - len(row.lstrip())
         words = (bullet[2] if bullet else row).strip()
-        if re.match(r"#{1,6} ", row):
-            section = "requirements" if "requirement" in row.lower() else "steps"
-            depth = item = None
+        is_under_heading = by_heading and section == "steps"
+        if is_code:
+            words = row
+        elif numbered := _NUMBERED.fullmatch(row):
+            section = "steps"
+            found[section].append(item := _item(numbered[1]))
+            continue
+        elif re.match(r"#{1,6} ", row):
+            section, depth, item = _section_of(row, by_heading=by_heading), None, None
+            continue
         elif (term := _TERM.fullmatch(words)) and item is not None:
-            key = re.sub("sign.?off", "sign_off", term[1].lower())
-            if key in item:
-                raise ValueError(f"{item['title']!r} has `{key}` twice")
-            item[key] = _bare(term[2])
-            if not item[key] or item[key].startswith("```"):
-                raise ValueError(f"`{key}` of {item['title']!r} needs its value on the same line")
-        elif bullet and (depth is None or indent <= depth):
-            inline, depth = _INLINE.fullmatch(words), indent
-            item = (
-                {"title": inline[1], "verify": _bare(inline[2] or inline[3])}
-                if inline
-                else {"title": words}
-            )
-            found[section].append(item)
-        elif words and item is not None and indent:
+            _add_term(item, re.sub("sign.?off", "sign_off", term[1].lower()), _bare(term[2]))
+            continue
+        elif bullet and not is_under_heading and (depth is None or indent <= depth):
+            found[section].append(item := _item(words))
+            depth = indent
+            continue
+        if words and item is not None and (indent or is_under_heading):
             item["note"] = f"{item.get('note', '')}\n{row.strip()}"
     return found
 
 
-def _bare(value: str) -> str:
+def _rows(text: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is in a code fence."""
+    is_fenced = False
+    for row in text.expandtabs(4).split("\n"):
+        is_edge = row.lstrip().startswith(("```", "~~~"))
+        yield row, is_fenced or is_edge
+        is_fenced ^= is_edge
+
+
+def _section_of(heading: str, *, by_heading: bool) -> str:
+    if re.search(r"(?i)\b(?:requirements?|acceptance)\b", heading):
+        return "requirements"
+    return "" if by_heading or _ASIDE.match(heading) else "steps"
+
+
+def _item(words: str) -> dict[str, str]:
+    inline = _INLINE.fullmatch(words)
     return (
-        found[2].strip()
-        if (found := re.fullmatch(r"(`+)(.+?)\1", value.strip()))
-        else value.strip()
+        {"title": inline[1], "verify": _bare(inline[2] or inline[3])}
+        if inline
+        else {"title": words}
     )
+
+
+def _add_term(item: dict[str, str], key: str, value: str) -> None:
+    if key in item:
+        raise ValueError(f"{item['title']!r} has `{key}` twice; steps cannot be nested")
+    if not value or value.startswith("```"):
+        raise ValueError(f"`{key}` of {item['title']!r} needs its value on the same line")
+    item[key] = value
+
+
+def _bare(value: str) -> str:
+    """A value in backticks may have words after it."""
+    found = re.fullmatch(r"(`+)([^`].*?)\1[^`]*", value.strip())
+    return (found[2] if found else value).strip()
 
 
 def _checks(items: object, by: str) -> tuple[Check, ...]:

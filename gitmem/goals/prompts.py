@@ -21,7 +21,7 @@ def prompt_for(move: Move, workspace: Workspace, goal: Goal, output: str = "") -
         return read_resource("templates/prompts/step.md", STEP="\n\n".join(step), PACKET=packet)
     why = "It has no plan yet."
     if move.action == "replan":
-        why = f"{move.why} Plan another way to do all that is not yet verified, and keep the rules."
+        why = f"{move.why} Plan another way to do the pending and failed steps, and keep the rules."
     return read_resource("templates/prompts/plan.md", WHY=why, PACKET=packet)
 
 

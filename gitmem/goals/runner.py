@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 from gitmem.admin.workspace import Workspace
 from gitmem.errors import GitmemError
+from gitmem.git.treeid import working_tree
 from gitmem.goals import closing, course, planning
 from gitmem.goals.agents import Agent
 from gitmem.goals.attempts import Attempts, Stopped
 from gitmem.goals.course import Move
 from gitmem.goals.lease import Lease
-from gitmem.records.checkpoint import Handoff
+from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.goal import OVER, Goal
 from gitmem.records.task import Task
 from gitmem.store import receipts
-from gitmem.work import approvals
+from gitmem.work import approvals, rules
 from gitmem.work.checkpoints import Checkpoints
 from gitmem.work.runs import AGENT_KEY, Run
-from gitmem.work.tasks import Tasks
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -55,7 +55,7 @@ class Runner:
                 return goal
             self._refuse_if_stopped(goal)
             attempts = Attempts(
-                self._workspace, self._store, self._agent, self._run, lock, self._goes_on
+                self._workspace, self._store, self._agent, self._run, lock, self._check_in
             )
             if self._task().status == "done":
                 return self._close(attempts)
@@ -63,8 +63,11 @@ class Runner:
                 self._lease.take(force=self._options.force)
                 self._restore()
                 why = self._drive(attempts)
-            except (Stopped, KeyboardInterrupt) as stop:
-                return self._stop("paused" if isinstance(stop, KeyboardInterrupt) else "")
+            except KeyboardInterrupt:
+                return self._stop("paused")
+            except Stopped:
+                is_done = self._task().status == "done" and self._goal().status not in OVER
+                return self._close(attempts) if is_done else self._stop("")
             except GitmemError as error:
                 with suppress(GitmemError):
                     self._stop("waiting", error.cause, save=False)
@@ -73,14 +76,12 @@ class Runner:
 
     def _drive(self, attempts: Attempts) -> str:
         """Returns what it waits for. With nothing, the task is done."""
-        while self._goes_on():
+        while True:
+            self._check_in()
             if self._options.auto_approve:
                 self._approve(attempts.planned)
             goal, task = self._goal(), self._task()
-            if goal.proposed_plan or approvals.lacking(
-                self._store, task, task.checks, by_user=True
-            ):
-                what = "An agent's plan" if goal.proposed_plan else "A rule's command"
+            if what := self._unapproved(goal, task):
                 return f"{what} needs approval. Read it, and run `gitmem goal approve {goal.id}`."
             move = course.next_move(goal, task)
             if move.action == "finish":
@@ -90,33 +91,52 @@ class Runner:
             if move.action != "again":
                 attempts.make(goal, move)
                 self._lease.sync()
-        raise Stopped
+
+    def _unapproved(self, goal: Goal, task: Task) -> str:
+        if goal.proposed_plan:
+            return "An agent's plan"
+        if approvals.lacking(self._store, task, task.checks, by_user=True):
+            return "A rule's command"
+        added = (step for step in task.steps if not step.confirmed and step.status != "skipped")
+        return next((f"An agent's step, {step.title!r}," for step in added), "")
 
     def _finish(self, attempts: Attempts, task: Task) -> Move:
         """A later step may have broken an earlier one, so all are verified on the last tree."""
         self._store.notify("Verifying every rule on the final tree.")
-        found = attempts.verify(task, task.checks)
-        if not found.passed:
+        for _ in range(2):  # a formatter changes the files only the first time
+            found = attempts.verify(task, task.checks)
+            if not (aged := [each for each in found.results if each.outcome == "outdated"]):
+                break
+        if any(each.outcome == "failed" for each in found.results):
             return Move("again")
-        if aged := [check.title for check in found.task.checks if check.status == "outdated"]:
-            return Move(
-                "wait", why=f"The rules change tracked files, so {aged[0]!r} cannot stay verified."
-            )
+        if aged:
+            return Move("wait", why=f"The rules cannot all be verified: {aged[0].detail}.")
         if lacking := found.task.unsettled():
             return course.wait_for_sign_off(found.task, lacking)
-        self._run.save(self._store, "The goal is done")
-        Tasks(self._store).done(
-            task.id, reason=f"The goal {self._id} is done.", token=self._lease.token
-        )
+        saved = self._run.save(self._store, "The goal is done")
+
+        def change(tx: Transaction) -> None:
+            old = self._task()
+            done = replace(old, status="done", resolution=f"The goal {self._id} is done.")
+            tx.put(rules.checked(tx, old, done, self._lease.token), "task.done")
+            tx.put(replace(self._goal(), checkpoint=saved))
+
+        self._store.write("goal.verified", change)
         return Move("done")
 
     def _close(self, attempts: Attempts) -> Goal:
         answer, goal = "", self._goal()
-        attempts.goes_on = lambda: self._goal().status not in ("paused", *OVER)
+        attempts.check_in, repo = self._refuse_if_halted, self._store.repo
         if self._options.reflect:
             self._store.notify(f"Reflecting: {self._agent.name} is at work.")
+            before = working_tree(repo).id
             with suppress(Stopped, GitmemError, KeyboardInterrupt):
                 answer = attempts.ask(goal, Move("reflect")).output
+            if working_tree(repo).id != before:  # it may be the user's doing, so it stays
+                self._store.notify(
+                    "Files changed during the reflection, so the evidence is outdated. "
+                    f"`gitmem checkpoint diff {goal.checkpoint}` shows how."
+                )
         reflection = closing.reflection_from(answer, self._store, goal, self._task())
 
         def change(tx: Transaction) -> Goal:
@@ -130,14 +150,15 @@ class Runner:
         """With no status, the goal has been given one by someone else."""
         claim = self._task().claim
         is_held = bool(claim and claim.token == self._lease.token)
-        if not is_held and self._goal().status not in ("paused", *OVER):
+        status = "cancelled" if self._task().status == "cancelled" else status
+        if not is_held and status != "cancelled" and self._goal().status not in ("paused", *OVER):
             self._run.note(token="")
             raise self._lease.lost()
         checkpoint = self._run.save(self._store, "Where the run stopped") if save else ""
 
         def change(tx: Transaction) -> Goal:
             goal = self._run.release(tx, self._goal(), self._lease.token, checkpoint)
-            if status and goal.status == "active":
+            if status and goal.status in ("open", "active"):
                 goal = replace(goal, status=status, waiting_for=why)
             return tx.put(closing.with_report(goal, self._task(), tx.now), reason=why)
 
@@ -150,20 +171,22 @@ class Runner:
 
     def _restore(self) -> None:
         """The work that a runner left in another clone or worktree."""
-        goal, known = self._goal(), self._run.recall()
-        order = ["-task_version", "-created"]
-        found = self._store.index.select(Handoff, task=goal.task, order=order, limit=1)
-        here = str(self._store.repo.location.worktree)
-        if found and (known.get("handoff"), known.get("restored")) != (found[0].id, here):
-            if self._options.restore and found[0].status == "open":
-                restored = Checkpoints(self._store).restore(found[0].checkpoint)
-                saved = restored.saved and f" Your own changes are in {restored.saved}."
-                self._store.notify(f"Restored the work of {found[0].id}.{saved}")
-            elif found[0].snapshot and self._options.restore:
-                command = f"gitmem checkpoint restore {found[0].checkpoint}"
-                self._store.notify(f"{found[0].id} is {found[0].status}; `{command}` has its work.")
-            self._run.note(handoff=found[0].id, saved="")
-        self._run.note(worktree=here, restored=here, branch=self._store.repo.location.head()[0])
+        store, goal, checkpoints = self._store, self._goal(), Checkpoints(self._store)
+        if clash := next((c for c in goal.conflicts if c.field == "checkpoint"), None):
+            raise GitmemError(
+                f"Two runners worked on {goal.id} apart: {goal.checkpoint} and {clash.value}.",
+                f"Choose one with `gitmem conflicts resolve {clash.id} --take current|other`.",
+            )
+        latest = store.index.find(Checkpoint, goal.checkpoint)
+        if latest and self._options.restore and latest.id not in checkpoints.here():
+            try:
+                saved = checkpoints.carry_on_from(latest).saved
+            except GitmemError as error:
+                hint = f"{error.hint} --no-restore goes on with the files that are here."
+                raise GitmemError(f"The goal's work is not here. {error.cause}", hint) from None
+            store.notify(f"Restored {latest.id}.{saved and f' Your own changes are in {saved}.'}")
+        location = store.repo.location
+        self._run.note(worktree=str(location.worktree), branch=location.head()[0])
 
     def _approve(self, planned: set[str]) -> None:
         """Only what an agent wrote during this run, and never in place of a user's rule."""
@@ -185,8 +208,14 @@ class Runner:
         if "cancelled" in (goal.status, self._task().status):
             raise GitmemError(f"{goal.id} or its task is cancelled.", "Create a new goal.")
 
-    def _goes_on(self) -> bool:
-        return self._lease.is_held() and self._goal().status not in ("paused", *OVER)
+    def _check_in(self) -> None:
+        if not self._lease.is_held():
+            raise Stopped
+        self._refuse_if_halted()
+
+    def _refuse_if_halted(self) -> None:
+        if self._goal().status in ("paused", *OVER):
+            raise Stopped
 
     def _goal(self) -> Goal:
         return self._store.index.resolve(Goal, self._id)

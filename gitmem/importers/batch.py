@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from gitmem.errors import GitError, InvalidError
+from gitmem.errors import GitError, GitmemError, InvalidError
 from gitmem.records import codec
 from gitmem.records.base import TITLE_WIDTH, Record, differences, shorten
 from gitmem.records.event import Anchor, Event, in_effect
@@ -12,6 +12,7 @@ from gitmem.records.ids import digest
 from gitmem.records.memory import Memory
 from gitmem.records.purged import REPLACEMENT
 from gitmem.records.schema import Data
+from gitmem.records.task import Task
 from gitmem.store import curated, rejections
 from gitmem.store.filemerge import merge_file
 from gitmem.store.scrub import Scrubber
@@ -19,6 +20,7 @@ from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
 Anchoring = Callable[[Sequence[str]], tuple[Anchor, ...]]  # fingerprints a row's citations
+Rules = Callable[[Transaction, Task, Task], Task]
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,11 @@ class Batch:
     notes: Counter[str] = field(default_factory=Counter)
 
 
-def store_batch(store: Store, batch: Batch, anchor: Anchoring, *, dry_run: bool) -> ImportReport:
+def store_batch(
+    store: Store, batch: Batch, anchor: Anchoring, rules: Rules, *, dry_run: bool
+) -> ImportReport:
+    """`rules` are those of a change to a task that has steps or requirements."""
+
     def change(tx: Transaction) -> ImportReport:
         outcomes: Counter[str] = Counter()
         skipped = list(batch.skipped)
@@ -78,7 +84,7 @@ def store_batch(store: Store, batch: Batch, anchor: Anchoring, *, dry_run: bool)
                 ):
                     skipped.append(Skipped(item.line, "was rejected in a review", routine=True))
                 else:
-                    outcomes[_stage(tx, batch.source, item, anchor)] += 1
+                    outcomes[_stage(tx, batch.source, item, anchor, rules)] += 1
             except InvalidError as error:
                 skipped.append(
                     Skipped(item.line, error.cause.removeprefix(f"{item.record.path}: "))
@@ -95,7 +101,7 @@ def store_batch(store: Store, batch: Batch, anchor: Anchoring, *, dry_run: bool)
     return store.write("import", change)
 
 
-def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring) -> str:
+def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring, rules: Rules) -> str:
     told = tx.scrubber.found.copy()
     record = tx.scrubber.shape(item.record)
     is_cut = record.title.endswith("…") and item.record.body.startswith(item.record.title[:-1])
@@ -131,6 +137,13 @@ def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring) -> str:
     if current and current.etag != base:  # changed both here and at the source
         data, original = _merged(tx, record, base, data), ""
         record = codec.decode_record(type(record), record.path, data)
+    if isinstance(current, Task) and isinstance(record, Task) and current.checks:
+        try:
+            allowed = rules(tx, current, record)
+        except GitmemError as error:
+            raise InvalidError(" ".join(error.cause.split())) from None
+        data, record = codec.amend(data, record, allowed), allowed
+        original = original if codec.blob_id(data) == original else ""
     event = tx.describe(record, "import", source=source, digest=fingerprint, original=original)
     if not current or current.status != record.status:
         event = replace(

@@ -19,7 +19,7 @@ class Attempt(Shape):
     id: str = spec(values.line)
     step: str = spec(values.line, required=True)  # a check's id, or plan or replan
     result: str = spec(values.choice(*RESULTS), "running")
-    agent: str = spec(values.line)
+    agent: str = spec(values.line)  # empty for a step that was done before the goal began
     round: int = spec(values.number(), 0)
     seconds: int | None = spec(values.number(), None)
     checkpoint: str = spec(values.record_id)
@@ -56,6 +56,8 @@ class Goal(Record):
     status: str = status_field("open", "active", "waiting", "paused", *OVER, merge=Merge.HIGHEST)
     waiting_for: str = spec(values.prose, merge=Merge.HIGHEST)
     task: str = spec(values.record_id, required=True, indexed=True, refers=True)
+    # Its latest work. Two runners that did not know of each other conflict here.
+    checkpoint: str = spec(values.record_id, refers=True)
     max_attempts: int = spec(values.number(1, 100), 3)
     max_replans: int = spec(values.number(0, 100), 1)
     step_timeout: str = spec(values.duration, "30m")

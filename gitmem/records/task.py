@@ -1,12 +1,13 @@
 """A piece of work, with its thread and the claim on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
 from gitmem.records.schema import Merge, Shape, many, one, spec
-from gitmem.records.thread import SETTLED, Check, Decision, Failure, Proof
+from gitmem.records.thread import SETTLED, Check, Decision, Failure, Proof, read_checks
 
 UNFINISHED = ("open", "paused", "active")
 FINISHED = ("cancelled", "done")
@@ -36,8 +37,8 @@ class Claim(Shape):
     expires: str = spec(values.timestamp, required=True)
 
 
-def _items(shape: type[Shape], **options: Any) -> Any:
-    return spec(many(shape), (), merge=Merge.ITEMS, tolerant=True, **options)
+def _items(read: Callable[[object], object], **options: Any) -> Any:
+    return spec(read, (), merge=Merge.ITEMS, tolerant=True, **options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +74,11 @@ class Task(Record):
         values.set_of(values.line), (), merge=Merge.SET, tolerant=True
     )
     delegated_by: str = spec(values.line, indexed=True, tolerant=True)
-    requirements: tuple[Check, ...] = _items(Check, indexed=True, **_CHECKS)
-    steps: tuple[Check, ...] = _items(Check, indexed=True, **_CHECKS)
-    decisions: tuple[Decision, ...] = _items(Decision, indexed=True, search="text")
-    failures: tuple[Failure, ...] = _items(Failure, search="text")
-    evidence: tuple[Proof, ...] = _items(Proof)
+    requirements: tuple[Check, ...] = _items(read_checks, indexed=True, **_CHECKS)
+    steps: tuple[Check, ...] = _items(read_checks, indexed=True, **_CHECKS)
+    decisions: tuple[Decision, ...] = _items(many(Decision), indexed=True, search="text")
+    failures: tuple[Failure, ...] = _items(many(Failure), search="text")
+    evidence: tuple[Proof, ...] = _items(many(Proof))
     comments: tuple[Comment, ...] = spec(many(Comment), (), merge=Merge.ITEMS, search="text")
     objective: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
 

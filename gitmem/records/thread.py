@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from gitmem.records import values
 from gitmem.records.ids import digest
-from gitmem.records.schema import Data, Shape, one, spec
+from gitmem.records.schema import Data, Shape, many, one, spec
 
 CONDITIONS = ("verify", "file", "contains", "absent", "git")
 # `reported` is an agent's word that it is done. `outdated` depends on the reader's working tree.
@@ -50,7 +50,7 @@ class Item(Shape):
 class Rule(Item):
     """All of its conditions must hold. With none, only a user's sign-off meets it."""
 
-    verify: str = spec(values.prose, last=True)  # a shell command
+    verify: str = spec(values.prose, search="text", last=True)  # a shell command
     file: str = spec(_path, last=True)
     contains: str = spec(values.prose, last=True)  # of `file`
     absent: str = spec(_path, last=True)
@@ -78,7 +78,7 @@ class Rule(Item):
 
     def describe(self) -> str:
         said = (
-            self.verify and f"`{self.verify}`",
+            self.verify and f"`{self.verify}`{self.timeout and f' within {self.timeout}'}",
             self.file and f"{self.file} {f'has {self.contains!r}' if self.contains else 'exists'}",
             self.absent and f"no {self.absent}",
             self.git and f"git {self.git}",
@@ -124,6 +124,13 @@ class Check(Rule):
 
     def to_json(self) -> Data:
         return super().to_json() | {"confirmed": self.confirmed}
+
+
+def read_checks(raw: object) -> tuple[Check, ...]:
+    """Among them, a bare line that someone added by hand is a title."""
+    if isinstance(raw, list) and any(isinstance(item, dict) for item in raw):
+        raw = [{"title": item} if isinstance(item, str) else item for item in raw]
+    return many(Check)(raw)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,8 @@ from gitmem.git.remote import (
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
+from gitmem.records.checkpoint import Handoff
+from gitmem.records.goal import Goal
 from gitmem.records.ids import digest
 from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
@@ -238,7 +240,9 @@ class Exchange:
     def _send_snapshots(self, refs: dict[str, str]) -> list[str]:
         """Sent before the branch, so that a handoff never arrives first. Returns the refusals."""
         refusals = []
-        live = self._store.index.live_handoffs("open", "accepted")
+        index = self._store.index
+        finished = [goal.checkpoint for goal in index.select(Goal, status="done")]
+        live = index.live_handoffs("open", "accepted") + index.select(Handoff, checkpoint=finished)
         unsent = [h for h in live if h.snapshot and SNAPSHOT_REFS + h.id not in refs]
         shared = self._snapshots.shared() if unsent else {}
         for handoff in unsent:

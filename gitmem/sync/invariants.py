@@ -79,9 +79,10 @@ def _with_lost_proof_shown(merged: Reader, sides: tuple[Reader, Reader], path: s
         task, *both = (codec.decode_record(Task, path, each or b"") for each in (data, *versions))
         finished = [side for side in both if side.status == "done" == task.status]
         known = {check.id for side in finished for check in side.unsettled()}
-        if finished and (lacking := sorted({check.id for check in task.unsettled()} - known)):
-            lost = Conflict(id=derived_id("x", task.id, lacking), field="status", value="open")
-            others = (each for each in task.conflicts if each.id != lost.id)
+        if finished and {check.id for check in task.unsettled()} - known:
+            name = derived_id("x", task.id, "status", "open")
+            lost = Conflict(id=name, field="status", value="open")
+            others = (each for each in task.conflicts if each.id != name)
             conflicts = sorted((*others, lost), key=lambda each: each.id)
             return codec.amend(data, task, replace(task, conflicts=tuple(conflicts)))
     return None

@@ -30,8 +30,10 @@ def as_an_agents(tx: Transaction, old: Task, new: Task) -> Task:
         raise _refusal(old, "change the evidence", f"Run `gitmem task verify {old.id}`.")
     if new.override not in ("", old.override):
         raise _refusal(old, "override its checks", "Ask the user.")
-    settles = {each.id for each in old.conflicts} - {each.id for each in new.conflicts}
-    if settles and old.status == "done" == new.status and old.unsettled():
+    settled = {each.field for each in old.conflicts if each not in new.conflicts}
+    if settled & {"steps", "requirements", "decisions"}:
+        raise _refusal(old, "choose between two clones' rules or decisions", "Ask the user.")
+    if "status" in settled and old.status == "done" == new.status and old.unsettled():
         raise _refusal(old, "leave it done and unverified", "Reopen it, or ask the user.")
     decisions = {decision.id: decision for decision in new.decisions}
     for decision in old.decisions:

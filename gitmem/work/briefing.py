@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gitmem.work.drift import Drift
 
 Sections = list[tuple[str, list[str]]]
-_MOST = 8  # items in a section of the short form
+_MOST = 6  # items in a section of the short form
 _WIDTH = 200
 
 
@@ -44,6 +44,7 @@ def in_short(task: Task) -> Sections:
                 rows += [row for row in _details(task, each) if each.status == "failed"][-1:]
         return rows + _left_out(task, len(items) - len(wanted))
 
+    unread = sorted(task.extra.keys() & {"requirements", "steps", "decisions", "failures"})
     standing = [(n, d) for n, d in enumerate(task.decisions, 1) if d.status != "superseded"]
     decisions = sorted(standing, key=lambda pair: pair[1].status == "active")[-_MOST:]
     failures = sorted(task.failures, key=lambda each: each.type == "dead-end")[-_MOST:]
@@ -60,6 +61,7 @@ def in_short(task: Task) -> Sections:
             [_failure(each, _WIDTH) for each in task.failures if each in failures]
             + _left_out(task, len(task.failures) - len(failures)),
         ),
+        ("Not readable", [f"`{name}`; see `gitmem show {task.id}`" for name in unread]),
     ]
 
 
@@ -95,6 +97,7 @@ def _check(number: int, check: Check) -> str:
 
 def _details(task: Task, check: Check) -> Iterator[str]:
     rows = [check.note, f"needs {check.describe()}"]
+    rows += [f"ignores the unknown keys {', '.join(check.extra)}"] if check.extra else []
     if wish := check.proposed:
         what = f"{wish.title!r}, needing {wish.describe()}" if wish.action == "change" else "it"
         verb = "make it" if wish.action == "change" else wish.action

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitmem import system
 from gitmem.errors import GitError, GitmemError, NotFoundError
 from gitmem.git import history
 from gitmem.git.dirs import is_object_id
-from gitmem.git.worktree import Uncommitted, uncommitted
+from gitmem.git.worktree import FileState, Uncommitted, uncommitted
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
 from gitmem.records.task import Task
@@ -92,20 +94,56 @@ class Checkpoints:
         if exact:
             snapshot = over_head(repo, snapshot, [*uncommitted(repo.git).files])
         landed = links.landed_as(self._store, checkpoint.commit, head)
-
-        def save(changes: Uncommitted) -> str:
-            note = f"Local changes, saved before restoring {checkpoint.id}"
-            return self._take(changes, "restore", note, None, None).id
-
-        known_as = [commit for commit in (checkpoint.commit, landed) if commit]
-        return restorer.restore(
+        restored = restorer.restore(
             snapshot,
             checkpoint.id,
-            known_as=known_as,
+            known_as=[commit for commit in (checkpoint.commit, landed) if commit],
             carried_on=carried_on,
-            save=save,
+            save=partial(self._save_before, checkpoint),
             always=exact,
         )
+        self.note_here(checkpoint.id)
+        return restored
+
+    def carry_on_from(self, checkpoint: Checkpoint) -> Restored:
+        """Restore it, in place of the task's earlier work that this worktree still has."""
+        from gitmem.git.restore import Restorer
+        from gitmem.git.snapshot import Snapshot
+
+        repo, wanted, here = self._store.repo, self._snapshot(checkpoint), self.here()
+        earlier = self._index.select(Checkpoint, id=here, task=checkpoint.task)
+        last = max(earlier, key=lambda each: here.index(each.id), default=None)
+        paths = self._snapshot(last).files.keys() - wanted.files.keys() if last else set()
+        changes, (branch, head) = uncommitted(repo.git).files, repo.location.head()
+        stale = {path: changes[path].base for path in paths & changes.keys()}
+        saved = ""
+        if stale:
+            undone = Snapshot(head, branch, {p: FileState(b, b, b) for p, b in stale.items()})
+            restorer, save = Restorer(repo, self.snapshots), partial(self._save_before, checkpoint)
+            saved = restorer.restore(
+                undone, checkpoint.id, known_as=[], carried_on=(), save=save
+            ).saved
+        restored = self.restore(checkpoint.id)
+        return replace(restored, saved=saved or restored.saved)
+
+    def here(self) -> Sequence[str]:
+        """The checkpoints that this worktree restored or its runner took, oldest first."""
+        try:
+            return self._here_file().read_text(errors="replace").split()
+        except FileNotFoundError:
+            return []
+
+    def note_here(self, checkpoint_id: str) -> None:
+        names = [*(name for name in self.here() if name != checkpoint_id), checkpoint_id]
+        system.write_durably(self._here_file(), " ".join(names[-MAX_LISTED:]).encode())
+
+    def _here_file(self) -> Path:
+        store = self._store
+        return claims.worktree_folder(store, store.repo.location.worktree_name) / "checkpoints-here"
+
+    def _save_before(self, checkpoint: Checkpoint, changes: Uncommitted) -> str:
+        note = f"Local changes, saved before restoring {checkpoint.id}"
+        return self._take(changes, "restore", note, None, None).id
 
     def _snapshot(self, checkpoint: Checkpoint) -> Snapshot:
         from gitmem.git.snapshot import Snapshot

@@ -113,6 +113,10 @@ def focus(store: Store, task: Task, *, on: bool = True) -> None:
 
 
 def _focus_file(store: Store, worktree: str) -> Path:
+    return worktree_folder(store, worktree) / "active-task"
+
+
+def worktree_folder(store: Store, worktree: str) -> Path:
     """Inside the worktree's own git folder, so that it goes when the worktree does."""
     common = store.repo.location.common_dir
-    return (common / "worktrees" / worktree if worktree else common) / "gitmem" / "active-task"
+    return (common / "worktrees" / worktree if worktree else common) / "gitmem"

@@ -119,13 +119,13 @@ class Collaborations:
             edits.require_user(self._store, "choose against the vote")
 
         def edit(tx: Transaction, asked: Collaboration) -> Collaboration:
-            if not asked.positions:
-                raise GitmemError(f"{asked.id} has no positions.", "Add one, and vote.")
+            if position is None and not asked.votes:
+                raise GitmemError(f"{asked.id} has no votes.", "Add positions, and vote on them.")
             score = " to ".join(map(str, sorted(asked.tally().values(), reverse=True)))
             winner = _winner(asked) if position is None else _pick(asked, position)
             if not winner or (position is None and asked.status == "escalated"):
                 tx.notices.append(
-                    f"The vote is {score}, so it is for the operator: "
+                    f"The vote, now {score}, was close, so a user decides: "
                     f"`gitmem collab resolve {asked.id} POSITION`."
                 )
                 return replace(asked, status="escalated")

@@ -106,7 +106,7 @@ def require_user(store: Store, what: str) -> None:
     if not store.actor.is_user:
         raise GitmemError(
             f"Only a user can {what}, and this is {store.actor.name}.",
-            "Ask the user; their `gitmem inbox` lists what waits for them.",
+            "Ask the user to run it in their own terminal.",
         )
 
 

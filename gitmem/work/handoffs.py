@@ -10,6 +10,7 @@ from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.records.base import Record, shorten
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
+from gitmem.records.secretfiles import holds_secrets
 from gitmem.records.task import Task
 from gitmem.store.store import Store
 from gitmem.store.version import check_version
@@ -73,7 +74,10 @@ class Handoffs:
 
     def freeze(self, task_id: str, to: str, note: str) -> Handoff:
         """Only the work, for a goal's next runner. The task and its claim stay as they are."""
-        draft, cargo = self._packed(to, "", True, (), allow_secrets=False)
+        from gitmem.git.worktree import uncommitted
+
+        hidden = [path for path in uncommitted(self._store.repo.git).files if holds_secrets(path)]
+        draft, cargo = self._packed(to, "", True, hidden, allow_secrets=False)
 
         def change(tx: Transaction) -> Handoff:
             return self._stage(tx, self._unfinished(task_id), draft, cargo, note)
@@ -92,8 +96,7 @@ class Handoffs:
         def change(tx: Transaction) -> Handoff:
             handoff = self._addressed(name)
             task, sender = self._index.resolve(Task, handoff.task), self.sender_of(handoff)
-            status = "open" if task.status == "active" and not task.claim else task.status
-            tx.put(replace(task, assignee=sender, status=status), reason=reason)
+            tx.put(replace(task, assignee=sender), reason=reason)
             answered = replace(handoff, answered_by=people.own_name(tx), answer=reason)
             return tx.put(replace(answered, status="declined"), reason=reason)
 
@@ -102,9 +105,10 @@ class Handoffs:
     def back(self, name: str, **options: Any) -> Handoff:
         """Hand the task, with the work so far, to whoever sent it. It takes `create`'s options."""
         task = self._index.resolve(Task, self._latest(name).task)
-        if not (lent := _on_loan(self.chain(task.id))):
+        lent = _on_loan(self.chain(task.id))
+        if not lent or people.plain(self.sender_of(lent)) in people.names_of(self._store):
             raise GitmemError(
-                f"{task.id} is not on an accepted handoff, so there is nobody to hand it back to.",
+                f"{task.id} is not lent to you, so there is nobody to hand it back to.",
                 "`gitmem handoff decline` turns down one that is open.",
             )
         return self.create(task.id, self.sender_of(lent), **options)

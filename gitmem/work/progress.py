@@ -38,11 +38,13 @@ class Progress:
         return working_tree(repo) if repo.location.worktree else None
 
     def of(self, task: Task) -> Task:
-        """With each check's status as it is here. A finished task keeps those it ended with."""
+        """With each check's status as it is here. A finished task's evidence does not age."""
         if not task.checks or self._store.moment:
             return task
         judged = self.judged(task if task.finished else self.with_sightings(task))
-        return replace(task, evidence=judged.evidence) if task.finished else restated(judged)
+        return (
+            replace(restated(task), evidence=judged.evidence) if task.finished else restated(judged)
+        )
 
     def judged(self, task: Task) -> Task:
         """With the evidence for another tree marked. A git condition is about the commit too."""
@@ -57,18 +59,27 @@ class Progress:
             task, evidence=tuple(replace(p, outdated=is_outdated(p)) for p in task.evidence)
         )
 
-    def with_sightings(self, task: Task) -> Task:
-        """With evidence from captured runs, for the checks that lack any as new."""
-        from gitmem.work.conditions import unmet
-
+    def sighted(self, task: Task) -> dict[str, Trace]:
+        """By each check's id, a captured run that no later failure on this tree speaks against."""
         wanted = [check for check in task.checks if check.verify and check.status != "skipped"]
         seen = self._sightings({check.verify for check in wanted}) if wanted else {}
-        proofs = []
-        for check in (check for check in wanted if check.verify in seen):
-            trace, runs = seen[check.verify], self.judged(task).proofs_of(check)
-            if not any(p.result != "signed" and not p.outdated and p.at >= trace.at for p in runs):
-                proofs += [] if unmet(self._store.repo, check) else [self.sighting(check, trace)]
-        return with_proofs(task, proofs)
+        failed = [p for p in self.judged(task).evidence if p.result == "failed"] if seen else []
+        return {
+            check.id: trace
+            for check in wanted
+            if (trace := seen.get(check.verify))
+            and not any(p.of == check.id and not p.outdated and p.at >= trace.at for p in failed)
+        }
+
+    def with_sightings(self, task: Task) -> Task:
+        """With evidence from captured runs, for the checks that are not verified without."""
+        if not (seen := self.sighted(task)):
+            return task
+        from gitmem.work.conditions import unmet
+
+        lacking = (check for check in self.judged(task).unsettled() if check.id in seen)
+        held = (check for check in lacking if not unmet(self._store.repo, check))
+        return with_proofs(task, [self.sighting(check, seen[check.id]) for check in held])
 
     def sighting(self, check: Check, trace: Trace) -> Proof:
         found = self.proof(check, "passed", f"agent:{trace.agent}", trace.at)

@@ -19,7 +19,7 @@ def checked(tx: Transaction, old: Task | None, new: Task, token: str | None = No
     """Refuse a change that breaks a rule; otherwise return it with its consequences."""
     _check_edges(tx, new, "after", set(new.after) - set(old.after if old else ()))
     _check_edges(tx, new, "parent", {new.parent} - {"", old.parent if old else ""})
-    _check_readable(old, new)
+    check_readable(old, new)
     if old is None:
         return new
     claims.is_mine(tx, old, token)
@@ -38,7 +38,7 @@ def checked(tx: Transaction, old: Task | None, new: Task, token: str | None = No
     return new
 
 
-def _check_readable(old: Task | None, new: Task) -> None:
+def check_readable(old: Task | None, new: Task) -> None:
     """A slip in one step would otherwise hide them all, and let the task be done."""
     for name in sorted(new.extra.keys() & new.specs().keys()):
         items = new.extra[name] if isinstance(new.extra[name], list) else []

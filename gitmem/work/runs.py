@@ -14,6 +14,7 @@ from gitmem import system
 from gitmem.errors import ClaimError, GitmemError
 from gitmem.git.remote import find_remote
 from gitmem.git.treeid import working_tree
+from gitmem.records import times
 from gitmem.records.goal import Goal
 from gitmem.records.task import Task
 from gitmem.store.store import Store
@@ -47,11 +48,17 @@ class Run:
         finally:
             os.close(lock)
 
+    def is_alive(self) -> bool:
+        """One in another clone is taken to be, for as long as its lease lasts."""
+        task = self._store.index.find(Task, self._goal.task)
+        claim = task and task.live_claim(times.now())
+        is_elsewhere = claim and claim.clone != self._store.clone_id
+        return bool(is_elsewhere) or system.is_locked(self._file.with_suffix(".lock"))
+
     def recall(self) -> dict[str, str]:
         """The lease's `token` while it is held, and the `worktree` and `branch` of the run.
 
-        `restored` is the worktree that has the work of `handoff`, and `saved` the state of the
-        files at `checkpoint`.
+        `saved` is the state of the files at `checkpoint`.
         """
         with suppress(OSError, ValueError, TypeError):
             return dict(json.loads(self._file.read_bytes()))
@@ -63,18 +70,18 @@ class Run:
     def save(self, store: Store, note: str) -> str:
         """The checkpoint's id. It is a handoff to the goal, so the next sync takes it along."""
         tree, known = working_tree(store.repo), self.recall()
-        if known.get("saved") == (state := f"{tree.id} {tree.commit}"):
-            return known.get("checkpoint", "")
-        checkpoint, task = "", store.index.resolve(Task, self._goal.task)
+        goal, checkpoints = store.index.resolve(Goal, self._goal.id), Checkpoints(store)
+        state, task = f"{tree.id} {tree.commit}", store.index.resolve(Task, goal.task)
+        is_saved = (known.get("saved"), known.get("checkpoint")) == (state, goal.checkpoint)
+        checkpoint = goal.checkpoint if is_saved else ""
         try:
-            if find_remote(store.repo) and not task.finished:
-                handoff = Handoffs(store).freeze(task.id, self._goal.id, note)
-                checkpoint = handoff.checkpoint
-                self.note(handoff=handoff.id)
+            if not checkpoint and find_remote(store.repo) and not task.finished:
+                checkpoint = Handoffs(store).freeze(task.id, goal.id, note).checkpoint
         except GitmemError as error:
             store.notify(f"This checkpoint stays on this machine. {error.cause}")
-        checkpoint = checkpoint or Checkpoints(store).create(note, task=task.id).id
-        self.note(saved=state, checkpoint=checkpoint)
+        checkpoint = checkpoint or checkpoints.create(note, task=task.id).id
+        checkpoints.note_here(checkpoint)
+        self.note(saved=state, checkpoint=checkpoint, branch=store.repo.location.head()[0])
         return checkpoint
 
     def release(self, tx: Transaction, goal: Goal, token: str, checkpoint: str) -> Goal:
@@ -82,6 +89,7 @@ class Run:
         task = tx.store.index.resolve(Task, goal.task)
         if task.claim and task.claim.token == token:
             tx.put(replace(task, claim=None, status=task.status if task.finished else "paused"))
+            goal = replace(goal, checkpoint=checkpoint or goal.checkpoint)
         return interrupted(goal, checkpoint)
 
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 
 from gitmem import programs
 from gitmem.git.program import clean_environment
+from gitmem.git.treeid import WorkingTree
+from gitmem.jobs.state import State
 from gitmem.records import times, values
+from gitmem.records.ids import digest
 from gitmem.records.redact import Redactor
 from gitmem.records.schema import Data
 from gitmem.records.signatures import signature
@@ -15,18 +18,19 @@ from gitmem.store import receipts
 from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
-from gitmem.work import approvals, edits
+from gitmem.work import approvals, edits, rules
 from gitmem.work.conditions import unmet
 from gitmem.work.progress import Progress, Sightings, with_proofs
 
 TIMEOUT_KEY, DEFAULT_TIMEOUT = "gitmem.verifytimeout", "10m"
 _SHOWN_LINES = 30
+_MADE = "made-by-a-rule:"
 
 
 @dataclass(frozen=True)
 class Result:
     check: Check
-    outcome: str  # passed, failed or unapproved
+    outcome: str  # passed, failed, unapproved, or outdated where the files changed as it passed
     detail: str = ""
     output: str = ""  # the end of a failed command's; it is not stored
     exit_code: int | None = None
@@ -57,7 +61,7 @@ class Verifier:
     store: Store
     sightings: Sightings
     timeout: str = ""  # in place of each rule's own
-    goes_on: Callable[[], bool] = lambda: True
+    check_in: Callable[[], None] = lambda: None
     lock: int | None = None
 
     def verify(self, task: Task, checks: Sequence[Check]) -> Verification:
@@ -65,29 +69,51 @@ class Verifier:
         store = self.store
         store.repo.require_worktree()
         store.refuse_if_checked_out()
+        rules.check_readable(None, task)
         checks = [check for check in checks if check.is_automatic and check.status != "skipped"]
         refused = approvals.lacking(store, task, checks, by_user=False)
-        before = Progress(store)
-        start, ran, results = before.tree, dict[str, Result](), []
-        for command, trace in self.sightings({c.verify for c in checks if c.verify}).items():
-            ran[command] = Result(checks[0], "passed", exit_code=0, trace=trace.id)
+        before = Progress(store, self.sightings)
+        start, seen, ran = before.tree, before.sighted(task), dict[str, Result]()
+        results = []
         for check in checks:
             result = Result(check, "passed")
-            if check in refused and not getattr(ran.get(check.verify), "trace", ""):
+            if trace := seen.get(check.id):
+                result = replace(result, exit_code=0, trace=trace.id)
+            elif check in refused:
                 result = Result(check, "unapproved", "its command was not written on this machine")
             elif check.verify:
                 ran[check.verify] = ran.get(check.verify) or self._run(check)
                 result = replace(ran[check.verify], check=check)
-            if result.outcome == "passed" and (why := unmet(store.repo, check)):
-                result = replace(result, outcome="failed", detail=why)
             results.append(result)
-        after = Progress(store) if any(not each.trace for each in ran.values()) else before
-        # A test run leaves untracked files of its own. A tracked one that changed voids the run.
-        is_steady = start and after.tree and after.tree.tracked == start.tracked
-        if not is_steady:
-            store.notify("Tracked files changed while the rules ran, so the evidence is outdated.")
-        task = self._record(task, results, after if is_steady else before)
-        return Verification(after.of(task), results)
+        results = [self._with_conditions(result) for result in results]
+        after = Progress(store) if ran else before
+        changed = self._changed(start, after.tree) if start and after.tree else ""
+        task = self._record(task, results, before if changed else after)
+        if changed:
+            why = f"{changed} changed while the rules ran; if a rule writes it, have git ignore it"
+            aged = (replace(r, outcome="outdated", detail=why) for r in results)
+            results = [
+                a if r.outcome == "passed" else r for r, a in zip(results, aged, strict=True)
+            ]
+        return Verification(Progress(store).of(task) if changed else after.of(task), results)
+
+    def _with_conditions(self, result: Result) -> Result:
+        why = result.outcome == "passed" and unmet(self.store.repo, result.check)
+        return replace(result, outcome="failed", detail=why) if why else result
+
+    def _changed(self, start: WorkingTree, end: WorkingTree) -> str:
+        """A path that voids the run. An untracked file that a rule once made does not."""
+        if start.id == end.id:
+            return ""
+        if start.commit != end.commit:
+            return "HEAD"
+        paths = start.changes.keys() | end.changes.keys()
+        differing = sorted(p for p in paths if start.changes.get(p, "") != end.changes.get(p, ""))
+        state, untracked = State(self.store.folder), start.untracked | end.untracked
+        new = end.untracked - start.changes.keys()
+        state.set_cursors({_MADE + digest(path)[:20]: "" for path in new})
+        made = state.cursors(_MADE)
+        return next((p for p in differing if p not in untracked or digest(p)[:20] not in made), "")
 
     def _run(self, check: Check) -> Result:
         repo = self.store.repo
@@ -95,15 +121,13 @@ class Verifier:
         # As `verifier`, so that no rule can sign off or approve in its user's name.
         env = clean_environment() | {"GITMEM_ACTOR": "verifier"}
         folder, seconds = repo.require_worktree(), times.seconds_in(limit)
-        ran = programs.run(check.verify, folder, env, seconds, goes_on=self.goes_on, lock=self.lock)
+        ran = programs.run(
+            check.verify, folder, env, seconds, check_in=self.check_in, lock=self.lock
+        )
         if ran.exit_code == 0:
             return Result(check, "passed", exit_code=0)
-        preferences = read_preferences(self.store.folder)
-        output = Redactor(preferences.redact).text(ran.output).rstrip()
         how = f"no result within {limit}" if ran.exit_code is None else f"exit {ran.exit_code}"
-        error = "" if preferences.share == "none" else signature(output)
-        shown = "\n".join(row[:300] for row in output.splitlines()[-_SHOWN_LINES:])
-        return Result(check, "failed", f"{how}: {error}" if error else how, shown, ran.exit_code)
+        return Result(check, "failed", *told(self.store, how, ran.output), ran.exit_code)
 
     def _record(self, task: Task, results: Sequence[Result], where: Progress) -> Task:
         def proof(tx: Transaction, result: Result) -> Proof:
@@ -121,3 +145,12 @@ class Verifier:
             return edits.put(tx, current, with_proofs(current, proofs), "; ".join(failed))
 
         return self.store.write("task.verify", change)
+
+
+def told(store: Store, how: str, output: str) -> tuple[str, str]:
+    """Of a failure: the one line that `share` lets be stored, and the end of what it printed."""
+    preferences = read_preferences(store.folder)
+    output = Redactor(preferences.redact).text(output).strip("\n")
+    error = "" if preferences.share == "none" else signature(output)
+    shown = "\n".join(row[:300] for row in output.splitlines()[-_SHOWN_LINES:])
+    return f"{how}: {error}" if error else how, shown

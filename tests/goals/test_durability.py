@@ -6,7 +6,7 @@ import pytest
 
 from tests.daemon.conftest import is_gone
 from tests.goals.scripted import GOOD, goal_in, results, says
-from tests.support import TOKEN, eventually, script, settle
+from tests.support import TOKEN, Clone, eventually, script, settle
 
 
 def hanging_at_step_two(repo, agent, goal, *options, before="echo half > two"):
@@ -27,6 +27,7 @@ def test_after_a_kill_the_run_continues_at_the_unfinished_step(repo, agent):
     assert "running in this clone" in repo.refused("goal", "run", goal, "--force", code=3)
     assert "No task is ready" in repo.refused("task", "claim", "--next")
     kill(runner)
+    assert "Its runner is gone" in repo.run("inbox").stdout
     done = repo.json("goal", "run", goal)
     assert results(done) == ["passed", "interrupted", "passed", "passed"]
     assert is_gone(agent.is_hanging())
@@ -53,6 +54,85 @@ def test_another_clone_carries_on_with_the_work_and_the_dead_end(pair, agent):
     assert "Counting from zero" in agent.prompts[2]
     settle(b, a)
     assert a.json("goal", "show", goal)["status"] == "done" and a.json("conflicts") == []
+
+
+def stopped_after(clone, agent, goal, turn):
+    """It waits, with that turn's work saved."""
+    agent.plays(turn)
+    clone.run("goal", "approve", goal)
+    clone.run("goal", "resume", goal)
+    assert "has not passed" in clone.refused("goal", "run", goal)
+
+
+ONCE = "--max-attempts", "1", "--max-replans", "0"
+
+
+def test_work_goes_there_and_back_as_it_was_left(pair, agent):
+    a, b = pair
+    goal = goal_in(a, *ONCE, plan="- One\n  file: one")
+    a.write(".env", "KEY=local")
+    stopped_after(a, agent, goal, "echo debug >> app.py; touch wip notes")
+    a.write("notes", "the operator's")
+    a.run("goal", "resume", goal)
+    settle(a, b)
+    b.run("resume", goal, "--restore")
+    b.write("notes", b.read("notes") + ", mended")
+    stopped_after(b, agent, goal, "git checkout -q app.py; mv wip done")
+    assert not (b.path / ".env").exists()
+    settle(b, a)
+    agent.plays("touch one")
+    a.run("goal", "resume", goal)
+    a.run("goal", "run", goal)
+    assert a.git("status", "--short").split()[1::2] == [".env", "done", "notes", "one"]
+    assert a.read("notes") == "the operator's, mended"
+    settle(a, b)
+    b.run("resume", goal, "--restore")
+    assert b.read("one") == ""
+
+
+def test_another_worktree_carries_on_with_no_remote(repo, agent, world):
+    goal, other = goal_in(repo, *ONCE), Clone(world.root / "other")
+    stopped_after(repo, agent, goal, "touch wip")
+    repo.git("worktree", "add", "-q", other.path)
+    stopped_after(other, agent, goal, "test -f wip && touch seen")
+    assert other.read("seen") == ""
+
+
+def test_two_offline_runners_are_a_conflict_over_whose_work_goes_on(pair, agent):
+    a, b = pair
+    goal = goal_in(a, *ONCE)
+    settle(a, b)
+    for clone in pair:
+        stopped_after(clone, agent, goal, f"touch from-{clone.path.name}")
+    settle(a, b)
+    assert [each["field"] for each in a.json("conflicts")] == ["checkpoint"]
+    assert "Two runners worked on" in a.refused("goal", "run", goal)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        (("done", "--force", "-m", "Enough"), "done"),
+        (("update", "--status", "cancelled"), "cancelled"),
+    ],
+)
+def test_ending_the_task_ends_the_goal(repo, agent, command, status):
+    goal = goal_in(repo)
+    runner = hanging_at_step_two(repo, agent, goal, "--no-reflect")
+    repo.run("task", command[0], goal, *command[1:])
+    runner.communicate()
+    assert (runner.returncode, repo.api.get(goal).status) == (0, status)
+
+
+def test_a_pause_during_verification_is_no_failure(repo, agent):
+    rule = script(agent.folder / "rule", agent.hangs())
+    goal = goal_in(repo, plan=f"- One (verify: {rule})")
+    runner = repo.spawn("goal", "run", goal)
+    eventually(agent.is_hanging)
+    repo.run("goal", "pause", goal)
+    runner.communicate()
+    paused = repo.json("goal", "show", goal)
+    assert (paused["evidence"], paused["failures"], results(paused)) == ([], [], ["interrupted"])
 
 
 def test_a_runner_whose_lease_was_taken_stops(pair, agent):
@@ -113,9 +193,11 @@ def test_a_cancelled_goal_stops_for_good(repo, agent):
 
 
 def test_nothing_leaves_the_machine_unasked_and_no_secret_at_all(pair, agent, world):
-    a, _ = pair
-    before = world.origin.git("for-each-ref")
-    kill(hanging_at_step_two(a, agent, goal_in(a), before=f"echo {TOKEN} > two"))
+    a, b = pair
+    before, goal = world.origin.git("for-each-ref"), goal_in(a)
+    kill(hanging_at_step_two(a, agent, goal, before=f"echo {TOKEN} > two"))
     assert world.origin.git("for-each-ref") == before
     assert "stays on this machine" in a.run("sync").stderr
     assert TOKEN.encode() not in world.origin.every_object()
+    b.run("sync")
+    assert "The goal's work is not here" in b.refused("goal", "run", goal)

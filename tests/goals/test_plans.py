@@ -18,6 +18,10 @@ STEPS = [{"title": "Write it", "verify": "make a: b"}, {"title": "Ship it", "fil
         "1) Write it — verify: `make a: b`\n2) Ship it\n   file: dist/*",
         "steps:\n- title: Write it\n  verify: 'make a: b'\n- name: Ship it\n  file: dist/*\n",
         "---\n- title: Write it\n  verify: 'make a: b'\n- title: Ship it\n  file: dist/*\n",
+        "# Plan\n- An aside\n## Step 1: Write it\n- a detail\nVerify: `make a: b` passes\n"
+        "## 2. Ship it\nfile: dist/*\n## Risks\n- Rain",
+        "## Background\n- Old\n## Steps\n- Write it\n  ```\n- no step\nfile: no\n  ```\n"
+        "  verify: make a: b\n- Ship it\n  file: dist/*\n## Out of scope\n- Drop the database",
         json.dumps(STEPS, indent="\t"),
         json.dumps({"goal": "ignored", "steps": STEPS}),
     ],

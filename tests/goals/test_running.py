@@ -47,10 +47,10 @@ def test_it_replans_and_then_waits_for_the_operator(repo, agent):
     agent.plays(GOOD[0], "true", "true", other, "true", "true", *GOOD[1:])
     goal = goal_in(repo, "--max-attempts", "2")
     assert "plan needs approval" in repo.refused("goal", "run", goal)
-    assert "still fails after 2 attempts" in agent.prompts[3]
+    assert "has not passed in 2 attempts" in agent.prompts[3]
     repo.run("goal", "approve", goal)
     for _ in range(2):
-        assert "'Write two by hand' still fails" in repo.refused("goal", "run", goal)
+        assert "'Write two by hand' has not passed" in repo.refused("goal", "run", goal)
     assert len(agent.prompts) == 6 and [each["type"] for each in repo.json("inbox")] == ["goal"]
     assert "Only a user" in repo.refused("goal", "resume", goal, env=actor("robot"))
     repo.run("goal", "resume", goal)
@@ -64,7 +64,9 @@ def test_it_replans_and_then_waits_for_the_operator(repo, agent):
 
 def test_an_agents_plan_runs_nothing_until_it_is_approved(repo, agent, world):
     mark = world.root / "ran"
-    agent.plays("echo I cannot", plan_of(("Rash", f"touch {mark}")), plan_of(("Calm", "true")))
+    agent.plays(
+        "echo - I have no access", plan_of(("Rash", f"touch {mark}")), plan_of(("Calm", "true"))
+    )
     goal = goal_in(repo, plan=None)
     assert f"needs `touch {mark}`" in repo.run("goal", "run", goal, code=1).stdout
     for command in ("approve", "run --auto-approve"):
@@ -111,6 +113,28 @@ def test_a_step_that_a_later_one_broke_is_done_again(repo, agent):
     agent.plays(GOOD[0], GOOD[1], "rm one; touch three", GOOD[0])
     goal = repo.json("goal", "run", goal_in(repo))
     assert goal["status"] == "done" and "Write one\n\nIt needs" in agent.prompts[3]
+
+
+def test_a_step_whose_rule_passes_already_still_gets_its_attempt(repo, agent):
+    task = repo.task()
+    repo.run("task", "step", "add", task, "Done before", "--verify", "true")
+    repo.run("task", "verify", task)
+    goal = goal_in(repo, "--task", task, plan="- One (verify: true)\n- Two (verify: true)")
+    agent.plays(f"{GITMEM_LINE} task verify $GITMEM_TASK")
+    repo.run("goal", "run", goal, "--no-reflect")
+    assert [prompt.split("\n\n")[2] for prompt in agent.prompts] == ["One", "Two"]
+
+
+def test_a_step_that_the_agent_adds_waits_for_approval(repo, agent):
+    agent.plays(f"touch one; {GITMEM_LINE} task step add $GITMEM_TASK More --file one")
+    assert "An agent's step, 'More', needs approval" in repo.refused("goal", "run", goal_in(repo))
+
+
+def test_a_formatter_among_the_rules_does_not_hold_it_up(repo, agent):
+    plan = "- Format (verify: echo tidy > app.py)\n- Edit (verify: true)"
+    agent.plays("true", "echo untidy > app.py", "echo later > app.py")
+    result = repo.run("goal", "run", goal_in(repo, plan=plan))
+    assert "Files changed during the reflection" in result.stderr
 
 
 def test_it_waits_for_sign_offs(repo, agent):

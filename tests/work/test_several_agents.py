@@ -45,7 +45,7 @@ def test_a_declined_task_is_its_senders_again(repo):
     repo.run("handoff", task, "--to", "bee")
     assert repo.json("handoff", "decline", task, "-m", "No GPU", env=BEE)["answer"] == "No GPU"
     assert waiting(repo) == [("declined", task)] and "No GPU" in repo.run("inbox").stdout
-    assert waiting(repo, BEE) == [] and repo.ids("task", "ready") == [task]
+    assert waiting(repo, BEE) == []
 
 
 def test_handing_back_retraces_the_chain(repo):

@@ -1,5 +1,7 @@
 """Steps, requirements, decisions and failures, and what an agent may do to them."""
 
+import json
+
 import pytest
 
 import gitmem
@@ -194,7 +196,9 @@ def test_a_slip_in_one_step_does_not_let_the_task_be_done(repo):
     with pytest.raises(gitmem.InvalidError, match="steps: status"):
         edited(repo, task, "status: pending", "status: nearly", "user")
     repo.amend_by_hand(task, "status: pending", "status: nearly")
-    assert "steps: status" in repo.refused("task", "done", task)
+    for verb in ("done", "verify"):
+        assert "steps: status" in repo.refused("task", verb, task)
+    assert "Not readable" in repo.run("resume", task).stdout
 
 
 def test_two_clones_threads_merge_in_order(pair):
@@ -255,3 +259,42 @@ def test_a_thread_survives_export_and_brings_no_approval(repo, world):
     other.run("import", "jsonl", "-", stdin=repo.run("export").stdout)
     assert other.api.get(task).dump() == repo.api.get(task).dump()
     assert "were not run" in other.refused("task", "verify", task)
+
+
+def test_an_import_cannot_finish_or_weaken_what_is_not_verified(repo):
+    def row(**fields):
+        return json.dumps({"kind": "task", "text": "Imported", "external_id": "X-1"} | fields)
+
+    repo.run(
+        "import", "jsonl", "-", stdin=row(steps=[{"id": "a", "title": "A", "verify": "false"}])
+    )
+    before = repo.json("show", "X-1")
+    for change in ({"status": "done", "steps": before["steps"]}, {"steps": []}):
+        refusal = repo.refused("import", "jsonl", "-", stdin=row(**change), env=AGENT)
+        assert ("is not verified" if change["steps"] else "only a user can weaken") in refusal
+    assert repo.json("show", "X-1") == before
+
+
+def test_a_step_added_by_hand_as_a_bare_line_is_a_step(repo):
+    task = repo.task()
+    repo.run("task", "step", "add", task, "One", "--verify", "true")
+    repo.amend_by_hand(task, "steps:\n", "steps:\n  - Write the docs\n")
+    repo.run("task", "verify", task)
+    assert states(repo, task) == [("Write the docs", "pending"), ("One", "verified")]
+
+
+def test_only_a_user_chooses_between_two_clones_rules_and_decisions(pair):
+    a, b = pair
+    task = a.task()
+    a.run("task", "step", "add", task, "One", "--verify", "true")
+    a.run("task", "decision", "add", task, "Floats")
+    settle(a, b)
+    for clone, word in ((a, "3"), (b, "4")):
+        clone.run("task", "step", "update", task, "1", "--verify", f"exit {word}")
+        clone.run("task", "decision", "add", task, word, "--supersedes", "1")
+    assert "verify: true -> title: One; verify: exit 4" in b.run("diff", f"{b.tip()}~2").stdout
+    settle(a, b)
+    assert "only a user" in a.refused("conflicts", "resolve", task, "--take", "current", env=AGENT)
+    assert [each["type"] for each in a.json("inbox")] == [*["rival-decision"] * 2, "conflict"]
+    a.run("task", "decision", "confirm", task, "3")
+    assert [d.status for d in a.api.get(task).decisions] == ["superseded", "superseded", "active"]

@@ -47,12 +47,20 @@ def test_a_changed_rule_needs_new_evidence(repo):
     assert state(repo, task) == "pending"
 
 
-def test_a_rule_may_leave_untracked_files_but_not_change_tracked_ones(repo):
-    tidy, messy = (with_step(repo, "--verify", f"echo x >> {name}") for name in ("log", "app.py"))
-    repo.run("task", "verify", tidy)
-    assert state(repo, tidy) == "verified"
-    assert "Tracked files changed" in repo.run("task", "verify", messy).stderr
-    assert state(repo, messy) == "outdated"
+def test_a_rule_may_leave_files_of_its_own_but_change_no_others(repo):
+    repo.write("draft.py", "")
+    tidy, *messy = (
+        with_step(repo, "--verify", f"echo x >> {n}") for n in ("log", "app.py", "draft.py")
+    )
+    for _ in range(2):
+        repo.run("task", "verify", tidy)
+        assert state(repo, tidy) == "verified"
+    for task in messy:
+        assert ".py changed while the rules ran" in repo.run("task", "verify", task, code=1).stdout
+        assert state(repo, task) == "outdated"
+    task = with_step(repo, "--absent", "junk")
+    repo.run("task", "step", "add", task, "Litter", "--verify", "touch junk")
+    assert "junk exists" in repo.run("task", "verify", task, code=1).stdout
 
 
 @pytest.mark.parametrize(
@@ -168,6 +176,7 @@ def test_a_captured_run_on_these_files_counts(repo):
     assert state(repo, task) == "verified"
     assert "as captured in r-" in repo.run("task", "verify", task).stdout
     repo.run("task", "verify", task, "--rerun", code=1)
+    repo.run("task", "verify", task, code=1)
     assert state(repo, task) == "failed"
     Run(repo, "run-2").prompt().shell("exit 7")
     repo.commit("No file changes")
