@@ -85,13 +85,14 @@ def log(record_id: str | None, limit: int, as_json: bool) -> None:
 def _around(store: Gitmem, task: Task, *, delegations: bool) -> dict[str, list[Record]]:
     tasks, unreadable = store.tasks, {problem.id for problem in store.problems()}
     parts = tasks.list(all=True, parent=task.id)
+    is_shared = task.assignee or task.participants  # which spares most tasks the imports
     episodes = store.episodes.list(task=task.id) if delegations else []
     return {
         "Waits for": [tasks.get(t) for t in tasks.blockers(task) if t not in unreadable],
         "Subtasks": [part for part in parts if not part.delegated_by],
         "Delegations": [part for part in parts if part.delegated_by and delegations],
         "Episodes with subagents": [episode for episode in episodes if episode.subagents],
-        "Handoffs": [*store.handoffs.chain(task.id)[-10:]],
+        "Handoffs": [*store.handoffs.chain(task.id)[-10:]] if is_shared else [],
         "Questions": [*store.collabs.list(all=True, task=task.id)],
     }
 

@@ -1,16 +1,15 @@
 """The fields that every record has."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from gitmem.records import values
 from gitmem.records.ids import shard
-from gitmem.records.schema import Data, Merge, Shape, many, spec
+from gitmem.records.schema import Data, Merge, Shape, declared, many, spec
 
 TITLE_WIDTH = 80
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Conflict(Shape):
     """The value that lost a merge, kept until someone resolves it."""
 
@@ -19,7 +18,7 @@ class Conflict(Shape):
     value: Any = spec(values.anything, None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Record(Shape):
     kind: ClassVar[str]
     prefix: ClassVar[str]

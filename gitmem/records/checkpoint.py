@@ -1,13 +1,11 @@
 """Where the code stood at some moment, and the handoffs that freeze such a moment."""
 
-from dataclasses import dataclass
-
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
-from gitmem.records.schema import Merge, spec
+from gitmem.records.schema import Merge, declared, spec
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Checkpoint(Record):
     kind = "checkpoint"
     prefix = "c"
@@ -40,7 +38,7 @@ class Checkpoint(Record):
         return {change.partition(" ")[2] for change in self.changes}
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Handoff(Record):
     kind = "handoff"
     prefix = "h"

@@ -1,15 +1,13 @@
 """A question that several agents argue and vote on."""
 
-from dataclasses import dataclass
-
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
-from gitmem.records.schema import Merge, Shape, many, spec
+from gitmem.records.schema import Merge, Shape, declared, many, spec
 
 UNSETTLED = ("open", "escalated")
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Position(Shape):
     id: str = spec(values.line)
     text: str = spec(values.prose, required=True, search="text")
@@ -19,7 +17,7 @@ class Position(Shape):
     at: str = spec(values.timestamp)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Response(Shape):
     """A vote for a position, or a disagreement with one. A vote's id stands for its voter."""
 
@@ -30,7 +28,7 @@ class Response(Shape):
     at: str = spec(values.timestamp)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Collaboration(Record):
     kind = "collaboration"
     prefix = "cb"

@@ -1,15 +1,13 @@
 """Provenance: one immutable file for each thing that happened to a record."""
 
-from dataclasses import dataclass
-
 from gitmem.records import values
 from gitmem.records.ids import shard
-from gitmem.records.schema import Shape, many, spec
+from gitmem.records.schema import Shape, declared, many, spec
 
 FOLDER = "provenance"
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Anchor(Shape):
     """Cited code as it was at this event. Its id is the citation."""
 
@@ -21,7 +19,7 @@ class Anchor(Shape):
     fingerprint: str = spec(values.line)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Evidence(Shape):
     """As much of a trace as may be shared. Its id is the trace's."""
 
@@ -36,7 +34,7 @@ class Evidence(Shape):
     excerpt: str = spec(values.line)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Event(Shape):
     id: str = spec(values.record_id, required=True)
     record: str = spec(values.record_id, required=True)

@@ -1,10 +1,8 @@
 """A task that a runner drives to its end. The steps, evidence and lease are the task's."""
 
-from dataclasses import dataclass
-
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
-from gitmem.records.schema import Merge, Shape, many, spec
+from gitmem.records.schema import Merge, Shape, declared, many, spec
 from gitmem.records.thread import Check
 
 PLANNING = ("plan", "replan")
@@ -12,7 +10,7 @@ OVER = ("cancelled", "done")
 RESULTS = ("running", "interrupted", "failed", "passed")
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Attempt(Shape):
     """One run of the agent."""
 
@@ -26,7 +24,7 @@ class Attempt(Shape):
     at: str = spec(values.timestamp)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Report(Shape):
     id: str = spec(values.line)
     status: str = spec(values.line)  # the goal's, when it was written
@@ -34,7 +32,7 @@ class Report(Shape):
     text: str = spec(values.prose, required=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Reflection(Shape):
     id: str = spec(values.line)
     by: str = spec(values.line)  # an agent, or gitmem where it only sums up the attempts
@@ -45,7 +43,7 @@ class Reflection(Shape):
     proposal: str = spec(values.record_id)  # that holds those two until they are reviewed
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Goal(Record):
     kind = "goal"
     prefix = "g"

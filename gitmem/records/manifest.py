@@ -1,17 +1,15 @@
 """gitmem.yaml: the format version, the store's identity and the shared settings."""
 
-from dataclasses import dataclass
-
 from gitmem.records import values
 from gitmem.records.base import Conflict
-from gitmem.records.schema import Merge, Shape, many, spec
+from gitmem.records.schema import Merge, Shape, declared, many, spec
 
 FORMAT = 1
 PATH = "gitmem.yaml"
 REVIEW_LEVELS = ("off", "agents", "all")  # in a merge, the stricter stands
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Manifest(Shape):
     format: int = spec(values.number(1), FORMAT, required=True, merge=Merge.HIGHEST)
     store_id: str = spec(values.line, required=True, merge=Merge.LOWEST)

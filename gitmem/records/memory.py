@@ -1,11 +1,10 @@
 """Something worth knowing in a later run."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
-from gitmem.records.schema import Merge, spec
+from gitmem.records.schema import Merge, declared, spec
 
 TYPES = ("fact", "convention", "decision", "warning", "bugfix", "procedure")
 BELIEVED = ("active", "confirmed", "conflicted")
@@ -18,7 +17,7 @@ def _relation(*, tolerant: bool = True) -> Any:
     return spec(read, (), merge=Merge.SET, refers=True, indexed=True, tolerant=tolerant)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Memory(Record):
     kind = "memory"
     prefix = "m"

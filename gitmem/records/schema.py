@@ -5,12 +5,13 @@ import enum
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, dataclass_transform
 
 from gitmem.records import values
 from gitmem.records.ids import derived_id
 
 Data = dict[str, Any]
+T = TypeVar("T")
 
 
 class Merge(enum.Enum):
@@ -46,17 +47,34 @@ def spec(read: Callable[[Any], Any], default: object = "", **options: Any) -> An
     return dataclasses.field(default=default, metadata={"spec": Spec(read, **options)})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def declared(cls: type[T]) -> type[T]:
+    """A frozen dataclass. Every command defines them all, so `Shape` has what need not be made."""
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or one is worked out from the signature
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+
+@declared
 class Shape:
     """A typed mapping. Keys that it does not declare are kept in `extra`."""
 
-    extra: Data = dataclasses.field(default_factory=dict, hash=False)
+    extra: Data = dataclasses.field(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(getattr(self, name) for name in self.specs()))
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
 
     @classmethod
     @cache
     def specs(cls) -> dict[str, Spec]:
-        declared = {f.name: f.metadata["spec"] for f in dataclasses.fields(cls) if f.metadata}
-        return dict(sorted(declared.items(), key=lambda item: item[1].last))
+        specs = {f.name: f.metadata["spec"] for f in dataclasses.fields(cls) if f.metadata}
+        return dict(sorted(specs.items(), key=lambda item: item[1].last))
 
     @classmethod
     def load(cls, data: object, **undeclared: Any) -> Self:

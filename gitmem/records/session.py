@@ -1,11 +1,10 @@
 """Digests of captured work: an agent's run, and each piece of work within it."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
-from gitmem.records.schema import Data, Merge, Shape, many, spec
+from gitmem.records.schema import Data, Merge, Shape, declared, many, spec
 
 OUTCOMES = ("unknown", "abandoned", "partial", "failed", "succeeded")
 
@@ -16,7 +15,7 @@ def _derived(default: object = "", **options: Any) -> Any:
     return spec(read, default, merge=Merge.HIGHEST, **options)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Run(Shape):
     """A command. Its id is its trace's."""
 
@@ -27,7 +26,7 @@ class Run(Shape):
     error: str = spec(values.line, search="text")
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Session(Record):
     kind = "session"
     prefix = "s"
@@ -44,7 +43,7 @@ class Session(Record):
     note: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Episode(Record):
     kind = "episode"
     prefix = "ep"

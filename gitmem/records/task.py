@@ -1,12 +1,11 @@
 """A piece of work, with its thread and the claim on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
-from gitmem.records.schema import Merge, Shape, many, one, spec
+from gitmem.records.schema import Merge, Shape, declared, many, one, spec
 from gitmem.records.thread import SETTLED, Check, Decision, Failure, Proof, read_checks
 
 UNFINISHED = ("open", "paused", "active")
@@ -14,7 +13,7 @@ FINISHED = ("cancelled", "done")
 _CHECKS = {"search": "text", "ordered": True, "derived": ("status",)}
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Comment(Shape):
     id: str = spec(values.line)
     by: str = spec(values.line)
@@ -22,7 +21,7 @@ class Comment(Shape):
     text: str = spec(values.prose, required=True, search="text")
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Claim(Shape):
     """A lease. `fence` is the task version that took it, so a later claim has a higher one."""
 
@@ -41,7 +40,7 @@ def _items(read: Callable[[object], object], **options: Any) -> Any:
     return spec(read, (), merge=Merge.ITEMS, tolerant=True, **options)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Task(Record):
     kind = "task"
     prefix = "t"

@@ -1,12 +1,12 @@
 """What a task gathers as it is worked on: checks, their evidence, decisions and failures."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any, Self
 
 from gitmem.records import values
 from gitmem.records.ids import digest
-from gitmem.records.schema import Data, Shape, many, one, spec
+from gitmem.records.schema import Data, Shape, declared, many, one, spec
 
 CONDITIONS = ("verify", "file", "contains", "absent", "git")
 # `reported` is an agent's word that it is done. `outdated` depends on the reader's working tree.
@@ -34,7 +34,7 @@ def _required(raw: object) -> str:
     return "" if words(values.anything(raw)) in ("false", "no") else "required"
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Item(Shape):
     id: str = spec(values.line)
 
@@ -46,7 +46,7 @@ class Item(Shape):
         return super().load(data, **undeclared)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Rule(Item):
     """All of its conditions must hold. With none, only a user's sign-off meets it."""
 
@@ -90,7 +90,7 @@ class Rule(Item):
 RULE_FIELDS = tuple(f.name for f in fields(Rule) if f.name not in ("id", "extra"))
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Amendment(Rule):
     """What an agent would do to a user's check. It waits for the user."""
 
@@ -100,7 +100,7 @@ class Amendment(Rule):
     by: str = spec(values.line, last=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Check(Rule):
     """A step or a requirement. Its evidence decides; `status` repeats that for a reader."""
 
@@ -133,7 +133,7 @@ def read_checks(raw: object) -> tuple[Check, ...]:
     return many(Check)(raw)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Proof(Item):
     """Evidence for or against a check, on one working tree."""
 
@@ -154,7 +154,7 @@ class Proof(Item):
         return super().to_json() | {"outdated": self.outdated}
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Decision(Item):
     text: str = spec(values.prose, required=True, search="text")
     status: str = spec(values.choice("proposed", "active", "rejected", "superseded"), "proposed")
@@ -166,7 +166,7 @@ class Decision(Item):
     confirmed_by: str = spec(values.line)
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Failure(Item):
     """A failure may go better next time. A dead end is not worth another try."""
 

@@ -1,18 +1,17 @@
 """What a purge leaves: enough for every clone to remove the same things, and none of their text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from gitmem.records import times, values
 from gitmem.records.ids import digest, shard
-from gitmem.records.schema import Shape, spec
+from gitmem.records.schema import Shape, declared, spec
 
 FOLDER = "tombstones"
 PREFIX = "p"
 _SLACK = 60  # seconds
 
 
-@dataclass(frozen=True, kw_only=True)
+@declared
 class Tombstone(Shape):
     id: str = spec(values.record_id, required=True)
     epoch: int = spec(values.number(1), 1)
