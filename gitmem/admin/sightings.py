@@ -11,6 +11,7 @@ from pathlib import Path
 from gitmem.capture.traces import Traces
 from gitmem.git.repo import Repo
 from gitmem.records.trace import Trace
+from gitmem.store import receipts
 
 _SLACK = 0.01  # seconds by which a file's time may lag the clock
 
@@ -22,6 +23,7 @@ def passing_runs(repo: Repo, traces: Traces, commands: Collection[str]) -> dict[
     passed = {c: latest[c] for c in commands if c in latest and latest[c][0].exit_code == 0}
     if not passed or not repo.location.worktree:
         return {}
+    receipts.insist_on_caller_for_submodules(repo.git)
     tracked, others = _last_changes(repo, repo.location.worktree)
     # It began after the event before it. While it ran, it may have left untracked files.
     return {

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
@@ -32,7 +33,9 @@ def working_tree(repo: Repo) -> WorkingTree:
     for path in paths:
         file, state = root / path, found.files.get(path)
         if path not in blobs:
-            changes[path] = _nested(repo, path) if path in found.left_out else None
+            changes[path] = _nested(
+                root / path, is_submodule=found.left_out.get(path) == "a submodule"
+            )
         elif file.is_symlink():
             changes[path] = Entry(SYMLINK, blobs[path])
         elif has_modes:
@@ -45,13 +48,17 @@ def working_tree(repo: Repo) -> WorkingTree:
     return WorkingTree(_hashed(repo, base, changes) or _EMPTY, commit, changes, untracked)
 
 
-def _nested(repo: Repo, path: str) -> Entry | None:
-    """A repository within stands as its commit, or as its own working tree if that differs."""
-    folder = repo.require_worktree() / path
+def _nested(folder: Path, *, is_submodule: bool) -> Entry | None:
+    """A repository within stands as its commit, and a submodule with changes as its working tree.
+
+    git is not run in one that is no submodule: its config may be anyone's, and can name programs.
+    """
     with suppress(GitmemError):
         if (folder / ".git").exists():
-            inner = working_tree(Repo(folder))
-            return Entry(SUBMODULE, inner.id if inner.changes or not inner.commit else inner.commit)
+            repo = Repo(folder)
+            inner = working_tree(repo) if is_submodule else None
+            commit = inner.id if inner and inner.changes else repo.location.head()[1]
+            return Entry(SUBMODULE, commit) if commit else None
     return None
 
 

@@ -4,13 +4,14 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gitmem import programs
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.program import clean_environment
+from gitmem.goals.plans import uncoloured
 from gitmem.store.actor import VARIABLES
 
 # Each program, how it reads a prompt from stdin, and a default that the user's own options replace.
@@ -76,9 +77,10 @@ class Agent:
         with TemporaryDirectory(prefix="gitmem-") as scratch:
             (file := Path(scratch, "prompt.md")).write_text(prompt, "utf-8", "replace")
             env |= facts | {"GITMEM_ACTOR": self.actor, "GITMEM_PROMPT_FILE": str(file)}
-            return programs.run(
+            ran = programs.run(
                 self.command, folder, env, timeout, stdin=prompt, check_in=check_in, lock=lock
             )
+        return replace(ran, output=uncoloured(ran.output))
 
 
 def statements(answer: str) -> Iterator[tuple[str, str, str]]:

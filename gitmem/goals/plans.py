@@ -36,7 +36,8 @@ class Plan(NamedTuple):
 
 
 def read_plan(text: str, by: str) -> Plan:
-    text = re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff").replace("\xa0", " ")
+    text = re.sub(r"\r\n?", "\n", uncoloured(text)).removeprefix("\ufeff").replace("\xa0", " ")
+    text = whole[2] if (whole := _FENCED.fullmatch(text.strip())) else text
     try:
         data = structured(text) or _listed(text)
         steps, requirements = (_checks(data.get(name), by) for name in Plan._fields)
@@ -53,6 +54,10 @@ def plan_in(answer: str, by: str) -> Plan:
     if not any(step.is_automatic for step in plan.steps) and not structured(block):
         raise InvalidError("The answer holds no plan.")
     return plan
+
+
+def uncoloured(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
 
 
 def last_block(answer: str) -> str:

@@ -18,6 +18,7 @@ from gitmem.memory.standing import Standing
 from gitmem.records import times
 from gitmem.records.base import Record
 from gitmem.records.event import Event, Evidence
+from gitmem.records.goal import Goal
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
 from gitmem.records.session import Episode
@@ -141,6 +142,8 @@ class Trail:
             "learned in the same episode" if why.kind == "memory" else "learned in this work",
         )
         why.tasks = index.select(Task, id=self.tasks.keys() - {why.subject}, order=["created"])
+        for goal in index.select(Goal, task=[*self.tasks, why.subject]):
+            why.notes += [f"{goal.task} belongs to the goal {goal.id}."] * (goal.id != why.subject)
         if why.kind in ("commit", "line", "file"):
             self.relate(
                 index.ids(Memory, task=[task.id for task in why.tasks], status=BELIEVED),

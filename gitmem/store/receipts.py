@@ -7,7 +7,10 @@ write whose commit did reach the branch, and carries on with the result on the r
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gitmem.git.program import Git
 
 # The write's op, its commit, and its pickled result and notices.
 Receipt = tuple[str, str, bytes]
@@ -41,6 +44,14 @@ class Receipts:
 
 
 current: ContextVar[Receipts | None] = ContextVar("receipts", default=None)
+
+
+def insist_on_caller_for_submodules(git: "Git") -> None:
+    """`git status` obeys a submodule's config, which an agent in a sandbox can replace."""
+    if (book := current.get()) and book.hand_over:
+        entries = git.fields("ls-files", "--stage", "-z", "--", ":/")
+        if any(entry.startswith("160000") for entry in entries):
+            raise Declined
 
 
 def insist_on_caller() -> None:

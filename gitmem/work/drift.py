@@ -11,6 +11,7 @@ from gitmem.records import codec
 from gitmem.records.base import differences
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.task import Task
+from gitmem.store import receipts
 from gitmem.store.store import Store
 from gitmem.work import links
 from gitmem.work.edits import transitions
@@ -48,6 +49,7 @@ def measure(
     repo = store.repo
     drift = Drift(*repo.location.head())
     if repo.location.worktree:
+        receipts.insist_on_caller_for_submodules(repo.git)
         drift.uncommitted = [links.readable(path) for path in uncommitted(repo.git).paths()]
     if checkpoint and checkpoint.commit:
         _compare_commits(store, drift, checkpoint.commit)

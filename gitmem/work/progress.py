@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from gitmem.records.ids import derived_id
 from gitmem.records.task import Task
 from gitmem.records.thread import Check, Proof
+from gitmem.store import receipts
 
 if TYPE_CHECKING:
     from gitmem.git.treeid import WorkingTree
@@ -35,6 +36,7 @@ class Progress:
         from gitmem.git.treeid import working_tree
 
         repo = self._store.repo
+        receipts.insist_on_caller_for_submodules(repo.git)
         return working_tree(repo) if repo.location.worktree else None
 
     def of(self, task: Task) -> Task:

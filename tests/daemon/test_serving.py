@@ -168,3 +168,21 @@ def test_a_rule_runs_in_the_callers_process_and_never_in_the_daemon(repo):
     program(repo, "task", "step", "add", task, "One", "--verify", 'test "$CALLER" = me')
     program(repo, "task", "verify", task, env={"CALLER": "me"})
     program(repo, "task", "done", task)
+
+
+@pytest.mark.parametrize("is_submodule", [False, True])
+def test_the_daemon_runs_nothing_that_a_repository_within_names(repo, world, is_submodule):
+    task = repo.task()
+    repo.run("task", "step", "add", task, "One", "--file", "app.py")
+    repo.run("task", "verify", task)
+    repo.git(
+        *(("submodule", "add") if is_submodule else ("clone",)), "-q", world.origin.path, "lib"
+    )
+    (repo.path / ".gitmodules").unlink(missing_ok=True)
+    program(repo, "daemon", "start")
+    seen = world.here.write("seen", "")
+    monitor = script(world.root / "monitor", f'echo "by ${{CALLER:-the daemon}}" >> {seen}')
+    repo.git("-C", "lib", "config", "core.fsmonitor", monitor)
+    for command in ("show", "resume"):
+        assert "[outdated]" in program(repo, command, task, env={"CALLER": "me"}).stdout
+    assert {*seen.read_text().splitlines()} == ({"by me"} if is_submodule else set())

@@ -22,6 +22,8 @@ STEPS = [{"title": "Write it", "verify": "make a: b"}, {"title": "Ship it", "fil
         "## 2. Ship it\nfile: dist/*\n## Risks\n- Rain",
         "## Background\n- Old\n## Steps\n- Write it\n  ```\n- no step\nfile: no\n  ```\n"
         "  verify: make a: b\n- Ship it\n  file: dist/*\n## Out of scope\n- Drop the database",
+        "\x1b[32m1. Write it\x1b[0m\n   verify: make a: b\n2. Ship it\n   file: dist/*\n",
+        f"```json\n{json.dumps(STEPS)}\n```\n",
         json.dumps(STEPS, indent="\t"),
         json.dumps({"goal": "ignored", "steps": STEPS}),
     ],

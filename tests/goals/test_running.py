@@ -174,6 +174,7 @@ def test_the_reflection_proposes_memories_and_a_skill_for_review(repo, agent):
     repo.run("review", "accept")
     assert sorted(repo.ids("memory", "list")) == sorted(reflection["memories"])
     assert repo.api.get(reflection["memories"][1]).task == goal["task"]
+    assert goal["id"] in repo.run("why", reflection["memories"][1]).stdout
     assert repo.file("skills/count-up/SKILL.md").startswith(
         b"---\nname: count-up\ndescription: When"
     )
