@@ -59,18 +59,20 @@ class Runner:
             )
             if self._task().status == "done":
                 return self._close(attempts)
+            has_work = False  # until then, the files here are not the goal's to save
             try:
                 self._lease.take(force=self._options.force)
                 self._restore()
+                has_work = True
                 why = self._drive(attempts)
             except KeyboardInterrupt:
-                return self._stop("paused")
+                return self._stop("paused", save=has_work)
             except Stopped:
                 is_done = self._task().status == "done" and self._goal().status not in OVER
                 return self._close(attempts) if is_done else self._stop("")
             except GitmemError as error:
                 with suppress(GitmemError):
-                    self._stop("waiting", error.cause, save=False)
+                    self._stop("waiting", error.cause, save=has_work)
                 raise
             return self._stop("waiting", why) if why else self._close(attempts)
 
@@ -180,11 +182,20 @@ class Runner:
         latest = store.index.find(Checkpoint, goal.checkpoint)
         if latest and self._options.restore and latest.id not in checkpoints.here():
             try:
-                saved = checkpoints.carry_on_from(latest).saved
+                restored = checkpoints.carry_on_from(latest)
             except GitmemError as error:
                 hint = f"{error.hint} --no-restore goes on with the files that are here."
                 raise GitmemError(f"The goal's work is not here. {error.cause}", hint) from None
-            store.notify(f"Restored {latest.id}.{saved and f' Your own changes are in {saved}.'}")
+            moved = f", on {restored.branch or 'a detached HEAD'}" * restored.moved
+            saved = restored.saved and f"Your own changes are in {restored.saved}."
+            store.notify(
+                " ".join(filter(None, (f"Restored {latest.id}{moved}.", restored.note, saved)))
+            )
+            if paths := ", ".join(restored.conflicts[:10]):
+                raise GitmemError(
+                    f"The goal's work clashes with commits here, in {paths}.",
+                    "Resolve the conflict markers, and run it again.",
+                )
         location = store.repo.location
         self._run.note(worktree=str(location.worktree), branch=location.head()[0])
 

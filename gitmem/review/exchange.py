@@ -39,7 +39,7 @@ class ProposalExchange:
             self._offered = self._catalog.fetched()
         self._report.proposals_merged += verdicts.record_merges(self._store)
         for name, tip in self._catalog.local().items():
-            self._settlement.settle(name, tip, is_offered=name in self._offered)
+            self._settlement.settle(name, tip, self._offered.get(name, ""))
         self._report.proposals_rejected += self._settlement.rejected
 
     def send(self) -> None:

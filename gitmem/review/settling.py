@@ -10,6 +10,7 @@ from gitmem.git.remote import Remote
 from gitmem.history.changes import between
 from gitmem.history.points import grafted
 from gitmem.records import event
+from gitmem.records.event import Event
 from gitmem.records.ids import new_id
 from gitmem.records.kinds import id_at
 from gitmem.review import branches, decisions, forges, verdicts
@@ -28,29 +29,45 @@ class Settlement:
         self.rejected: list[str] = []  # on the forge
         self.done: set[str] = set()  # this clone's own, with nothing of them left to keep
 
-    def settle(self, name: str, tip: str, *, is_offered: bool) -> None:
-        """Drop the branch if it was decided, and keep what the decision did not see."""
+    def settle(self, name: str, tip: str, theirs: str) -> None:
+        """Drop the branch if it was decided, and keep what the decision did not see.
+
+        `theirs` is its commit on the remote, if it is still there.
+        """
         store, note = self._store, self._note(name, tip)
         if not branches.is_decided(store, name):
-            if not (why := self._why_declined(note, is_offered=is_offered)):
+            if not (why := self._why_declined(note, is_offered=bool(theirs))):
                 return
             if note.actor:
                 self._reject(name, self._purged(note.pushed), why)
         if note.actor and note.settled != tip and (closing := branches.closing_of(store, name)):
-            # A decision made with gitmem names the commit that it saw. A forge saw what was pushed.
-            is_named = closing.clone and store.repo.objects.has(closing.commit)
-            seen = closing.commit if is_named else note.pushed or closing.commit or tip
-            seen = self._purged(note.settled or seen)
             if not note.settled:
-                if not closing.clone:
-                    self._reject_what_was_dropped(note)
                 reason = closing.reason and f": {closing.reason}"
                 store.notify(f"{name} was {closing.to_status}{reason}.")
-            self._propose_the_rest(note, self._purged(tip), seen)
+            seen = note.settled or self._seen(note, closing, tip, theirs)
+            kept = self._propose_the_rest(note, self._purged(tip), self._purged(seen))
+            if not note.settled and not closing.clone:
+                self._reject_what_was_dropped(note, kept)
             self._notes.update(name, settled=tip)
             self.done.add(name)
         with store.locked():
             branches.drop(store, name)
+
+    def _seen(self, note: Note, closing: Event, tip: str, theirs: str) -> str:
+        """The last commit of the branch that the decision took into account."""
+        store, git = self._store, self._store.repo.git
+        if closing.clone and store.repo.objects.has(closing.commit):  # gitmem's own names it
+            return closing.commit
+        pushed = note.pushed or closing.commit or tip
+        if not theirs:
+            joint = branches.fork_of(store, store.tip(), tip)
+            is_merged = branches.file_at(store, joint, branches.marker_path(note.id))
+            return joint if is_merged and history.is_ancestor(git, joint, tip) else pushed
+        # What is still on the remote's branch, and did not arrive, was pushed too late.
+        own = (e for c in between(store, store.tip(), theirs) for e in c.events)
+        late = [each.path for each in own if each.proposal == note.id]
+        adding = history.log(git, "--diff-filter=A", "--no-patch", tip, "--", *late) if late else []
+        return adding[-1].parents[0] if adding else pushed
 
     def _note(self, name: str, tip: str) -> Note:
         marker = self._catalog.marker(name, tip)
@@ -74,13 +91,14 @@ class Settlement:
         self._record_rejection(name, chosen.marks(), why, closing=tip)
         self.rejected.append(name)
 
-    def _reject_what_was_dropped(self, note: Note) -> None:
+    def _reject_what_was_dropped(self, note: Note, kept: set[str]) -> None:
         """A reviewer who deletes a fact's files leaves nothing of it for other clones to see."""
         index = self._store.index
-        said = {other for each in index.events(note.id) for other in each.related}
+        said = kept | {other for each in index.events(note.id) for other in each.related}
         facts = facts_in(note).items()
         if lost := {n: mark for n, mark in facts if n not in said and not index.events(n)}:
             self._record_rejection(note.id, lost, "the reviewer took it out")
+            self._store.notify(f"{', '.join(lost)} did not arrive with it, and counts as rejected.")
 
     def _record_rejection(
         self, name: str, marks: dict[str, str], why: str, closing: str = ""
@@ -97,16 +115,16 @@ class Settlement:
 
         self._store.write("review.reject", change, repeatable=True)
 
-    def _propose_the_rest(self, note: Note, tip: str, seen: str) -> None:
-        """What was added here while the review went on."""
+    def _propose_the_rest(self, note: Note, tip: str, seen: str) -> set[str]:
+        """What was added here while the review went on. Returns the ids in that."""
         store = self._store
         if history.is_ancestor(store.repo.git, tip, seen):
-            return
+            return set()
         rejected = {name for each in store.index.events(note.id) for name in each.related}
         rest = branches.changes_of(store, grafted(store, store.tip(), seen), tip)
         rest = {path: new for path, new in rest.items() if id_at(path) not in {note.id, *rejected}}
         if not rest:
-            return
+            return set()
         name = new_id(PREFIX)
         with store.locked():
             tx = branches.begin(store, "review.propose", name, store.tip())
@@ -118,7 +136,8 @@ class Settlement:
             tx.changes |= branches.new_marker(tx, name)
             self._notes.update(name, actor=note.actor)
             tx.commit()
-        store.notify(f"What was added to {note.id} after it was pushed is now in {name}.")
+        store.notify(f"What was added to {note.id} after its review is now in {name}.")
+        return {*map(id_at, rest)}
 
 
 def facts_in(note: Note) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Running a task's rules, in the calling process, and keeping what they showed."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -25,6 +26,7 @@ from gitmem.work.progress import Progress, Sightings, with_proofs
 TIMEOUT_KEY, DEFAULT_TIMEOUT = "gitmem.verifytimeout", "10m"
 _SHOWN_LINES = 30
 _MADE = "made-by-a-rule:"
+_CACHE = re.compile(r"(?:^|/)(?:__pycache__/|\.coverage$)")
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Verifier:
         return replace(result, outcome="failed", detail=why) if why else result
 
     def _changed(self, start: WorkingTree, end: WorkingTree) -> str:
-        """A path that voids the run. An untracked file that a rule once made does not."""
+        """A path that voids the run. An untracked cache, or file that a rule made, does not."""
         if start.id == end.id:
             return ""
         if start.commit != end.commit:
@@ -113,7 +115,8 @@ class Verifier:
         new = end.untracked - start.changes.keys()
         state.set_cursors({_MADE + digest(path)[:20]: "" for path in new})
         made = state.cursors(_MADE)
-        return next((p for p in differing if p not in untracked or digest(p)[:20] not in made), "")
+        own = {p for p in untracked if digest(p)[:20] in made or _CACHE.search(p)}
+        return next((path for path in differing if path not in own), "")
 
     def _run(self, check: Check) -> Result:
         repo = self.store.repo

@@ -90,6 +90,20 @@ def test_work_goes_there_and_back_as_it_was_left(pair, agent):
     assert b.read("one") == ""
 
 
+def test_it_stops_where_the_work_clashes_with_commits_here(pair, agent):
+    a, b = pair
+    goal = goal_in(a)
+    agent.plays("echo theirs > app.py; no-such-program", *GOOD)
+    assert "could not be run" in a.refused("goal", "run", goal)
+    settle(a, b)
+    b.commit(files={"app.py": "mine\n"})
+    b.run("goal", "approve", goal)
+    assert "clashes with commits here, in app.py" in b.refused("goal", "run", goal)
+    assert "theirs" in b.read("app.py") and len(agent.prompts) == 1
+    b.write("app.py", "both\n")
+    assert b.json("goal", "run", goal)["status"] == "done" and b.read("app.py") == "both\n"
+
+
 def test_another_worktree_carries_on_with_no_remote(repo, agent, world):
     goal, other = goal_in(repo, *ONCE), Clone(world.root / "other")
     stopped_after(repo, agent, goal, "touch wip")
@@ -166,6 +180,12 @@ def test_of_two_runners_that_start_at_once_the_first_to_push_has_it(pair, agent,
     a.run("sync")
     assert runner.poll() is None and a.json("conflicts") == [] and len(agent.prompts) == 2
     kill(runner)
+
+
+def test_purging_its_task_takes_the_goal_too(repo):
+    goal = goal_in(repo)
+    repo.run("purge", repo.api.get(goal).task, "--yes")
+    assert "was purged" in repo.refused("goal", "show", goal)
 
 
 @pytest.mark.parametrize("how", ["pause", "interrupt"])

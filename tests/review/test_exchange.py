@@ -126,6 +126,35 @@ def test_what_the_reviewer_never_saw_moves_to_a_new_proposal(team, forge, is_mer
     assert texts(b) == ["Log in UTC", "Use cents"][: 1 + is_merged]
 
 
+@pytest.mark.parametrize(
+    ("style", "delete"),
+    [
+        ("squash", False),
+        ("rebase", False),
+        ("merge", False),
+        ("merge", True),
+        ("fast-forward", True),
+    ],
+)
+def test_what_was_pushed_after_the_merged_commit_is_not_lost(team, forge, world, style, delete):
+    a, b = team
+    name = pushed(a, "Use cents")["proposal"]
+    branch = f"gitmem/review/{name}"
+    reviewed = a.git("rev-parse", branch)
+    a.run("curated", "add", "soul", "Be brief", env=AGENT)
+    pushed(a, "Log in UTC")
+    world.origin.git("branch", "-f", branch, reviewed)
+    forge.merge(name, style, delete=delete)
+    if not delete:
+        world.origin.git("branch", "-f", branch, a.git("rev-parse", branch))
+    b.run("sync")
+    a.run("sync")
+    assert texts(a) == ["Use cents"]
+    a.run("review", "accept")
+    assert is_at_rest(a, b) and texts(b) == ["Log in UTC", "Use cents"]
+    assert b"Be brief" in b.file("SOUL.md")
+
+
 def test_the_authors_and_the_reviewers_commits_are_joined(team, forge):
     a, _ = team
     memory = pushed(a, "Use cents")

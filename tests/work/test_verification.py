@@ -58,6 +58,8 @@ def test_a_rule_may_leave_files_of_its_own_but_change_no_others(repo):
     for task in messy:
         assert ".py changed while the rules ran" in repo.run("task", "verify", task, code=1).stdout
         assert state(repo, task) == "outdated"
+    repo.write("__pycache__/app.pyc", "from the agent's own run")
+    repo.run("task", "verify", with_step(repo, "--verify", "echo x > __pycache__/app.pyc"))
     task = with_step(repo, "--absent", "junk")
     repo.run("task", "step", "add", task, "Litter", "--verify", "touch junk")
     assert "junk exists" in repo.run("task", "verify", task, code=1).stdout
