@@ -6,10 +6,11 @@ import click
 
 from gitmem.cli import launch
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import count, moment, say, show, table, to_json, warn
+from gitmem.cli.output import moment, say, show, table, to_json, warn
 from gitmem.cli.sessions import trace_row
 from gitmem.daemon import client, spawn
 from gitmem.daemon.control import Bell
+from gitmem.records.base import count
 from gitmem.records.schema import Data
 
 

@@ -16,7 +16,8 @@ from gitmem.cli.common import (
     show_record,
     show_records,
 )
-from gitmem.cli.output import count, few, section, show, table, warn
+from gitmem.cli.output import few, section, show, table, warn
+from gitmem.records.base import count
 
 if TYPE_CHECKING:
     from gitmem.git.restore import Restored

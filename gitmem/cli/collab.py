@@ -17,7 +17,8 @@ from gitmem.cli.common import (
     version_option,
     words_option,
 )
-from gitmem.cli.output import count, section, show, table, warn
+from gitmem.cli.output import section, show, table, warn
+from gitmem.records.base import count
 from gitmem.records.collaboration import Collaboration
 
 _id = click.argument("name", metavar="ID")

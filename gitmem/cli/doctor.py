@@ -3,8 +3,9 @@
 import click
 
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import count, show, table
+from gitmem.cli.output import show, table
 from gitmem.errors import GitmemError
+from gitmem.records.base import count
 
 
 @click.command()

@@ -18,11 +18,12 @@ from gitmem.cli.common import (
     text_or_stdin,
     version_option,
 )
-from gitmem.cli.output import count, moment, section, show, table
+from gitmem.cli.output import moment, section, show, table
 from gitmem.cli.verify import command_lines
 from gitmem.errors import GitmemError
 from gitmem.goals.goals import Course
 from gitmem.goals.planning import dropped_by
+from gitmem.records.base import count
 from gitmem.records.encoding import decode
 from gitmem.records.goal import PLANNING, Goal
 

@@ -6,10 +6,11 @@ import click
 
 from gitmem.cli import render
 from gitmem.cli.common import json_option, limit_option, open_store
-from gitmem.cli.output import count, moment, show, table, warn
+from gitmem.cli.output import moment, show, table, warn
 from gitmem.daemon.control import Control, DaemonStatus
 from gitmem.errors import GitmemError
 from gitmem.jobs.queue import STATUSES, Job
+from gitmem.records.base import count
 
 
 @click.group()

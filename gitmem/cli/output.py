@@ -61,10 +61,6 @@ def section(heading: str, lines: Iterable[str]) -> list[str]:
     return ["", heading, *body] if body else []
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def few(items: Sequence[str], most: int = 10) -> list[str]:
     return [*items[:most], *([f"and {len(items) - most:,} more"] if len(items) > most else [])]
 

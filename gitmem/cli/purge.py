@@ -13,10 +13,11 @@ from gitmem.cli.common import (
     reason_option,
     text_or_stdin,
 )
-from gitmem.cli.output import count, few, section, show
+from gitmem.cli.output import few, section, show
 from gitmem.erasure.purge import PurgeReport
 from gitmem.erasure.targets import looks_like_id
 from gitmem.git.repo import BRANCH_REF
+from gitmem.records.base import count
 
 
 @click.command(context_settings=FREE_TEXT)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gitmem.cli.output import count, few, moment, section, table
+from gitmem.cli.output import few, moment, section, table
 from gitmem.records import times
-from gitmem.records.base import Record, shorten
+from gitmem.records.base import Record, count, shorten
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.collaboration import Collaboration
 from gitmem.records.event import Event

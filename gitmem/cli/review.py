@@ -8,9 +8,10 @@ import click
 
 from gitmem.cli import annotations, render, standing
 from gitmem.cli.common import json_option, limit_option, open_store, reason_option, words_option
-from gitmem.cli.output import count, moment, section, show, table, warn
+from gitmem.cli.output import moment, section, show, table, warn
 from gitmem.errors import GitmemError
 from gitmem.git.program import Git
+from gitmem.records.base import count
 from gitmem.review import ci
 from gitmem.review.catalog import Proposal
 from gitmem.review.checkouts import merge_in_place

@@ -9,8 +9,9 @@ import click
 
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import global_option, json_option, open_store
-from gitmem.cli.output import count, show, table
+from gitmem.cli.output import show, table
 from gitmem.daemon.control import Control
+from gitmem.records.base import count
 
 
 def _agent_option(help: str) -> Callable[[Any], Any]:

@@ -3,7 +3,8 @@
 import click
 
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import count, moment, section, show, table
+from gitmem.cli.output import moment, section, show, table
+from gitmem.records.base import count
 
 
 @click.command()

@@ -4,8 +4,8 @@ import click
 
 from gitmem.cli import render
 from gitmem.cli.common import global_option, json_option, limit_option, open_store, show_record
-from gitmem.cli.output import count, show, warn
-from gitmem.records.base import Record
+from gitmem.cli.output import show, warn
+from gitmem.records.base import Record, count
 
 
 @click.command()

@@ -10,8 +10,9 @@ from gitmem import system
 from gitmem.api import IMPORT_FORMATS
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import json_option, open_store, warn_of_problems
-from gitmem.cli.output import count, few, show, to_json, warn
+from gitmem.cli.output import few, show, to_json, warn
 from gitmem.errors import InvalidError
+from gitmem.records.base import count
 
 
 @click.command("import")

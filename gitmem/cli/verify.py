@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitmem.cli.common import json_option, open_store, version_option
-from gitmem.cli.output import count, section, show, warn
+from gitmem.cli.output import section, show, warn
 from gitmem.errors import GitmemError
+from gitmem.records.base import count
 from gitmem.records.thread import Check
 
 if TYPE_CHECKING:

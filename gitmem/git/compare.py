@@ -1,13 +1,13 @@
 """Comparing two snapshots, each laid over its commit."""
 
-import json
+import os
 from dataclasses import dataclass
 
 from gitmem.errors import NotFoundError
 from gitmem.git.entry import SUBMODULE, Entry
-from gitmem.git.private import PrivateRepo
+from gitmem.git.private import PrivateRepo, quoted
 from gitmem.git.repo import Repo
-from gitmem.git.snapshot import Snapshot, set_index_entries
+from gitmem.git.snapshot import SCRATCH_INDEX, Snapshot, set_index_entries
 from gitmem.git.worktree import FileState
 
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
@@ -26,20 +26,11 @@ def compare(repo: Repo, old: Snapshot, new: Snapshot) -> Comparison:
     stores = (repo.location.common_dir / "objects", private.git.folder / "objects")
     with private.scratch_folder() as scratch:
         git = repo.git.using(
-            *(
-                "-c",
-                "core.splitIndex=false",
-                "-c",
-                "index.sparse=false",
-                "-c",
-                "core.quotePath=off",
-            ),
-            *("-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"),
+            *SCRATCH_INDEX,
+            *("-c", "core.quotePath=off"),
             GIT_INDEX_FILE=str(scratch / "index"),
             GIT_OBJECT_DIRECTORY=str(scratch),
-            GIT_ALTERNATE_OBJECT_DIRECTORIES=":".join(
-                json.dumps(str(folder), ensure_ascii=False) for folder in stores
-            ),
+            GIT_ALTERNATE_OBJECT_DIRECTORIES=os.pathsep.join(map(quoted, stores)),
         )
         trees = []
         for snapshot in (old, new):

@@ -45,7 +45,7 @@ class PrivateRepo:
         self, remote: Remote, commit: str, ref: str, *, replacing: str | None = None
     ) -> str | None:
         """Returns the remote's reason if it refuses."""
-        git = remote.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(self.folder / "objects"))
+        git = remote.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(self.folder / "objects"))
         return replace(remote, git=git).push(commit, ref, replacing=replacing)
 
     def fetch(self, remote: Remote, ref: str, commit: str, have: str | None = None) -> bool:
@@ -60,7 +60,7 @@ class PrivateRepo:
             git = remote.git.using(
                 GIT_OBJECT_DIRECTORY=str(scratch),
                 GIT_ALTERNATE_OBJECT_DIRECTORIES=os.pathsep.join(
-                    _quoted(store / "objects") for store in stores
+                    quoted(store / "objects") for store in stores
                 ),
             )
             replace(remote, git=git).fetch(ref, *([f"--negotiation-tip={have}"] if have else []))
@@ -79,7 +79,7 @@ class PrivateRepo:
         """Every object in it, inflated. None if it builds on commits that this clone lacks."""
         with self.scratch_folder() as scratch:
             alone = self._repo.git.using(GIT_OBJECT_DIRECTORY=str(scratch), GIT_NO_LAZY_FETCH="1")
-            code = _quoted(self._repo.location.common_dir / "objects")
+            code = quoted(self._repo.location.common_dir / "objects")
             (scratch / "pack").mkdir()
             unpacked = alone.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=code).attempt(
                 "index-pack", "--stdin", "--fix-thin", stdin=bundle.partition(b"\n\n")[2]
@@ -96,7 +96,7 @@ class PrivateRepo:
             yield Path(folder)
 
 
-def _quoted(path: Path) -> str:
+def quoted(path: Path) -> str:
     """A path as one item of git's list of alternate object folders."""
     text = str(path)
     return json.dumps(text, ensure_ascii=False) if os.pathsep in text else text

@@ -24,6 +24,8 @@ _LOCAL_REFS = "refs/snapshots/"
 MANIFEST = "snapshot.json"
 BUNDLE = "commits.bundle"
 _SIDES = ("base", "staged", "work")
+_OFF = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor", "core.safecrlf")
+SCRATCH_INDEX = tuple(arg for key in _OFF for arg in ("-c", f"{key}=false"))
 
 
 @dataclass
@@ -135,11 +137,9 @@ class SnapshotStore:
     @contextmanager
     def scratch_index(self, entries: dict[str, Entry | None]) -> Iterator[Git]:
         """git on the user's files and filters, but with a throwaway index and private objects."""
-        off = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
-        options = [arg for key in (*off, "core.safecrlf") for arg in ("-c", f"{key}=false")]
         with self._private.scratch_folder() as scratch:
             git = self._repo.git.using(
-                *options,
+                *SCRATCH_INDEX,
                 *FLUSH,
                 *NO_HOOKS,
                 GIT_INDEX_FILE=str(scratch / "index"),

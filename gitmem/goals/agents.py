@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from gitmem import programs
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.program import clean_environment
-from gitmem.goals.plans import uncoloured
+from gitmem.records.signatures import uncoloured
 from gitmem.store.actor import VARIABLES
 
 # Each program, how it reads a prompt from stdin, and a default that the user's own options replace.

@@ -12,7 +12,7 @@ from gitmem.errors import GitmemError
 from gitmem.goals.plans import last_block, structured
 from gitmem.memory.memories import Memories, Origin
 from gitmem.records import values
-from gitmem.records.base import shorten
+from gitmem.records.base import count, shorten
 from gitmem.records.goal import PLANNING, Goal, Reflection, Report
 from gitmem.records.ids import new_id
 from gitmem.records.memory import TYPES
@@ -32,7 +32,7 @@ def with_report(goal: Goal, task: Task, now: str) -> Goal:
     for check in task.checks:
         own = [each for each in goal.attempts if each.step == check.id and each.agent]
         agents = ", ".join(dict.fromkeys(each.agent for each in own))
-        effort = f" ({_counted(len(own), 'attempt')}, {agents})" if own else ""
+        effort = f" ({count(len(own), 'attempt')}, {agents})" if own else ""
         rows.append(f"- [{task.state_of(check)}] {check.title}{effort}")
     rows += (f"Dead end: {each.text}" for each in task.failures if each.type == "dead-end")
     report = Report(id=new_id("i"), status=goal.status, at=now, text="\n".join(filter(None, rows)))
@@ -113,10 +113,6 @@ def _sum_of(goal: Goal, task: Task) -> str:
     minutes, seconds = divmod(sum(each.seconds or 0 for each in goal.attempts), 60)
     failed = sum(each.result == "failed" for each in runs)
     return (
-        f"{done} of {_counted(len(task.steps), 'step')} verified, in "
-        f"{_counted(len(runs), 'attempt')} ({failed} failed) and {minutes}m {seconds}s."
+        f"{done} of {count(len(task.steps), 'step')} verified, in "
+        f"{count(len(runs), 'attempt')} ({failed} failed) and {minutes}m {seconds}s."
     )
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

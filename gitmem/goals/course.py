@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gitmem.records import times
+from gitmem.records.base import count
 from gitmem.records.goal import PLANNING, Attempt, Goal
 from gitmem.records.task import Task
 from gitmem.records.thread import Check
@@ -32,9 +33,9 @@ def next_move(goal: Goal, task: Task) -> Move:
         if len(tried(goal, "plan")) < goal.max_attempts:
             return Move("plan")
         return Move("wait", why=f"The agent wrote no plan that can be read. {resume}")
-    if (count := len(tried(goal, check.id))) < goal.max_attempts:
+    if (made := len(tried(goal, check.id))) < goal.max_attempts:
         return Move("step", check)
-    why = f"{check.title!r} has not passed in {count} attempt{'s' * (count != 1)}."
+    why = f"{check.title!r} has not passed in {count(made, 'attempt')}."
     if sum(each.step == "replan" for each in _counted(goal)) < goal.max_replans:
         return Move("replan", check, why)
     return Move("wait", why=f"{why} Its failures say why. {resume}")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gitmem.errors import InvalidError
 from gitmem.records.ids import new_id
+from gitmem.records.signatures import uncoloured
 from gitmem.records.thread import RULE_FIELDS, Check
 from gitmem.records.yaml_read import read_mapping
 
@@ -54,10 +55,6 @@ def plan_in(answer: str, by: str) -> Plan:
     if not any(step.is_automatic for step in plan.steps) and not structured(block):
         raise InvalidError("The answer holds no plan.")
     return plan
-
-
-def uncoloured(text: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
 
 
 def last_block(answer: str) -> str:

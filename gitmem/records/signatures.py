@@ -15,8 +15,9 @@ _TELLING = (
         False,
     ),
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _VARYING = (
-    (re.compile(r"\x1b\[[0-9;]*[A-Za-z]"), ""),
+    (_COLOUR, ""),
     (re.compile(r"0x[0-9a-f]{6,}"), "0x…"),
     (re.compile(r"/(?:tmp|var/folders)/[^\s'\":]*/"), "/tmp/…/"),
     (re.compile(r" in [0-9.]+m?s\b"), ""),
@@ -33,3 +34,7 @@ def signature(output: str) -> str:
             line = " ".join(found[-1 if last else 0].removeprefix("E ").split())
             return shorten(with_tilde(line), _WIDTH)
     return ""
+
+
+def uncoloured(text: str) -> str:
+    return _COLOUR.sub("", text)

@@ -10,7 +10,7 @@ from gitmem.git.remote import find_remote
 from gitmem.history.changes import Change, between
 from gitmem.history.points import merged, moment_of
 from gitmem.records import codec
-from gitmem.records.base import shorten
+from gitmem.records.base import count, shorten
 from gitmem.records.event import Event
 from gitmem.records.schema import Data
 from gitmem.review import branches
@@ -103,10 +103,9 @@ class Catalog:
         carries = any(path.startswith(f"{CARRIED}/") for path in paths)
         base = self.remote_base() if carries else store.tip()
         changes = [c for c in between(store, base, merged(store, base, tip)) if is_telling(c)]
-        size = f"{len(changes):,} change{'s' * (len(changes) != 1)}"
         return Proposal(
             id=name,
-            title=f"Sync {size}" if carries else title_of(changes),
+            title=f"Sync {count(len(changes), 'change')}" if carries else title_of(changes),
             status="open",
             commit=tip,
             base=base,

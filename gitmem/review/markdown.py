@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from gitmem.memory.citations import Citation
 from gitmem.memory.code.places import Place
 from gitmem.memory.code.syntax import suffix_of
-from gitmem.records.base import shorten
+from gitmem.records.base import count, shorten
 from gitmem.records.event import Evidence
 from gitmem.records.redact import Redactor
 from gitmem.review.finding import Finding
@@ -39,7 +39,7 @@ def body_of(reading: Reading) -> str:
             break
         parts.append(part)
     if reading.routine:
-        counts = (f"{n:,} {kind}{'s' * (n != 1)}" for kind, n in reading.routine.items())
+        counts = (count(n, kind) for kind, n in reading.routine.items())
         parts.append(f"Also {', '.join(counts)}.")
     if others := reading.other_findings[:15]:
         parts += [
@@ -73,8 +73,8 @@ def fenced(text: str, language: str = "") -> str:
 
 def _verdict(findings: list[Finding]) -> str:
     if errors := sum(finding.level == "error" for finding in findings):
-        return f"✗ `gitmem review check` finds **{errors:,} error{'s' * (errors != 1)}**."
-    warned = f", with {len(findings):,} warning{'s' * (len(findings) != 1)}" if findings else ""
+        return f"✗ `gitmem review check` finds **{count(errors, 'error')}**."
+    warned = f", with {count(len(findings), 'warning')}" if findings else ""
     return f"✓ `gitmem review check` passes{warned}."
 
 

@@ -8,6 +8,7 @@ arrives, the clone knows what the two have in common, whether the forge merged o
 from gitmem.git import history
 from gitmem.git.dirs import is_object_id
 from gitmem.git.remote import PROPOSAL_REFS, Remote
+from gitmem.records.base import count
 from gitmem.records.event import is_event
 from gitmem.records.ids import derived_id
 from gitmem.store.store import Store
@@ -55,7 +56,7 @@ def carry(
     tx = Transaction(store, "sync.carry", ours).on(
         PROPOSAL_REFS + name, earlier or theirs, None, name
     )
-    tx.summary = f"{len(differing):,} file{'s' * (len(differing) != 1)} for the protected branch"
+    tx.summary = f"{count(len(differing), 'file')} for the protected branch"
     if earlier and before and history.is_ancestor(git, before, ours):
         # Merged, to keep what a reviewer has changed there.
         graft = objects.scratch_commit(objects.tree_of(earlier), [earlier, before])

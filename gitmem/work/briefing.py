@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gitmem.records.base import shorten
+from gitmem.records.base import count, shorten
 from gitmem.records.task import Task
 from gitmem.records.thread import SETTLED, Check, Decision, Failure
 
@@ -73,9 +73,9 @@ def drift_lines(drift: Drift, branch: str) -> Iterator[str]:
     if drift.relation == "missing":
         yield "The checkpoint's commit is not in this clone."
     if drift.behind:
-        yield f"HEAD lacks {_commits(drift.behind)} of the checkpoint's."
+        yield f"HEAD lacks {count(drift.behind, 'commit')} of the checkpoint's."
     if drift.ahead:
-        yield f"{_commits(drift.ahead)} since:"
+        yield f"{count(drift.ahead, 'commit')} since:"
         yield from (f"  {commit}" for commit in drift.commits[:10])
     for label, names in (
         ("Committed files that differ", drift.files),
@@ -125,7 +125,3 @@ def _with_reason(item: Decision | Failure, width: int) -> str:
 
 def _left_out(task: Task, number: int) -> list[str]:
     return [f"and {number:,} more in `gitmem show {task.id}`"] if number else []
-
-
-def _commits(number: int) -> str:
-    return f"{number:,} commit{'s' * (number != 1)}"

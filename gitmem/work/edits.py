@@ -14,6 +14,7 @@ from gitmem.records.task import Task
 from gitmem.records.thread import Check, Decision, Failure
 from gitmem.store.version import check_version
 from gitmem.work import rules
+from gitmem.work.progress import Progress, Sightings, unseen
 
 if TYPE_CHECKING:
     from gitmem.store.store import Store
@@ -49,12 +50,16 @@ def change(
     op: str,
     task_id: str,
     edit: Callable[[Transaction, Task], Task],
+    sightings: Sightings = unseen,
     **guards: Unpack[Guards],
 ) -> Task:
+    """The captured runs in `sightings` become an unfinished task's evidence first."""
+
     def write(tx: Transaction) -> Task:
         task = task_named(store, task_id)
         check_version(task, guards.get("if_version"))
-        new = rules.checked(tx, task, edit(tx, task), guards.get("token"))
+        seen = task if task.finished else Progress(store, sightings).with_sightings(task)
+        new = rules.checked(tx, seen, edit(tx, seen), guards.get("token"))
         return put(tx, task, new, guards.get("reason", ""))
 
     return store.write(op, write)
@@ -126,8 +131,8 @@ def _what_happened(
     if not old or not new:
         return "added" if new else "removed"
     before, after = old.dump(), new.dump()
-    said = [f"{before['status']} -> {after['status']}"] if "status" in before else []
-    said = [] if before.get("status") == after.get("status") else said
+    was, now = before.get("status"), after.get("status")
+    said = [f"{was} -> {now}"] if was != now else []
     if isinstance(old, Check) and isinstance(new, Check):
         said += [f"was {old.title!r}"] if old.title != new.title else []
         said += [f"{old.describe()} -> {new.describe()}"] if old.terms() != new.terms() else []

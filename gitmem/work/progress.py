@@ -36,8 +36,10 @@ class Progress:
         from gitmem.git.treeid import working_tree
 
         repo = self._store.repo
+        if not repo.location.worktree:
+            return None
         receipts.insist_on_caller_for_submodules(repo.git)
-        return working_tree(repo) if repo.location.worktree else None
+        return working_tree(repo)
 
     def of(self, task: Task) -> Task:
         """With each check's status as it is here. A finished task's evidence does not age."""

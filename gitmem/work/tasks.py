@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,9 @@ from gitmem.records.goal import Goal
 from gitmem.records.ids import new_id
 from gitmem.records.task import UNFINISHED, Comment, Task
 from gitmem.store.version import check_version
-from gitmem.work import claims, edits, people, rules
-from gitmem.work.progress import Progress
+from gitmem.work import claims, edits, people
+from gitmem.work.edits import Guards
+from gitmem.work.progress import Progress, unseen
 from gitmem.work.thread import Threads
 
 if TYPE_CHECKING:
@@ -99,15 +100,9 @@ class Tasks(Threads):
             labels = _changed(task.labels, add_labels, remove_labels)
             return replace(task, labels=labels, after=after, **fields)
 
-        task = self._change(
-            "task.update",
-            task_id,
-            edit,
-            reason,
-            if_version,
-            token,
-            finishing=given["status"] == "done",
-        )
+        seen = self._sightings if given["status"] == "done" else unseen
+        guards = Guards(reason=reason, if_version=if_version, token=token)
+        task = edits.change(self._store, "task.update", task_id, edit, seen, **guards)
         if status:
             claims.focus(self._store, task, on=task.status == "active")
         return task
@@ -132,7 +127,8 @@ class Tasks(Threads):
             task = replace(task, override=reason) if is_overridden else task
             return replace(task, status="done", resolution=reason or task.resolution)
 
-        return self._change("task.done", task_id, edit, reason, if_version, token, finishing=True)
+        guards = Guards(reason=reason, if_version=if_version, token=token)
+        return edits.change(self._store, "task.done", task_id, edit, self._sightings, **guards)
 
     def claim(
         self,
@@ -197,7 +193,7 @@ class Tasks(Threads):
                 task, claim=None, status="open" if task.status == "active" else task.status
             )
 
-        task = self._change("task.release", task_id, edit, reason, None, token)
+        task = edits.change(self._store, "task.release", task_id, edit, reason=reason, token=token)
         claims.focus(self._store, task, on=False)
         return task
 
@@ -269,26 +265,6 @@ class Tasks(Threads):
         """Unfinished tasks. An unreadable one counts, and a deleted one does not."""
         unreadable = {problem.id for problem in self._index.problems()}
         return self._index.ids(Task, status=UNFINISHED, id=among) | unreadable
-
-    def _change(
-        self,
-        op: str,
-        task_id: str,
-        edit: Callable[[Transaction, Task], Task],
-        reason: str,
-        if_version: int | str | None,
-        token: str | None,
-        *,
-        finishing: bool = False,
-    ) -> Task:
-        def change(tx: Transaction) -> Task:
-            task = seen = self.get(task_id)
-            check_version(task, if_version)
-            if finishing and not task.finished:  # what was captured becomes its evidence now
-                seen = Progress(self._store, self._sightings).with_sightings(task)
-            return edits.put(tx, task, rules.checked(tx, seen, edit(tx, seen), token), reason)
-
-        return self._store.write(op, change)
 
 
 def _changed(

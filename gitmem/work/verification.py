@@ -93,11 +93,11 @@ class Verifier:
         task = self._record(task, results, before if changed else after)
         if changed:
             why = f"{changed} changed while the rules ran; if a rule writes it, have git ignore it"
-            aged = (replace(r, outcome="outdated", detail=why) for r in results)
             results = [
-                a if r.outcome == "passed" else r for r, a in zip(results, aged, strict=True)
+                replace(each, outcome="outdated", detail=why) if each.outcome == "passed" else each
+                for each in results
             ]
-        return Verification(Progress(store).of(task) if changed else after.of(task), results)
+        return Verification(after.of(task), results)
 
     def _with_conditions(self, result: Result) -> Result:
         why = result.outcome == "passed" and unmet(self.store.repo, result.check)
