@@ -5,7 +5,7 @@ import pytest
 
 from tests.forge import server
 from tests.review.scenes import CART
-from tests.support import Clone
+from tests.support import Clone, eventually
 
 
 def program(name):
@@ -39,4 +39,6 @@ def team(world, project):
     world.here.git("clone", "-q", project.remote, "b")
     b = Clone(world.root / "b")
     b.run("init")
+    # Gitea takes in a first push in the background, and has no pull requests until it has.
+    eventually(lambda: not project.gitea.call("author", "GET", project.path)["empty"])
     return a, b
