@@ -24,11 +24,12 @@ GIT_CONFIG = """\
 
 @pytest.fixture(autouse=True)
 def world(tmp_path, monkeypatch):
-    """A scratch folder and HOME, with nothing of the user's git config or agent."""
+    """A scratch folder and HOME, with nothing of the user's git config, agent or CI."""
     for name in list(os.environ):
         ours = name.startswith(("GIT_", "GITMEM_", "XDG_", "SSH_", "HUSKY", "PRE_COMMIT"))
         ours = ours or name.startswith(("CLAUDE", "CODEX", "GEMINI", "CURSOR", "OPENCODE"))
-        if ours or name in (*VARIABLES, "EDITOR", "VISUAL", "EMAIL", "GNUPGHOME"):
+        ours = ours or name.startswith(("GITHUB_", "GITLAB_", "GITEA_", "FORGEJO_"))
+        if ours or name in (*VARIABLES, "EDITOR", "VISUAL", "EMAIL", "GNUPGHOME", "CI"):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()
