@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
+    from gitmem.recall.recalling import Hit
     from gitmem.records.event import Event
     from gitmem.records.schema import Data
     from gitmem.store.journal import JournalEntry
@@ -85,15 +86,21 @@ class Gitmem(Features):
         self._store.index.database.progress = report
 
     def init(
-        self, *, remote: str | None = None, hooks: bool = True, agents: Sequence[str] = ()
+        self,
+        *,
+        remote: str | None = None,
+        hooks: bool = True,
+        agents: Sequence[str] = (),
+        mcp: bool = True,
     ) -> InitReport:
         """Create the store, or adopt the remote's, and install the hooks. Safe to repeat.
 
         `hooks` is about git's. Among `agents`, "auto" stands for all that are found here.
+        Each gets its hooks and, with `mcp`, the MCP server.
         """
         from gitmem.admin.setup import init
 
-        return init(self._store, remote=remote, hooks=hooks, agents=agents)
+        return init(self._store, remote=remote, hooks=hooks, agents=agents, mcp=mcp)
 
     def uninstall(self, *, agents: Sequence[str] = ()) -> list[str]:
         """Remove the hooks and the indexes, or only these agents' hooks. Records and traces stay.
@@ -186,6 +193,31 @@ class Gitmem(Features):
         stores = self._workspace.personal.in_scope(scope)
         return joined([search(store.index, query, limit, withdrawn=all) for store in stores], limit)
 
+    def recall(
+        self,
+        text: str = "",
+        *,
+        files: Sequence[str] = (),
+        kinds: Sequence[str] = (),
+        limit: int = 10,
+        scope: str | None = None,
+        traces: bool = False,
+        external: bool = True,
+    ) -> list[Hit]:
+        """What bears on a question, a pasted error or some files, the best first."""
+        from gitmem.recall.search import recall
+
+        return recall(
+            self._workspace.visible(),
+            self._workspace.personal.in_scope(scope),
+            text,
+            files=files,
+            kinds=kinds,
+            limit=limit,
+            traces=self.traces if traces else None,
+            outside=external and scope is None and not self._store.moment,
+        )
+
     def as_of(self, point: str) -> Gitmem:
         """A view of the records as they were at a date or a commit. It cannot be written to."""
         from gitmem.history.points import resolve
@@ -216,7 +248,10 @@ class Gitmem(Features):
         seen, personal = self._workspace.visible(), self._workspace.personal
         seen.index.manifest()
         trail = Trail(seen, personal, self.memories, self.episodes, self.traces)
-        return Inquiry(trail, self.get).answer(subject)
+        found = Inquiry(trail, self.get).answer(subject)
+        if found.kind == "memory":
+            found.feedback += self.feedback.list(found.subject)
+        return found
 
     def purge(
         self,

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from gitmem.goals.goals import Goals
     from gitmem.memory.curated import Curated
     from gitmem.memory.memories import Memories
+    from gitmem.recall.context.packets import Packets
+    from gitmem.recall.feedback import Feedbacks
     from gitmem.review.reviews import Reviews
     from gitmem.sync.conflicts import Conflicts
     from gitmem.work.checkpoints import Checkpoints
@@ -44,9 +46,19 @@ class Features:
 
     @property
     def memories(self) -> Memories:
-        from gitmem.memory.memories import Memories
+        self._current()
+        return self._workspace.memories()
 
-        return Memories(self._workspace.visible(), self._workspace.personal, self._workspace.origin)
+    @property
+    def context(self) -> Packets:
+        self._current()
+        return self._workspace.packets()
+
+    @property
+    def feedback(self) -> Feedbacks:
+        from gitmem.recall.feedback import Feedbacks
+
+        return Feedbacks(self._current(), self._workspace.personal, self._workspace.session)
 
     @property
     def curated(self) -> Curated:

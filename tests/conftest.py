@@ -38,6 +38,7 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GITMEM_DEBUG", "1")
     monkeypatch.setenv("GITMEM_DAEMON", "0")
+    monkeypatch.setenv("GITMEM_MODEL", "off")
     monkeypatch.chdir(tmp_path)
     made = World(tmp_path.resolve())
     yield made

@@ -57,6 +57,7 @@ class Jobs:
             "digest": self._digest,
             "expire": self._expire,
             "sync": self._sync,
+            "embed": self._embed,
         }
 
     def run(self) -> Sequence[Job]:
@@ -65,6 +66,7 @@ class Jobs:
         self.find_lost()
         self._schedule()
         self._schedule_expiry()
+        self._schedule_embedding()
         return worker.drain(self._queue, self._runnable(*self._handlers), wait=_PATIENCE)
 
     def catch_up(self) -> Sequence[Job]:
@@ -82,6 +84,12 @@ class Jobs:
         self._queue.add("sync", "", key)
         worker.drain(self._queue, self._runnable("sync"))
         return any(job.kind == "sync" for job in self._queue.list("queued", "dead"))
+
+    def embed(self) -> bool:
+        """Embed the records, if there is a model. Returns whether that is left waiting."""
+        if self._schedule_embedding():
+            worker.drain(self._queue, self._runnable("embed"))
+        return any(job.kind == "embed" for job in self._queue.list("queued"))
 
     def find_lost(self) -> None:
         mark_undigested(self._store)
@@ -107,10 +115,23 @@ class Jobs:
         if self._retention():
             self._queue.add("expire")
 
+    def _schedule_embedding(self) -> bool:
+        from gitmem.recall.semantic import upkeep
+
+        if key := upkeep.work_to_do(self._store):
+            self._queue.add("embed", "", key)
+        else:
+            self._queue.forget("embed")
+        return bool(key)
+
     def _runnable(self, *kinds: str) -> dict[str, worker.Handler]:
         """While the branch is checked out, jobs that write wait without using up attempts."""
         blocked = self._store.repo.location.checkout_of(BRANCH_REF)
-        return {kind: self._handlers[kind] for kind in kinds if not blocked or kind == "expire"}
+        return {
+            kind: self._handlers[kind]
+            for kind in kinds
+            if not blocked or kind in ("expire", "embed")
+        }
 
     def _digest(self, job: Job, still_leased: Callable[[], None]) -> None:
         from gitmem.admin.turns import settle
@@ -121,11 +142,18 @@ class Jobs:
         if self._store.repo.config().flag(AUTO_SYNC_KEY):  # it may have been turned off since
             sync(self._store, announce=False)
 
+    def _embed(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.recall.semantic import upkeep
+
+        upkeep.embed_all(self._store, still_leased)
+
     def _expire(self, job: Job, still_leased: Callable[[], None]) -> None:
         from gitmem.capture.traceindex import TraceIndex
+        from gitmem.recall import traces
 
         if seconds := self._retention():
             expire(self._store, seconds)
+            traces.discard(self._store.index.database.folder)
             TraceIndex(self._store).refresh_if_built()
 
     def _retention(self) -> int:

@@ -1,9 +1,11 @@
 """`gitmem config`: one interface to gitmem.yaml, git's config and the hooks' preferences."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 
 from gitmem.admin.autocheckpoints import AUTO_KEY
 from gitmem.admin.background import AUTO_SYNC_KEY
@@ -11,6 +13,8 @@ from gitmem.capture.githooks import TRAILER_KEY, GitHooks
 from gitmem.capture.upkeep import RETENTION_KEY
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.git import remote
+from gitmem.recall import external
+from gitmem.recall.semantic import model
 from gitmem.records import times, values
 from gitmem.records.curated import FILES, USER
 from gitmem.records.manifest import REVIEW_LEVELS
@@ -18,6 +22,7 @@ from gitmem.records.redact import users_pattern
 from gitmem.review import forges
 from gitmem.store.personal import Personal
 from gitmem.store.preferences import (
+    DEFAULT_BUDGET,
     DEFAULT_IDLE,
     DEFAULT_SHARE,
     SHARE_LEVELS,
@@ -76,7 +81,27 @@ def _patterns(text: str) -> str:
     return _lines(text)
 
 
-_LISTS = ("exclude", "redact")  # one value a line
+def _model(text: str) -> str:
+    if (name := text.strip()).lower() in (model.OFF, "false", "none"):
+        return model.OFF
+    is_on_hub = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not Path(name).is_dir()
+    return name if is_on_hub else _folders(name)
+
+
+def _folders(text: str) -> str:
+    paths = [Path(os.path.expanduser(line)).resolve() for line in _lines(text).splitlines()]  # noqa: PTH111
+    if odd := [path for path in paths if not path.is_dir()]:
+        raise ValueError(f"{odd[0]} is not a folder")
+    return _lines("\n".join(map(str, paths)))
+
+
+def _servers(text: str) -> str:
+    for line in _lines(text).splitlines():
+        external.Server.parse(line)
+    return _lines(text)
+
+
+_LISTS = ("exclude", "redact", external.STORES_KEY, external.SERVERS_KEY)  # one value a line
 _SETTINGS = {
     "sync.remote": _Declared(
         "local", remote.REMOTE_KEY, "", str, "The only remote that may receive records"
@@ -114,6 +139,32 @@ _SETTINGS = {
     "daemon.auto": _Declared("local", "daemon_auto", "true", _switch, "Start the daemon on demand"),
     "daemon.idle": _Declared(
         "local", "daemon_idle", DEFAULT_IDLE, values.duration, "How long an idle daemon stays"
+    ),
+    "context.auto": _Declared(
+        "local", "context_auto", "true", _switch, "Have agents' hooks inject context"
+    ),
+    "context.budget": _Declared(
+        "local",
+        "context_budget",
+        str(DEFAULT_BUDGET),
+        values.number(1, 100_000),
+        "The most tokens in a packet",
+    ),
+    "recall.model": _Declared(
+        "local", "model", model.DEFAULT, _model, "The embedding model: a hub name, a folder or off"
+    ),
+    "recall.stores": _Declared(
+        "local", external.STORES_KEY, "", _folders, "Other repositories that recall also reads"
+    ),
+    "recall.servers": _Declared(
+        "local", external.SERVERS_KEY, "", _servers, "MCP search tools that recall also asks"
+    ),
+    "recall.timeout": _Declared(
+        "local",
+        external.TIMEOUT_KEY,
+        external.DEFAULT_TIMEOUT,
+        values.duration,
+        "How long it waits for those",
     ),
     "review": _Declared(
         "shared",
@@ -210,6 +261,10 @@ class Settings:
             self._store.notify(what_is_shared(self._store, target.label if target else "origin"))
         if key == "checkpoint.trailer" and (hooks := GitHooks(repo)).set_up:
             hooks.install()
+        if key == "recall.model" and value != model.OFF and not model.is_installed():
+            self._store.notify(f"A model needs the `semantic` extra. {model.INSTALL}")
+        if key == "recall.servers" and value:
+            self._store.notify("From now on, `gitmem recall` sends each query to these servers.")
         if key == "traces.remote" and value:
             self._store.notify(
                 "From the next sync on, anyone who can read that remote sees every trace in this "

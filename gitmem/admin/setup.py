@@ -36,7 +36,9 @@ class InitReport:
     detected: list[str] = field(default_factory=list)  # agents that are here and have no hooks
 
 
-def init(store: Store, *, remote: str | None, hooks: bool, agents: Sequence[str]) -> InitReport:
+def init(
+    store: Store, *, remote: str | None, hooks: bool, agents: Sequence[str], mcp: bool = True
+) -> InitReport:
     repo = store.repo
     wanted = _agents_named(store, agents)
     if remote:
@@ -70,7 +72,7 @@ def init(store: Store, *, remote: str | None, hooks: bool, agents: Sequence[str]
             )
         if installer.disabled:
             store.notify("core.hooksPath turns git's hooks off, so commits give no checkpoints.")
-    _install_agents(store, wanted, report)
+    _install_agents(store, wanted, report, mcp=mcp)
     return report
 
 
@@ -110,12 +112,17 @@ def _agents_named(store: Store, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _install_agents(store: Store, agents: list[str], report: InitReport) -> None:
+def _install_agents(store: Store, agents: list[str], report: InitReport, *, mcp: bool) -> None:
     """A settings file that cannot be read stops only its own agent."""
     hooks, refused = AgentHooks(store.repo), []
     for agent in agents:
         try:
-            report.agents.append(hooks.install(agent))
+            report.agents.append(done := hooks.install(agent))
+            if mcp:
+                file, is_new = hooks.register(agent)
+                report.agents[-1] = replace(
+                    done, changed=done.changed or is_new, mcp_file=str(file)
+                )
         except GitmemError as error:
             refused.append(error)
         except OSError as error:
@@ -123,7 +130,7 @@ def _install_agents(store: Store, agents: list[str], report: InitReport) -> None
     for trouble in hooks.unreadable_siblings(agents):
         store.notify(f"warning: {trouble.cause} Claude Code cannot use it either.")
     installed = hooks.installed().values()
-    if installed:  # also where a teammate committed them
+    if installed or hooks.registered():  # also where a teammate committed them
         hooks.write_launcher()
     report.detected = [agent for agent in hooks.detect() if agent not in installed]
     for done in report.agents if refused else ():

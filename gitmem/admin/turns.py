@@ -12,6 +12,7 @@ from gitmem.capture.episodes.timeline import Entry, Timeline
 from gitmem.capture.importing import correction
 from gitmem.capture.upkeep import digested_size, note_digested
 from gitmem.git.history import full_id
+from gitmem.recall.feedback import stage_injections
 from gitmem.records.session import Episode
 from gitmem.store.actor import Actor
 from gitmem.store.ledger import Ledger, read_lines
@@ -79,7 +80,10 @@ def _stage(tx: Transaction, line: Timeline, *, write: bool) -> dict[str, Episode
         return {}
     found = digest(line, level, partial(full_id, tx.store.repo.git))
     episodes = stage(tx, line, found, write=write)
-    return {trace: episodes[name] for trace, name in found.episode_of.items() if name in episodes}
+    of = {trace: episodes[name] for trace, name in found.episode_of.items() if name in episodes}
+    if write:
+        stage_injections(tx, line.session, of)
+    return of
 
 
 def _stage_checkpoint(tx: Transaction, saved: Saved, episodes: dict[str, Episode]) -> None:

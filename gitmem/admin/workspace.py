@@ -18,7 +18,8 @@ from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.capture.traceindex import TraceIndex
-    from gitmem.memory.memories import Origin
+    from gitmem.memory.memories import Memories, Origin
+    from gitmem.recall.context.packets import Packets
     from gitmem.records.trace import Trace
     from gitmem.store.transaction import Transaction
     from gitmem.work.tasks import Tasks
@@ -75,6 +76,24 @@ class Workspace:
 
         return Tasks(self.current(), self.sightings)
 
+    def memories(self) -> Memories:
+        from gitmem.memory.memories import Memories
+
+        return Memories(self.seen, self.personal, self.origin)
+
+    def packets(self) -> Packets:
+        from gitmem.recall.context.packets import Packets
+
+        return Packets(self.seen, self.personal, self.memories(), self.sightings, self.session)
+
+    def session(self) -> str:
+        """The captured session that the caller is in. Empty for a user."""
+        if self.store.actor.is_user:
+            return ""
+        from gitmem.capture.witness import session_under_way
+
+        return session_under_way(self.store)
+
     def sightings(self, commands: Collection[str]) -> dict[str, Trace]:
         if not commands or not (self.store.folder / "ledger").exists():
             return {}
@@ -121,9 +140,11 @@ class Workspace:
             return Origin(task)
         from gitmem.capture.traces import Traces
         from gitmem.capture.witness import witness
+        from gitmem.store.runs import RunNotes
 
         cited = [Traces(store, self.trace_index).get(name) for name in trace_ids]
-        return Origin(task, *witness(store, cited))
+        shown = RunNotes(store.folder, self.session()).read().shown
+        return Origin(task, *witness(store, cited), frozenset(shown))
 
     def _proposal_with(self, record_id: str) -> str:
         """The id of an open proposal that has this record, which nobody else can read yet."""

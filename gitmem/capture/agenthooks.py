@@ -1,18 +1,18 @@
-"""Installing gitmem's hooks in an agent's settings, and removing only ours."""
+"""Installing gitmem's hooks and MCP server in an agent's settings, and removing only ours."""
 
 import json
 import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem import system
-from gitmem.capture import settingsfile
-from gitmem.capture.agents import AGENTS, adapter
+from gitmem.capture import mcpconfig, settingsfile
+from gitmem.capture.agents import AGENTS, Setup, adapter
 from gitmem.capture.githooks import python_named_in
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.repo import Repo
@@ -28,6 +28,7 @@ class AgentReport:
     changed: bool
     present: bool  # whether the agent seems to be on this machine
     trust: str  # what remains for the user to do
+    mcp_file: str = ""  # where the MCP server is registered, if it is
 
 
 class AgentHooks:
@@ -42,14 +43,21 @@ class AgentHooks:
 
     def installed(self) -> dict[Path, str]:
         """Each file that gitmem put hooks in, in any worktree that still exists, with its agent."""
-        found = {}
-        for worktree in self._repo.worktrees():
-            for agent in AGENTS:
-                file = worktree / adapter(agent).SETUP.file
-                with suppress(OSError):
-                    if settingsfile.has_ours(file.read_bytes()):
-                        found[file] = agent
-        return found
+        return self._files(lambda setup: setup.file, settingsfile.has_ours)
+
+    def registered(self) -> dict[Path, str]:
+        """The same, for the MCP server."""
+        return self._files(lambda setup: setup.mcp_file, mcpconfig.has_ours)
+
+    def register(self, agent: str) -> tuple[Path, bool]:
+        """Add the MCP server. Returns the file, and whether it changed."""
+        file = self._repo.require_worktree() / adapter(agent).SETUP.mcp_file
+        old = file.read_bytes() if file.exists() else None
+        new, vacant = mcpconfig.with_server(agent, file, old)
+        if new != old:
+            self._note(f"{file} mcp", vacant)
+            system.rewrite(file, new)
+        return file, new != old
 
     def install(self, agent: str, file: Path | None = None) -> AgentReport:
         setup = adapter(agent).SETUP
@@ -69,24 +77,31 @@ class AgentHooks:
     def uninstall(self, agents: list[str]) -> tuple[list[Path], list[GitmemError]]:
         """The files that changed, and the ones that could not be read."""
         changed, refused = [], []
-        for file, agent in self.installed().items():
-            if agent not in agents:
-                continue
-            try:
-                rest = settingsfile.without_hooks(agent, file, self._vacancies().get(str(file), []))
-            except InvalidError as error:
-                refused.append(GitmemError(error.cause, "Remove gitmem's hooks from it by hand."))
-                continue
-            if rest is None and not file.is_symlink():
-                _delete(file)
-                if agent == "claude-code":
-                    self._exclude(on=False)
-            else:
-                system.rewrite(file, b"{}\n" if rest is None else rest)
-            changed.append(file)
-        if not self.installed():
+        # The server first, since it went in last and may share a file with the hooks.
+        for files, without, suffix, what in (
+            (self.registered(), mcpconfig.without_server, " mcp", "MCP server"),
+            (self.installed(), settingsfile.without_hooks, "", "hooks"),
+        ):
+            for file, agent in ((file, agent) for file, agent in files.items() if agent in agents):
+                try:
+                    rest = without(agent, file, self._vacancies().get(f"{file}{suffix}", []))
+                except InvalidError as error:
+                    refused.append(
+                        GitmemError(error.cause, f"Remove gitmem's {what} from it by hand.")
+                    )
+                    continue
+                if rest is None and not file.is_symlink():
+                    _delete(file)
+                    if agent == "claude-code" and not suffix:
+                        self._exclude(on=False)
+                else:
+                    system.rewrite(
+                        file, b"{}\n" * (file.suffix != ".toml") if rest is None else rest
+                    )
+                changed.append(file)
+        if not self.installed() and not self.registered():
             shutil.rmtree(self._launcher.parent, ignore_errors=True)
-        return changed, refused
+        return [*dict.fromkeys(changed)], refused
 
     def is_current(self, file: Path, agent: str) -> bool:
         return settingsfile.with_hooks(agent, file, data := file.read_bytes())[0] == data
@@ -113,6 +128,17 @@ class AgentHooks:
         script = read_resource("hooks/agents/launcher.sh", PYTHON=shlex.quote(sys.executable))
         system.write_durably(self._launcher, os.fsencode(script), 0o755)
 
+    def _files(
+        self, name: Callable[[Setup], str], is_ours: Callable[[bytes], bool]
+    ) -> dict[Path, str]:
+        found = {}
+        for worktree in self._repo.worktrees():
+            for agent in AGENTS:
+                with suppress(OSError):
+                    if is_ours((file := worktree / name(adapter(agent).SETUP)).read_bytes()):
+                        found[file] = agent
+        return found
+
     def _is_present(self, agent: str, by_project: bool = True) -> bool:
         setup, worktree = adapter(agent).SETUP, self._repo.location.worktree
         folders = [Path.home() / setup.home]
@@ -126,7 +152,7 @@ class AgentHooks:
             return dict(json.loads((self._state / "agents.json").read_bytes()))
         return {}
 
-    def _note(self, file: Path, vacant: list[list[str]] | None) -> None:
+    def _note(self, file: Path | str, vacant: list[list[str]] | None) -> None:
         if vacant is not None:
             noted = self._vacancies() | {str(file): vacant}
             system.write_durably(self._state / "agents.json", json.dumps(noted).encode())

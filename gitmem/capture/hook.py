@@ -1,4 +1,4 @@
-"""An agent's hook: one event in, its traces flushed to the ledger, and nothing else.
+"""An agent's hook: one event in, its traces flushed to the ledger, and perhaps a cue for context.
 
 This runs on every tool call. It, and all that it imports, keep clear of pathlib, dataclasses,
 subprocess, SQLite and click.
@@ -6,12 +6,14 @@ subprocess, SQLite and click.
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.capture import identity
 from gitmem.capture.agents import Data, adapter
 from gitmem.capture.agents.fields import mapping, string, unpacked
+from gitmem.capture.cues import Cue, cue_for, reply
 from gitmem.capture.intake import place_in, prepared
 from gitmem.capture.paths import Place
 from gitmem.capture.privacy import Privacy
@@ -45,12 +47,19 @@ class Elsewhere(Exception):
 
 
 def run_hook(
-    agent: str, payload: bytes, project: str, cwd: str, *, by_cursor: bool, only: str = ""
+    agent: str,
+    payload: bytes,
+    project: str,
+    cwd: str,
+    *,
+    by_cursor: bool,
+    only: str = "",
+    on_cue: Callable[[Cue], object] = lambda cue: None,
 ) -> tuple[str, str]:
     """Returns the reply for the agent, and the state folder used. Trouble is only logged.
 
     `project` is the folder that the agent was started in, if it says. With `only`, an event for
-    any other state folder raises `Elsewhere`.
+    any other state folder raises `Elsewhere`. `on_cue` is called if the event calls for context.
     """
     home, event = None, {}
     try:
@@ -59,16 +68,15 @@ def run_hook(
         home = find_home(project, named, cwd)
         if home and only and home.state_dir != only:
             raise Elsewhere
-        if home:
-            record(home, agent, event, by_cursor=by_cursor)
+        if home and (cue := record(home, agent, event, by_cursor=by_cursor)):
+            on_cue(cue)
     except Elsewhere:
         raise
     except Exception as error:
         if home := home or find_home(project, cwd):
             cause = error.cause if isinstance(error, GitmemError) else f"{error!r:.200}"
             log_trouble(home.state_dir, f"hook {agent[:40]}: {cause}")
-    asks = event.get("hook_event_name") == "beforeSubmitPrompt"
-    return '{"continue": true}\n' if asks else "", home.state_dir if home else ""
+    return reply(agent, string(event, "hook_event_name")), home.state_dir if home else ""
 
 
 def parse(payload: bytes) -> Data:
@@ -92,19 +100,21 @@ def find_home(*folders: str) -> Home | None:
     return None
 
 
-def record(home: Home, agent: str, event: Data, *, by_cursor: bool) -> None:
+def record(home: Home, agent: str, event: Data, *, by_cursor: bool) -> Cue | None:
     preferences = read_preferences(home.state_dir)
     # Cursor also runs the hooks that were installed for Claude Code.
     is_cursors = agent == "claude-code" and (
         "cursor_version" in event or "conversation_id" in event
     )
-    mapper = adapter("cursor" if is_cursors else agent)
+    dialect, cue = "cursor" if is_cursors else agent, None
+    mapper, name = adapter(dialect), string(event, "hook_event_name", "callback")
+    is_heard_twice = (
+        (is_cursors or by_cursor) and agent == "claude-code" and _cursor_has_hooks(home)
+    )
     agent = "cursor" if is_cursors or (by_cursor and agent == "claude-code") else agent
     ledger, privacy = Ledger(home.state_dir), Privacy(preferences)
     for raw in mapper.from_hook(event, _Notes(ledger)):
-        if preferences.paused:
-            continue
-        if not raw.run:
+        if not raw.run and not preferences.paused:
             raise InvalidError("The event names no session.")
         here, place = _place(home, raw.cwd)
         branch, commit = dirs.read_head(here.git_dir, here.common_dir)
@@ -116,19 +126,31 @@ def record(home: Home, agent: str, event: Data, *, by_cursor: bool) -> None:
             worktree=dirs.worktree_name(here.git_dir, here.common_dir),
         )
         session = identity.session_id(agent, trace.run)
-        if session in preferences.purged_traces:
-            continue
-        with ledger.locked(session, _LOCK_PATIENCE), ledger.appending(session) as appender:
-            anchor = "" if identity.is_identified(trace) else _anchor(trace, appender)
-            awaited = trace.command and trace.exit_code is None and agent == "codex"
-            trace = trace._replace(
-                id=identity.trace_id(trace, anchor),
-                at=times.now(),
-                transcript=trace.transcript if awaited else "",
-            )
-            if not appender.has(trace.id):
-                appender.add(trace)
-                Pending(home.state_dir).mark(session, appender.size if trace.is_boundary else 0)
+        if not preferences.paused and session not in preferences.purged_traces:
+            trace = _append(home, ledger, session, trace)
+        if preferences.context_auto != "false" and not is_heard_twice:
+            where = here.worktree or here.git_dir, session, trace.subagent, trace.id
+            cue = cue_for(home.state_dir, trace, Cue(agent, dialect, name, *where)) or cue
+    return cue
+
+
+def _append(home: Home, ledger: Ledger, session: str, trace: Trace) -> Trace:
+    with ledger.locked(session, _LOCK_PATIENCE), ledger.appending(session) as appender:
+        anchor = "" if identity.is_identified(trace) else _anchor(trace, appender)
+        awaited = trace.command and trace.exit_code is None and trace.agent == "codex"
+        trace = trace._replace(
+            id=identity.trace_id(trace, anchor),
+            at=times.now(),
+            transcript=trace.transcript if awaited else "",
+        )
+        if not appender.has(trace.id):
+            appender.add(trace)
+            Pending(home.state_dir).mark(session, appender.size if trace.is_boundary else 0)
+    return trace
+
+
+def _cursor_has_hooks(home: Home) -> bool:
+    return "gitmem hook cursor" in dirs.read_text(home.worktree, adapter("cursor").SETUP.file)
 
 
 def _anchor(trace: Trace, appender: Appender) -> object:

@@ -3,11 +3,13 @@
 from gitmem.capture.identity import likeness
 from gitmem.capture.paths import Place
 from gitmem.capture.privacy import Privacy
+from gitmem.records.frame import without_packets
 from gitmem.records.trace import Trace
 
 
 def prepared(trace: Trace, place: Place, privacy: Privacy) -> Trace:
     """It still lacks its id."""
+    trace = trace._replace(text=without_packets(trace.text), output=without_packets(trace.output))
     trace = trace._replace(likeness=likeness(trace))
     if trace.status in ("error", "interrupted"):
         trace = trace._replace(changes=())

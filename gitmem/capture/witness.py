@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitmem.capture.episodes import timeline
 from gitmem.capture.episodes.digests import level_of, run_of
 from gitmem.capture.episodes.spans import Span, divide
-from gitmem.capture.episodes.timeline import Entry
+from gitmem.capture.episodes.timeline import Entry, Timeline
 from gitmem.capture.identity import session_id
 from gitmem.capture.paths import is_inside
 from gitmem.records import values
@@ -49,7 +49,20 @@ def evidence_of(entry: Entry, level: str) -> Evidence:
     )
 
 
+def session_under_way(store: Store) -> str:
+    """The caller's, if the caller is an agent and that can be told."""
+    actor = store.actor
+    if actor.session and actor.name.startswith("agent:"):
+        return session_id(actor.name.removeprefix("agent:"), actor.session)
+    return getattr(_timeline_under_way(store), "session", "")
+
+
 def _span_under_way(store: Store) -> Span | None:
+    line = _timeline_under_way(store)
+    return next(reversed(divide(line)), None) if line else None
+
+
+def _timeline_under_way(store: Store) -> Timeline | None:
     """Some agents do not tell their commands which run they are. Then there must be only one."""
     actor, ledger = store.actor, Ledger(store.folder)
     agent = actor.name.removeprefix("agent:")
@@ -65,7 +78,7 @@ def _span_under_way(store: Store) -> Span | None:
             and timeline.is_unfinished(line.entries)
             and not line.over
         ]
-    return next(reversed(divide(lines[0])), None) if len(lines) == 1 else None
+    return lines[0] if len(lines) == 1 else None
 
 
 def _latest(span: Span) -> list[Entry]:

@@ -57,6 +57,7 @@ def _why_lines(found: Why) -> Iterator[str]:
         ("Prompts", standing.evidence_lines(found.prompts)),
         ("Evidence", standing.evidence_lines(found.evidence)),
         ("Memories", few(table(memories), 30)),
+        ("Feedback", standing.feedback_lines(found.feedback)),
         ("History", render.event_lines(found.events)),
     ):
         yield from section(heading, lines)

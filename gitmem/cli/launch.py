@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from gitmem.daemon import client
 from gitmem.errors import GitmemError
@@ -16,6 +17,8 @@ from gitmem.git import dirs
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
+    from collections.abc import Callable
+    from typing import Any
 
     from gitmem.store.receipts import Receipt
 
@@ -25,6 +28,7 @@ _SERVED = frozenset(
     (
         *("task", "remember", "memory", "show", "log", "search", "status", "conflicts"),
         *("session", "episode", "trace", "outcome", "resume", "inbox", "collab"),
+        *("recall", "context", "feedback"),
     )
 )
 # Not served, but the daemon may push their work.
@@ -47,13 +51,15 @@ _PROJECT_VARIABLES = {
 }
 _MOST_INPUT = 16 * 1024 * 1024 + 1  # one more than an event may have
 _INPUT_PATIENCE = 3  # seconds of silence on a pipe that nobody closes
+_CONTEXT_PATIENCE = 5  # seconds for a packet, well within the hooks' timeouts
 
 
 def main() -> None:
     folder, args = split_folder(sys.argv[1:])
     if args[:1] == ["hook"] and "--help" not in args:
         try:
-            os.write(1, hook(args[1] if args[1:] else "", _read_input(), folder).encode())
+            agent = args[1] if args[1:] else ""
+            os.write(1, hook(agent, _read_input(), folder, _give_up_later).encode())
         finally:
             os._exit(0)  # whatever happened: any other status can block the agent
     wants_daemon = client.is_wanted() and (is_served(args) or "".join(args[:1]) in _TO_SYNC)
@@ -75,24 +81,67 @@ def is_served(args: list[str]) -> bool:
     return is_store_command and _LOCAL_ONLY.isdisjoint(args)
 
 
-def hook(agent: str, payload: bytes, folder: str) -> str:
-    """Store an agent's event, and return the reply for it."""
+def hook(
+    agent: str, payload: bytes, folder: str, watch: Callable[[str, str], None] | None = None
+) -> str:
+    """Store an agent's event, and return the reply for it.
+
+    Before this process builds a packet, `watch` gets the state folder and the reply without one.
+    """
     if os.environ.get("GITMEM_CAPTURE") == "0":
         return ""
+    reply, state_dir, cue = _store_event(agent, payload, folder)
+    if not cue:
+        return reply
+    deadline = time.time() + _CONTEXT_PATIENCE
+    fields = {"cue": cue, "deadline": deadline, "env": dict(os.environ)}
+    if client.is_wanted() and (connection := client.request(state_dir, "context", **fields)):
+        connection.settimeout(_CONTEXT_PATIENCE + 0.5)
+        answer = client.receive(connection) or {}
+        if "reply" in answer or time.time() > deadline:
+            return str(answer.get("reply", reply))
+    if watch:
+        watch(state_dir, reply)
+    from gitmem.admin import injecting
+    from gitmem.capture.cues import Cue
+
+    return injecting.answer(Cue(*cue), state_dir, deadline)
+
+
+def _store_event(agent: str, payload: bytes, folder: str) -> tuple[str, str, tuple[Any, ...]]:
+    """Returns the reply, the state folder and any cue."""
     project = os.environ.get(_PROJECT_VARIABLES.get(agent, ""), "")
     cwd = _absolute(folder)
     by_cursor = bool(os.environ.get("CURSOR_VERSION"))
     if client.is_wanted() and (state_dir := _state_dir(project or cwd)):
         event = {"agent": agent, "payload": payload, "project": project, "cwd": cwd}
         if answer := client.ask(state_dir, "hook", by_cursor=by_cursor, **event):
-            return str(answer["reply"])
+            return str(answer["reply"]), state_dir, tuple(answer["cue"])
     # If the daemon stored the event and then died, storing it again changes nothing.
     from gitmem.capture.hook import run_hook
 
-    reply, state_dir = run_hook(agent, payload, project, cwd, by_cursor=by_cursor)
+    cue: list[Any] = []
+    reply, state_dir = run_hook(
+        agent, payload, project, cwd, by_cursor=by_cursor, on_cue=cue.extend
+    )
     if state_dir and client.is_wanted():
         _start_daemon(state_dir)
-    return reply
+    return reply, state_dir, tuple(cue)
+
+
+def _give_up_later(state_dir: str, reply: str) -> None:
+    """From a thread, since a signal cannot end a wait for an index that another is building."""
+    import _thread
+
+    from gitmem.store.trouble import log_trouble
+
+    def give_up() -> None:
+        time.sleep(_CONTEXT_PATIENCE + 0.5)
+        log_trouble(state_dir, "context: It took too long, so the agent went on without it.")
+        os.write(1, reply.encode())
+        os._exit(0)
+
+    _thread.start_new_thread(give_up, ())
 
 
 def _try_daemon(state_dir: str) -> None:

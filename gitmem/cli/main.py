@@ -26,6 +26,7 @@ COMMANDS = {
         "handoff": "handoff",
         "resume": "resume",
     },
+    "Recall": {"recall": "recall", "context": "recall", "feedback": "recall", "mcp": "mcp"},
     "With agents": {"goal": "goal", "inbox": "collab", "collab": "collab"},
     "Agents' work": {
         "session": "sessions",

@@ -9,6 +9,7 @@ from gitmem.records.base import Record, count, shorten
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.collaboration import Collaboration
 from gitmem.records.event import Event
+from gitmem.records.feedback import Feedback
 from gitmem.records.goal import Goal
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
@@ -44,6 +45,12 @@ def row(record: Record) -> list[str]:
         notes = [f"({record.task})"] if record.task else []
     elif isinstance(record, Goal | Collaboration):
         notes = [f"({record.task})"]
+    elif isinstance(record, Feedback):
+        state, detail = record.effect, moment(record.created)
+        notes = [
+            f"({', '.join(filter(None, (record.created_by, record.injection)))})",
+            brief(record.note),
+        ]
     elif isinstance(record, Session):
         detail, notes = (
             moment(record.created),

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import gitmem
+from gitmem.admin import injecting
+from gitmem.capture.cues import Cue
 from gitmem.cli.launch import is_served, split_folder
 from gitmem.daemon import client, spawn
 from gitmem.daemon.server import Message, Server
@@ -31,7 +33,14 @@ _FROM_CLIENT = (
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "EMAIL", "GITMEM_DEBUG", "NO_COLOR", "COLUMNS", "TZ"),
 )
 # Where these differ, other settings or another personal store apply, so the client runs it itself.
-_MUST_MATCH = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GIT_CONFIG")
+_MUST_MATCH = (
+    "HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "GIT_CONFIG",
+    "GITMEM_MODEL",
+    "GITMEM_NESTED",
+)
 
 
 def run_daemon() -> None:
@@ -42,10 +51,10 @@ def run_daemon() -> None:
     os.chdir("/")
     kept = {name: value for name, value in clean_environment().items() if name not in _FROM_CLIENT}
     os.environ.clear()
-    os.environ.update(kept, GITMEM_DAEMON="0")
+    os.environ.update(kept, GITMEM_DAEMON="0", OPENBLAS_NUM_THREADS="1")
     try:
         _warm_up()
-        server = Server(state_dir, lock, partial(_run_command, state_dir))
+        server = Server(state_dir, lock, partial(_serve, state_dir))
     except Exception as error:
         with suppress(OSError):
             Path(client.folder_of(str(state_dir)), spawn.FAILED).write_text(str(error))
@@ -61,9 +70,24 @@ def run_daemon() -> None:
 def _warm_up() -> None:
     """Import everything now: it is then shared by all children, and an upgrade cannot mix in."""
     for module in pkgutil.walk_packages(gitmem.__path__, "gitmem."):
-        if module.name != "gitmem.__main__":
+        if not module.name.startswith(("gitmem.__main__", "gitmem.mcp.")):
             import_module(module.name)
     import_module("pickle")
+
+
+def _serve(state_dir: Path, connection: socket.socket, request: Message) -> None:
+    if _git_settings(request["env"]) == _git_settings(os.environ):
+        (_run_command if request["op"] == "command" else _answer_cue)(
+            state_dir, connection, request
+        )
+
+
+def _answer_cue(state_dir: Path, connection: socket.socket, request: Message) -> None:
+    """Ending without a reply tells the hook to build the packet itself."""
+    receipts.current.set(receipts.Receipts(lambda receipt: None))
+    with suppress(receipts.Declined):
+        reply = injecting.answer(Cue(*request["cue"]), str(state_dir), request["deadline"])
+        client.send(connection, {"reply": reply})
 
 
 def _run_command(state_dir: Path, connection: socket.socket, request: Message) -> None:
@@ -76,11 +100,7 @@ def _run_command(state_dir: Path, connection: socket.socket, request: Message) -
         is_ours = discover(Path(folder)).state_dir == state_dir
     except GitmemError:
         return
-    if (
-        not is_ours
-        or not is_served(args)
-        or _git_settings(request["env"]) != _git_settings(os.environ)
-    ):
+    if not is_ours or not is_served(args):
         return
     connection.settimeout(None)
     client.send(connection, {"ready": True})

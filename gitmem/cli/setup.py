@@ -20,13 +20,16 @@ def _agent_option(help: str) -> Callable[[Any], Any]:
 
 
 @click.command()
-@_agent_option("Capture this agent's work; auto means each that is found here.")
+@_agent_option("Set up this agent; auto means each that is found here.")
 @click.option("--remote", metavar="NAME|URL", help="Keep the records on this private remote.")
 @click.option("--no-hooks", is_flag=True, help="Do not install the git hooks.")
+@click.option("--no-mcp", is_flag=True, help="Do not register the MCP server with the agents.")
 @json_option
-def init(agents: tuple[str, ...], remote: str | None, no_hooks: bool, as_json: bool) -> None:
+def init(
+    agents: tuple[str, ...], remote: str | None, no_hooks: bool, no_mcp: bool, as_json: bool
+) -> None:
     """Start a store, or adopt the remote's, and install the hooks."""
-    report = open_store().init(remote=remote, hooks=not no_hooks, agents=agents)
+    report = open_store().init(remote=remote, hooks=not no_hooks, agents=agents, mcp=not no_mcp)
     records = count(report.records, "record")
     lines = [
         {
@@ -43,6 +46,9 @@ def init(agents: tuple[str, ...], remote: str | None, no_hooks: bool, as_json: b
         file = os.path.relpath(done.file)
         lines.append(
             f"{done.agent}: {'added hooks to' if done.changed else 'hooks are in'} {file}."
+        )
+        lines += (
+            [f"  The MCP server is in {os.path.relpath(done.mcp_file)}."] if done.mcp_file else []
         )
         lines += [] if done.present else ["  It does not seem to be installed on this machine."]
         lines.append(f"  Still to do: {done.trust}")

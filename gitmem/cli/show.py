@@ -48,10 +48,12 @@ def show(record_id: str, raw: bool, delegations: bool, as_json: bool) -> None:
 
         found = store.memories.standing(record)
         evidence = {item.id: item for event in events for item in event.evidence}.values()
-        value = found.to_json()
+        feedback = store.feedback.list(record.id)
+        value = found.to_json() | {"feedback": feedback}
         sections = standing.sections(found) + output.section(
             "Evidence", standing.evidence_lines(evidence)
         )
+        sections += output.section("Feedback", standing.feedback_lines(feedback))
     elif isinstance(record, Task):
         sections = render.thread(record)
     elif isinstance(record, Goal):

@@ -9,7 +9,9 @@ from gitmem.memory.citations import Citation
 from gitmem.memory.standing import Standing
 from gitmem.records.base import Record
 from gitmem.records.event import Evidence
+from gitmem.records.feedback import Feedback
 from gitmem.records.memory import Memory
+from gitmem.store import effects
 
 
 def standings_of(store: Gitmem, records: Iterable[Record]) -> dict[str, Standing]:
@@ -60,6 +62,12 @@ def citation_lines(citations: Sequence[Citation]) -> list[str]:
         lines.append(f"{state}  {citation.cite}{where}")
         lines += [f"  {row}" for row in citation.diff.split("\n")[2:]]
     return lines
+
+
+def feedback_lines(feedback: Sequence[Feedback]) -> list[str]:
+    said = effects.tally(feedback)
+    summary = f"helped {said.helped}, hurt {said.hurt}, unknown {said.unknown}. {effects.CAVEAT}"
+    return [*table([render.row(each) for each in feedback]), summary] if feedback else []
 
 
 def evidence_lines(evidence: Iterable[Evidence]) -> list[str]:

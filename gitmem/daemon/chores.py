@@ -9,6 +9,7 @@ import gitmem
 from gitmem.errors import GitmemError
 from gitmem.git import dirs
 from gitmem.git.repo import BRANCH_REF, Repo
+from gitmem.recall.semantic import model
 from gitmem.records import times
 from gitmem.store import spool
 from gitmem.store.pending import Pending
@@ -19,13 +20,14 @@ _RETRY = 15  # seconds between tries at work that is still waiting
 _SPOOL_QUIET = 2
 _SYNC_QUIET = 3  # seconds after a write, so that a burst of them is one push
 _SYNC_EVERY = 300
+_EMBED_EVERY = 2
 
 # Each runs in a child, and returns whether it has left work waiting.
 Chore = tuple[str, Callable[[], bool]]
 
 
 class Chores:
-    """Two lanes, so that a slow remote never holds up a checkpoint."""
+    """Three lanes, so that neither a slow remote nor a model holds up a checkpoint."""
 
     def __init__(self, state_dir: Path) -> None:
         self._state = state_dir
@@ -34,6 +36,9 @@ class Chores:
         self.tip = self._read_tip()
         self._sync_at = time.monotonic() + _SYNC_QUIET
         self._synced: str | None = None
+        self._embedded: object = None
+        self._embed_at = 0.0
+        self._warm: model.Model | None = None
 
     def due(self, busy: set[str]) -> Iterator[Chore]:
         now = time.monotonic()
@@ -47,6 +52,19 @@ class Chores:
                 yield "record", lambda: self._do(find_lost=is_first)
         if "sync" not in busy and now > self._sync_at:
             yield self._sync()
+        if "embed" not in busy and now > self._embed_at:
+            self._embed_at = now + _EMBED_EVERY
+            state = self.tip, dirs.read_ref(dirs.personal_dir(), BRANCH_REF), self._model()
+            if state[2] and state != self._embedded:
+                self._embedded = state
+                yield "embed", lambda: self._do(embed=True)
+
+    def keep_warm(self) -> None:
+        """Load the model, for every child from now on to inherit."""
+        with suppress(GitmemError):
+            if (ready := model.ready(self._state)) and ready != self._warm:
+                self._warm = ready
+                ready.embed("")
 
     def last(self) -> Iterator[Chore]:
         """What must not be left undone on the way out."""
@@ -57,17 +75,26 @@ class Chores:
     def again(self, lane: str) -> None:
         if lane == "sync":
             self._sync_at = min(self._sync_at, time.monotonic() + _SYNC_QUIET)
+        elif lane == "embed":
+            self._embedded, self._embed_at = None, time.monotonic() + _RETRY
+
+    def _model(self) -> str:
+        with suppress(GitmemError):
+            return model.wanted(self._state)
+        return ""
 
     def _sync(self) -> Chore:
         self._sync_at, self._synced = time.monotonic() + _SYNC_EVERY, self.tip
         # With a new key, a sync that is dead from too many failures gets new attempts.
         return "sync", lambda: self._do(sync_key=f"{self.tip} {times.now()[:13]}")
 
-    def _do(self, *, find_lost: bool = False, sync_key: str = "") -> bool:
+    def _do(self, *, find_lost: bool = False, sync_key: str = "", embed: bool = False) -> bool:
         common_dir = self._state.parent
         try:  # from a worktree, because a remote's path may be relative to that
             folder = next(filter(Path.is_dir, Repo(common_dir).worktrees()), common_dir)
             with gitmem.open(folder, on_notice=lambda notice: None) as store:
+                if embed:
+                    return store.jobs.embed()
                 return store.tend(find_lost=find_lost, sync_key=sync_key)
         except (GitmemError, OSError) as error:
             log_trouble(self._state, f"daemon: {error}")

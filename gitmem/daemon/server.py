@@ -88,7 +88,7 @@ class Server:
         while self._reap() and time.monotonic() < deadline:
             time.sleep(0.02)
         for pid, lane in self._children.items():
-            if lane == "sync":
+            if lane in ("sync", "embed"):
                 os.kill(pid, signal.SIGTERM)
 
     def _attend(self, ready: socket.socket) -> None:
@@ -126,7 +126,7 @@ class Server:
             client.send(connection, {"pid": os.getpid()} | facts)
         else:
             self._served, self._active = self._served + 1, time.monotonic()
-            if op == "command":
+            if op in ("command", "context"):
                 self._fork("command", lambda: self._run_command(connection, request))
             elif len(request["payload"]) > _SMALL:
                 self._fork("hook", lambda: self._hook(connection, request))
@@ -139,11 +139,13 @@ class Server:
         if select.select([connection], [], [], 0)[0]:  # it gave up, and has stored the event itself
             return
         given = (request[name] for name in ("agent", "payload", "project", "cwd"))
+        cue: list[object] = []
         try:
-            reply, _ = run_hook(*given, by_cursor=request["by_cursor"], only=str(self._state))
+            options = {"by_cursor": request["by_cursor"], "only": str(self._state)}
+            reply, _ = run_hook(*given, **options, on_cue=cue.extend)
         except Elsewhere:
             return
-        client.send(connection, {"reply": reply})
+        client.send(connection, {"reply": reply, "cue": cue})
 
     def _tick(self) -> None:
         now, before = time.monotonic(), (self._chores.tip, len(self._children))
@@ -159,6 +161,8 @@ class Server:
             self._ring()
         if now - self._checked > 1:
             self._checked = now
+            if not self._selector.select(0):  # nobody is waiting
+                self._chores.keep_warm()
             upgraded = any(_time_of(file) != was for file, was in self._sources.items())
             if upgraded or (not self._children and now - self._active > self._idle()):
                 self._stopping = True

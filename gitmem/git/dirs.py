@@ -43,6 +43,13 @@ def state_dir(common_dir: str) -> str:
     return os.path.join(common_dir, "gitmem")
 
 
+def personal_dir() -> str:
+    """The user's own store. A user with no home, as in some containers, has none there."""
+    base = os.environ.get("XDG_DATA_HOME", "")
+    base = base if os.path.isabs(base) else os.path.expanduser("~/.local/share")
+    return os.path.join("/", base if os.path.isabs(base) else "", "gitmem", "personal.git")
+
+
 def worktree_name(git_dir: str, common_dir: str) -> str:
     """git's name for a linked worktree; empty for the main one."""
     return "" if git_dir == common_dir else os.path.basename(git_dir)

@@ -18,6 +18,7 @@ from gitmem.memory.standing import Standing
 from gitmem.records import times
 from gitmem.records.base import Record
 from gitmem.records.event import Event, Evidence
+from gitmem.records.feedback import Feedback
 from gitmem.records.goal import Goal
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
@@ -62,6 +63,7 @@ class Why:
     evidence: list[Evidence] = field(default_factory=list)
     memories: list[Related] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    feedback: list[Feedback] = field(default_factory=list)
 
     def to_json(self) -> Data:
         def plain(value: object) -> object:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from gitmem.errors import GitError, InvalidError
 from gitmem.git.entry import Entry
 from gitmem.git.objects import Objects
-from gitmem.index import tables
+from gitmem.index import passages, tables
 from gitmem.records import codec, event, manifest
 from gitmem.records.kinds import SET_ASIDE, id_at, kind_at
 from gitmem.records.manifest import Manifest
@@ -58,11 +58,7 @@ def follow(
 
 
 def _start_over(db: sqlite3.Connection) -> None:
-    listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-    for (name,) in db.execute(f"{listing} ORDER BY rootpage").fetchall():  # virtual ones first
-        db.execute(f'DROP TABLE IF EXISTS "{name}"')
-    for statement in tables.SCHEMA:
-        db.execute(statement)
+    passages.start_over(db, tables.SCHEMA)
     identity = {"signature": tables.SIGNATURE, "generation": os.urandom(8).hex()}
     db.executemany("INSERT INTO meta VALUES (?, ?)", identity.items())
 
@@ -74,6 +70,7 @@ def _remove(db: sqlite3.Connection, path: str) -> None:
     if kind and kind.path_of(id_at(path)) == path and id_at(path).startswith(f"{kind.prefix}-"):
         row = "SELECT rowid FROM records WHERE id = ?"
         db.execute(f"DELETE FROM wordings WHERE rowid = ({row})", (id_at(path),))
+        passages.remove(db, id_at(path))
         for table in ("records", "members"):
             db.execute(f"DELETE FROM {table} WHERE id = ?", (id_at(path),))
 

@@ -3,7 +3,6 @@
 import math
 import shutil
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +20,7 @@ from gitmem.index import tokens  # noqa: E402
 from gitmem.index.queries import Index  # noqa: E402
 from gitmem.records.base import Record  # noqa: E402
 from gitmem.records.kinds import KINDS  # noqa: E402
-from gitmem.records.schema import Shape  # noqa: E402
+from gitmem.records.schema import searchable  # noqa: E402
 from gitmem.records.scripts import fold  # noqa: E402
 
 # The fields that hold prose, with their weight and a typical length in words.
@@ -61,19 +60,6 @@ class StableBM25(scoring.BM25F):  # type: ignore[misc]
         if fieldname in PROSE:
             scorer.avgfl = PROSE[fieldname][1]
         return scorer
-
-
-def searchable(shape: Shape) -> dict[str, list[str]]:
-    """The values that feed each search field, the body first."""
-    found: dict[str, list[str]] = defaultdict(list)
-    for name, field in sorted(shape.specs().items(), key=lambda item: not item[1].body):
-        value = getattr(shape, name) if field.search else ()
-        for member in value if isinstance(value, tuple) else (value,):
-            if isinstance(member, Shape):
-                found[field.search] += searchable(member)[field.search]
-            elif member != "":
-                found[field.search].append(str(member))
-    return found
 
 
 def keyword(value: str) -> str:

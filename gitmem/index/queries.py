@@ -138,6 +138,31 @@ class Index:
         sql = "SELECT record FROM mentions WHERE name IN (SELECT value FROM json_each(?))"
         return {row[0] for row in self.database.query(sql, (json.dumps(list(names)),))}
 
+    def memories_about_error(self, signature: str) -> set[str]:
+        """The fixes and warnings that have it in their evidence."""
+        found = self.memories_naming([tables.error_name(signature)])
+        return self.ids(Memory, id=found, type=("bugfix", "warning"))
+
+    def from_one_episode(self, ids: Iterable[str]) -> list[tuple[str, str]]:
+        """Each of these memories, with each other one that shares an episode with it."""
+        sql = (
+            "SELECT DISTINCT own.record, other.record FROM events JOIN mentions own USING (path)"
+            " JOIN mentions other ON other.name = own.name AND other.record != own.record"
+            " WHERE events.record IN (SELECT value FROM json_each(?)) AND own.name LIKE 'ep-%'"
+        )
+        return self.database.query(sql, (json.dumps(list(ids)),))
+
+    def referring_to(self, ids: Sequence[str], fields: Iterable[str], limit: int) -> list[Any]:
+        """Each of these ids, with each record that has it in one of these fields."""
+        among = "IN (SELECT value FROM json_each(?1))"
+        selects = (
+            f"SELECT value, id FROM members WHERE field = '{name}' AND value {among}"
+            if name in tables.MEMBERS
+            else f'SELECT "{name}", id FROM records WHERE "{name}" {among}'
+            for name in fields
+        )
+        return self.database.query(f"{' UNION '.join(selects)} LIMIT ?2", (json.dumps(ids), limit))
+
     def memories_like(self, text: str) -> list[Memory]:
         """Candidates: those with all of its words, and the best of those with its rarest."""
         terms = tables.terms_of(text)
@@ -196,7 +221,9 @@ class Index:
     def contents(self) -> list[list[Any]]:
         """Everything derived from the branch, to compare with a rebuild."""
         names = ("records", "members", "events", "problems", "set_aside", "tombstones", "mentions")
-        return [self.database.query(f"SELECT * FROM {name} ORDER BY 1, 2") for name in names]
+        stems = "(SELECT id, title, body FROM passages JOIN stemmed ON stemmed.rowid = row)"
+        every = (*names, "cited", "totals", stems)
+        return [self.database.query(f"SELECT * FROM {name} ORDER BY 1, 2") for name in every]
 
     def _events(self, test: str, *parameters: object) -> list[Event]:
         sql = f"SELECT data FROM events WHERE {test}"

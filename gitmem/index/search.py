@@ -6,12 +6,12 @@ from typing import Any
 
 from gitmem.errors import GitmemError
 from gitmem.index import tokens
-from gitmem.index.fulltext import searchable, searcher_for
+from gitmem.index.fulltext import searcher_for
 from gitmem.index.language import Compiler
 from gitmem.index.queries import Index
 from gitmem.records.base import Record
 from gitmem.records.memory import WITHDRAWN
-from gitmem.records.schema import Data
+from gitmem.records.schema import Data, searchable
 
 _SNIPPET_WIDTH = 160
 _LEAD = 40

@@ -6,6 +6,7 @@ from typing import Any
 from zlib import crc32
 
 from gitmem import __version__
+from gitmem.index import passages
 from gitmem.records.base import Record
 from gitmem.records.event import Event
 from gitmem.records.ids import digest
@@ -18,7 +19,7 @@ _INDEXED = {n: f for kind in KINDS.values() for n, f in kind.specs().items() if 
 # A field with one value is a column of `records`; one with several has rows in `members`.
 MEMBERS = frozenset(n for n, field in _INDEXED.items() if field.merge in (Merge.SET, Merge.ITEMS))
 COLUMNS = tuple(name for name in _INDEXED if name not in MEMBERS)
-_SELECTIVE = ("external_id", "commit", "session", "key")
+_SELECTIVE = ("external_id", "commit", "session", "key", "memory", "injection", "episode")
 KEYED = tuple(name for name in COLUMNS if _INDEXED[name].refers or name in _SELECTIVE)
 
 SCHEMA = (
@@ -32,7 +33,7 @@ SCHEMA = (
     "CREATE INDEX members_by_id ON members (id)",
     "CREATE TABLE events (path TEXT PRIMARY KEY, record TEXT, data TEXT)",
     "CREATE INDEX events_by_record ON events (record)",
-    # What the events of memories name: episodes, tasks, traces, commits and proposals.
+    # What the events of memories name: episodes, tasks, traces, commits, proposals and errors.
     "CREATE TABLE mentions (path, name, record, PRIMARY KEY (path, name)) WITHOUT ROWID",
     "CREATE INDEX mentions_by_name ON mentions (name)",
     "CREATE TABLE tombstones (path TEXT PRIMARY KEY, data TEXT)",
@@ -44,6 +45,7 @@ SCHEMA = (
     "CREATE TABLE set_aside (path TEXT PRIMARY KEY, etag TEXT)",
     # Records that the search index has yet to take in.
     "CREATE TABLE unsearched (turn INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE)",
+    *passages.SCHEMA,
 )
 _REVISION = 1  # raise it when the same files would be read or tokenized differently
 _DECLARED = {name: [(n, f.search) for n, f in kind.specs().items()] for name, kind in KINDS.items()}
@@ -63,6 +65,8 @@ def insert_record(db: sqlite3.Connection, record: Record) -> None:
     if isinstance(record, Memory):
         terms = " ".join(terms_of(record.text))
         db.execute("INSERT INTO wordings (rowid, terms) VALUES (?, ?)", (row.lastrowid, terms))
+    if text := passages.text_of(record):
+        passages.insert(db, text)
     db.executemany(
         "INSERT OR IGNORE INTO members VALUES (?, ?, ?)",
         (
@@ -81,8 +85,13 @@ def insert_event(db: sqlite3.Connection, path: str, event: Event) -> None:
     if event.record.startswith(f"{Memory.prefix}-"):
         names |= {event.episode, event.task, event.invalidated_by, *(e.id for e in event.evidence)}
         names.add(event.code if event.op != "import" else "")
+        names |= {error_name(item.error) for item in event.evidence if item.error}
     rows = ((path, name, event.record) for name in names if name)
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", rows)
+
+
+def error_name(signature: str) -> str:
+    return f"error {signature}"
 
 
 def terms_of(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from gitmem.records.scripts import UNSPACED, fold
 
 # Combining marks, which `\w` leaves out: accents, and the vowel signs of other scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
-_WORD = re.compile(
+WORD = re.compile(
     f"[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?"
     f"|(?:[^\\W{UNSPACED}]|[{_MARKS}])+(?:(?:\\+\\+|(?<![^\\W\\d]{{2}})#)(?![A-Za-z+#]))?"
 )
@@ -28,7 +28,7 @@ class Word(NamedTuple):
 
 
 def words(text: str) -> Iterator[Word]:
-    for match in _WORD.finditer(text):
+    for match in WORD.finditer(text):
         if terms := terms_of(match[0]):
             yield Word(match.start(), match.end(), terms)
 

@@ -38,6 +38,7 @@ class Origin:
     task: str = ""
     episode: str = ""
     evidence: tuple[Evidence, ...] = ()
+    shown: frozenset[str] = frozenset()  # the memories that gitmem has put before this run
 
 
 def _for_the_memory(submit: Callable[P, Remembered]) -> Callable[P, Memory]:
@@ -115,7 +116,9 @@ class Memories:
                 task=origin.task if store is self._store else "",
                 **related,
             )
-            statement = Statement(tx, memory, anchors, self._source(tx, origin), citations)
+            statement = Statement(
+                tx, memory, anchors, self._source(tx, origin), citations, shown=origin.shown
+            )
             return statement.store(merge=not new)
 
         return self._told(store.write("memory.remember", change))

@@ -11,7 +11,7 @@ from gitmem.memory import rules, trust
 from gitmem.memory.citations import FRESHNESS, Citations
 from gitmem.memory.code.places import Place
 from gitmem.memory.curated import hand_on
-from gitmem.records import wording
+from gitmem.records import frame, wording
 from gitmem.records.event import Anchor, Event
 from gitmem.records.memory import BELIEVED, RELATIONS, TYPES, Memory
 
@@ -49,6 +49,7 @@ class Statement:
     source: dict[str, Any]
     citations: Citations
     op: str = ""
+    shown: frozenset[str] = frozenset()  # to this run, which is therefore no witness of them
 
     def store(self, *, merge: bool) -> Remembered:
         """Without `merge`, it is a record of its own even if it restates another."""
@@ -135,6 +136,8 @@ class Statement:
                 new = replace(new, cite=(*others, *draft.cite))
         if new == memory and tx.actor.session and any(map(self._is_own, events)):
             return Remembered(memory, "known", notices=[f"This run has already said {memory.id}."])
+        if new == memory and memory.id in self.shown:
+            return Remembered(memory, "known", notices=[f"This run had that from {memory.id}."])
         said = {"text": draft.text} if draft.text != memory.text else {}
         fields: dict[str, Any] = (
             self.source | said | {"confidence": draft.confidence, "anchors": anchors}
@@ -203,6 +206,10 @@ class Statement:
         """The first memory, if the text is nothing but memories as gitmem shows them."""
         named = re.findall(_MEMORY_ID, self.draft.text)
         memories = self.tx.store.index.select(Memory, id=named) if named else []
+        if frame.without_packets(self.draft.text) == frame.TAKEN_OUT:
+            if not memories:
+                raise GitmemError("That is a context packet read back.", "Nothing was written.")
+            return memories[0]
         if not memories:
             return None
         labels = " ".join(
@@ -217,7 +224,9 @@ class Statement:
             for part in (memory.title, memory.text, *memory.text.split("\n"))
         ]
         for row in self.draft.text.split("\n"):
-            terms = list(wording.wording(re.sub(r"^\s*#.*|\S*….*", "", row)).terms)
+            terms = list(
+                wording.wording(re.sub(r"^\s*#.*|\S*….*|\[m-\w+ \| [^]]*\]", "", row)).terms
+            )
             while terms and terms[-1] in trim:
                 terms.pop()
             starts = range(next((n for n, term in enumerate(terms) if term not in trim), 0) + 1)

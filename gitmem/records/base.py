@@ -23,6 +23,7 @@ class Record(Shape):
     kind: ClassVar[str]
     prefix: ClassVar[str]
     folder: ClassVar[str]
+    recalled: ClassVar[bool] = False  # whether `gitmem recall` ranks it
 
     id: str = spec(values.record_id, required=True)
     title: str = spec(values.line)

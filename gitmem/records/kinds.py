@@ -3,13 +3,14 @@
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.collaboration import Collaboration
+from gitmem.records.feedback import Feedback, Injection
 from gitmem.records.goal import Goal
 from gitmem.records.memory import Memory
 from gitmem.records.session import Episode, Session
 from gitmem.records.task import Task
 
 _ALL: tuple[type[Record], ...] = (Task, Memory, Checkpoint, Handoff, Session, Episode)
-_ALL += (Goal, Collaboration)
+_ALL += (Goal, Collaboration, Injection, Feedback)
 KINDS = {kind.kind: kind for kind in _ALL}
 _BY_FOLDER = {kind.folder: kind for kind in _ALL}
 

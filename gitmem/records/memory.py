@@ -22,6 +22,7 @@ class Memory(Record):
     kind = "memory"
     prefix = "m"
     folder = "memories"
+    recalled = True
 
     title: str = spec(values.line, search="title")
     status: str = status_field(*BELIEVED, *WITHDRAWN)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -135,6 +136,19 @@ def many(shape: type[S]) -> Callable[[object], tuple[S, ...]]:
         return tuple(shape.load(item | {"id": item_id}) for item_id, item in items.items())
 
     return read
+
+
+def searchable(shape: Shape) -> dict[str, list[str]]:
+    """The values that feed each search field, the body first."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for name, field in sorted(shape.specs().items(), key=lambda item: not item[1].body):
+        value = getattr(shape, name) if field.search else ()
+        for member in value if isinstance(value, tuple) else (value,):
+            if isinstance(member, Shape):
+                found[field.search] += searchable(member)[field.search]
+            elif member != "":
+                found[field.search].append(str(member))
+    return found
 
 
 def from_json(data: Data) -> Data:

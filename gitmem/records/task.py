@@ -45,6 +45,7 @@ class Task(Record):
     kind = "task"
     prefix = "t"
     folder = "tasks"
+    recalled = True
 
     title: str = spec(values.line, required=True, search="title")
     status: str = status_field(*UNFINISHED, *FINISHED)

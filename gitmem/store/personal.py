@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from gitmem import system
 from gitmem.errors import AmbiguousError, GitmemError, InvalidError, NotFoundError
+from gitmem.git.dirs import personal_dir
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.records.base import Record
 from gitmem.records.manifest import Manifest
@@ -17,10 +18,7 @@ R = TypeVar("R", bound=Record)
 
 
 def personal_path() -> Path:
-    base = Path(os.environ.get("XDG_DATA_HOME", ""))
-    with suppress(RuntimeError):  # a user with no home, as in some containers, has no such store
-        base = base if base.is_absolute() else Path.home() / ".local" / "share"
-    return Path("/", base) / "gitmem" / "personal.git"
+    return Path(personal_dir())
 
 
 def has_personal_store() -> bool:

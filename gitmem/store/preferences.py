@@ -13,6 +13,7 @@ UNINSTALLED = "uninstalled"
 SHARE_LEVELS = ("none", "metadata", "excerpts")
 DEFAULT_SHARE = "metadata"
 DEFAULT_IDLE = "10m"
+DEFAULT_BUDGET = 2700  # tokens; about as much as a host takes from a hook
 
 
 class Preferences(NamedTuple):
@@ -25,6 +26,9 @@ class Preferences(NamedTuple):
     # Copies of the tombstones' `strings` and `traces`, since a hook cannot read the branch.
     purged: tuple[str, ...] = ()
     purged_traces: tuple[str, ...] = ()
+    model: str = ""
+    context_auto: str = ""
+    context_budget: str = ""
 
     @property
     def paused(self) -> bool:
@@ -56,6 +60,7 @@ def read_preferences(state_dir: str | os.PathLike[str]) -> Preferences:
             str(data.get("daemon_idle", "")),
             _strings(data.get("purged", [])),
             _strings(data.get("purged_traces", [])),
+            *(str(data.get(name, "")) for name in ("model", "context_auto", "context_budget")),
         )
     except (FileNotFoundError, NotADirectoryError):
         return Preferences()

@@ -129,7 +129,8 @@ class Store:
             except OSError as error:
                 raise GitmemError(
                     f"Cannot write to {self.folder}: {error.strerror}.",
-                    "gitmem writes to the git folder; an agent's sandbox may forbid that.",
+                    "An agent's sandbox, such as Codex's, may forbid writing to the git folder. "
+                    "Use gitmem's MCP tools there; `gitmem init --agent` registers them.",
                 ) from None
             yield
 

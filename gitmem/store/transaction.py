@@ -19,8 +19,9 @@ from gitmem.records.kinds import id_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
 from gitmem.records.purged import Purged
+from gitmem.records.session import Episode
 from gitmem.records.tombstone import Tombstone
-from gitmem.store import curated
+from gitmem.store import curated, effects
 from gitmem.store.preferences import read_preferences
 from gitmem.store.scrub import Scrubber
 
@@ -161,6 +162,8 @@ class Transaction:
             data = codec.amend(current, old, new) if current and old else codec.encode(new)
         if isinstance(new, Memory):
             curated.follow(self, old if isinstance(old, Memory) else None, new)
+        elif isinstance(new, Episode) and isinstance(old, Episode):
+            effects.follow(self, old, new)
         if op is None:
             return self.put_exactly(new, data, [])
         if not old or old.status != new.status:

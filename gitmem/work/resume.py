@@ -51,7 +51,10 @@ class Resumption:
         }
 
 
-def resume(store: Store, task_id: str | None, sightings: Sightings, *, restore: bool) -> Resumption:
+def resume(
+    store: Store, task_id: str | None, sightings: Sightings, *, restore: bool, focus: bool = True
+) -> Resumption:
+    """Without `focus`, it never makes the task this worktree's."""
     index, checkpoints = store.index, Checkpoints(store)
     waiting = Handoffs(store).waiting()
     task = Tasks(store).get(task_id) if task_id else _likeliest_task(store, waiting)
@@ -70,7 +73,12 @@ def resume(store: Store, task_id: str | None, sightings: Sightings, *, restore: 
                 "Run `gitmem sync` if the work was handed off elsewhere.",
             )
         restored = checkpoints.restore(checkpoint.id, carried_on=carried_on)
-    if task and not task.finished and (task_id or restore or (handoff and handoff in waiting)):
+    if (
+        focus
+        and task
+        and not task.finished
+        and (task_id or restore or (handoff and handoff in waiting))
+    ):
         claims.focus(store, task)
     learned = index.ids(Memory, task=task_ids) | index.memories_naming(task_ids)
     memories = index.select(Memory, id=learned, status=BELIEVED, order=["-created"], limit=_MOST)

@@ -9,13 +9,15 @@ export const GitmemPlugin = async ({ directory }) => {
   const summaries = new Set(); // messages that hold a compaction's summary
 
   // Synchronous, because a headless run exits without waiting for work begun at session.idle.
+  // Returns the context that gitmem has for the model, if any.
   const send = (callback, input, output) => {
-    spawnSync("sh", ["-c", COMMAND], {
+    const { stdout } = spawnSync("sh", ["-c", COMMAND], {
       cwd: directory,
       input: JSON.stringify({ callback, input, output, directory, id: randomUUID() }),
-      stdio: ["pipe", "ignore", "ignore"],
+      stdio: ["pipe", "pipe", "ignore"],
       timeout: 10000,
     });
+    return stdout?.length ? JSON.parse(stdout).hookSpecificOutput?.additionalContext : undefined;
   };
 
   const onEvent = ({ event }) => {
@@ -39,6 +41,22 @@ export const GitmemPlugin = async ({ directory }) => {
     }
   };
 
+  const onMessage = (input, output) => {
+    const text = send("chat.message", input, output);
+    if (!text) return;
+    // Parts are ordered by id, which starts with a time, so this one follows the user's last.
+    const last = output.parts.at(-1)?.id ?? `prt_${"0".repeat(26)}`;
+    const id = `${last.slice(0, 16)}z${randomUUID().replaceAll("-", "").slice(0, 13)}`;
+    const { id: messageID, sessionID } = output.message;
+    output.parts.push({ id, sessionID, messageID, type: "text", synthetic: true, text });
+  };
+
+  const onResult = (input, output) => {
+    if (typeof output.output !== "string") return;
+    const text = send("tool.execute.after", input, output);
+    if (text) output.output += `\n\n${text}`;
+  };
+
   // An exception in a callback would abort the user's run.
   const guarded = (callback) => async (input, output) => {
     try {
@@ -49,7 +67,8 @@ export const GitmemPlugin = async ({ directory }) => {
 
   return {
     event: guarded(onEvent),
-    "chat.message": forwarded("chat.message"),
+    "chat.message": guarded(onMessage),
+    "tool.execute.after": guarded(onResult),
     "experimental.session.compacting": forwarded("experimental.session.compacting"),
   };
 };

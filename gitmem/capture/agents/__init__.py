@@ -24,6 +24,9 @@ class Setup(NamedTuple):
     home: str  # its folder under the user's home
     trust: str  # what the user must still do before the hooks fire
     comments: bool = False  # whether the agent reads JSON with comments
+    mcp_file: str = ""  # in the worktree
+    answered: tuple[str, ...] = ()  # the events whose reply reaches the model
+    cap: int = 9_900  # bytes of such a reply that do, with a little to spare
 
 
 class Notes(Protocol):

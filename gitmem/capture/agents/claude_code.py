@@ -10,9 +10,11 @@ from gitmem.records.trace import Change, Trace
 SETUP = Setup(
     # Hooks in settings.json do not fire when Claude Code is started in a subfolder.
     file=".claude/settings.local.json",
+    mcp_file=".mcp.json",
     programs=("claude",),
     home=".claude",
-    trust="Start a new Claude Code session, and accept its prompt to trust this folder.",
+    trust="Start a new Claude Code session, trust this folder, and approve the gitmem server.",
+    answered=("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
 )
 
 _ACTIONS = {"Edit": "modify", "MultiEdit": "modify", "NotebookEdit": "modify", "Write": "write"}

@@ -13,10 +13,12 @@ from gitmem.records.trace import Trace
 
 SETUP = Setup(
     file=".codex/hooks.json",
+    mcp_file=".codex/config.toml",
     programs=("codex",),
     home=".codex",
     trust="Start Codex here, trust the project, then approve gitmem's hooks with /hooks. "
     "Until then Codex skips them without a word.",
+    answered=("SessionStart", "UserPromptSubmit", "PostToolUse"),
 )
 
 _SHELLS = ("Bash", "exec_command", "shell", "shell_command", "local_shell")

@@ -9,10 +9,12 @@ from gitmem.records.trace import Change, Trace
 
 SETUP = Setup(
     file=".cursor/hooks.json",
+    mcp_file=".cursor/mcp.json",
     programs=("cursor", "cursor-agent"),
     home=".cursor",
     trust="Open this folder in Cursor as a trusted workspace.",
     comments=True,
+    answered=("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure"),
 )
 
 _ACTIONS = {"Write": "write", "StrReplace": "modify", "Edit": "modify", "Delete": "delete"}

@@ -9,11 +9,15 @@ from gitmem.records.trace import Change, Trace
 
 SETUP = Setup(
     file=".gemini/settings.json",
+    mcp_file=".gemini/settings.json",
     programs=("gemini",),
     home=".gemini",
     trust="Start Gemini CLI in the repository's top folder, and trust it. "
     "With --skip-trust it loads no hooks.",
     comments=True,
+    # Not SessionStart: headless, its context joins the prompt, and resuming then drops both.
+    answered=("BeforeAgent", "AfterTool"),
+    cap=45_000,
 )
 
 DELEGATE = "invoke_agent"

@@ -17,9 +17,12 @@ from gitmem.records.trace import Change, Trace
 
 SETUP = Setup(
     file=".opencode/plugins/gitmem.js",
+    mcp_file="opencode.json",
     programs=("opencode",),
     home=".config/opencode",
     trust="Restart OpenCode. It has no trust step.",
+    answered=("chat.message", "tool.execute.after"),
+    cap=45_000,
 )
 
 _ACTIONS = {"edit": "modify", "multiedit": "modify", "write": "write"}

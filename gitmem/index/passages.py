@@ -1,0 +1,212 @@
+"""The tables that recall reads: each text's stems, its place in a session, and what it cites."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from gitmem.index.stems import stems
+from gitmem.records.base import Record
+from gitmem.records.memory import WITHDRAWN
+from gitmem.records.schema import searchable
+
+SCHEMA = (
+    "CREATE TABLE passages (row INTEGER PRIMARY KEY, id TEXT UNIQUE, kind, session, position,"
+    " created, updated, content, is_question, subjects, title_length, body_length)",
+    "CREATE INDEX passages_in_order ON passages (session, position) WHERE session != ''",
+    "CREATE INDEX passages_by_time ON passages (created)",
+    "CREATE INDEX passages_by_content ON passages (content)",
+    "CREATE VIRTUAL TABLE stemmed USING fts5(title, body, tokenize = \"ascii tokenchars '+#'\")",
+    "CREATE VIRTUAL TABLE stems USING fts5vocab(stemmed, row)",
+    "CREATE TABLE cited (name, path, id, PRIMARY KEY (name, path, id)) WITHOUT ROWID",
+    "CREATE INDEX cited_by_id ON cited (id)",
+    "CREATE TABLE totals AS SELECT 0 AS passages, 0 AS titled, 0 AS titles, 0 AS bodies",
+    *(
+        f"CREATE TRIGGER passage_{event} AFTER {event} ON passages BEGIN UPDATE totals SET"
+        f" passages = passages {sign} 1, titled = titled {sign} ({row}.title_length > 0),"
+        f" titles = titles {sign} {row}.title_length, bodies = bodies {sign} {row}.body_length; END"
+        for event, sign, row in (("insert", "+", "new"), ("delete", "-", "old"))
+    ),
+)
+MOST_CHARACTERS = 20_000  # of a text; recall does not see the rest
+
+_SUBJECT = re.compile(r"([\w ./-]{1,30}):\s")  # as in "auth: tokens last an hour"
+_PLACE = re.compile(r"::.+|(?::|#L)[0-9]+(?:-L?[0-9]+)?$")
+_SELECT = (
+    "SELECT id, kind, session, position, created, updated, content, is_question, subjects, title,"
+    " body FROM passages CROSS JOIN stemmed ON stemmed.rowid = row"
+)
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Text(NamedTuple):
+    """Anything that can be recalled."""
+
+    id: str
+    kind: str
+    title: str
+    body: str
+    session: str = ""
+    position: int | None = None
+    created: str = ""
+    updated: str = ""
+    subjects: Sequence[str] = ()
+    paths: Sequence[str] = ()
+
+    @property
+    def whole(self) -> str:
+        return f"{self.title}\n{self.body}".strip()
+
+    @property
+    def content(self) -> int:
+        """The key of its embedding."""
+        digest = blake2b(self.whole.encode(errors="replace"), digest_size=8).digest()
+        return int.from_bytes(digest, signed=True)
+
+
+class Passage(NamedTuple):
+    id: str
+    kind: str
+    session: str
+    position: int | None
+    created: str
+    updated: str
+    content: int
+    is_question: bool
+    subjects: str  # stems, with a comma between two subjects
+    title: str  # stems
+    body: str
+
+
+class Totals(NamedTuple):
+    passages: int
+    titled: int
+    titles: int  # stems in all titles
+    bodies: int
+
+
+def text_of(record: Record) -> Text | None:
+    """None for a record that is never recalled."""
+    if not record.recalled or record.status in WITHDRAWN:
+        return None
+    found, cites = searchable(record), getattr(record, "cite", ())
+    return Text(
+        record.id,
+        record.kind,
+        record.title,
+        "\n".join(found["text"] + found["key"] + found["tag"])[:MOST_CHARACTERS],
+        record.session,
+        record.position,
+        record.created,
+        record.updated,
+        subjects=found["key"] + found["tag"],
+        paths=[_PLACE.sub("", cite).removeprefix("./") for cite in cites],
+    )
+
+
+def start_over(db: sqlite3.Connection, schema: Iterable[str]) -> None:
+    """Drop every table, and make these."""
+    listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    for (name,) in db.execute(f"{listing} ORDER BY rootpage").fetchall():  # virtual ones first
+        db.execute(f'DROP TABLE IF EXISTS "{name}"')
+    for statement in schema:
+        db.execute(statement)
+
+
+def insert(db: sqlite3.Connection, text: Text) -> None:
+    title, body = stems(text.title), stems(text.body)
+    lead = _SUBJECT.match(text.title or text.body)
+    subjects = (
+        " ".join(stems(each)) for each in (*text.subjects, *(lead.groups() if lead else ()))
+    )
+    row = db.execute(
+        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(text.id, text.kind, text.session, text.position, text.created, text.updated),
+            *(text.content, text.body.endswith("?"), ",".join(filter(None, subjects))),
+            *(len(title), len(body)),
+        ),
+    ).lastrowid
+    words = (row, " ".join(title), " ".join(body))
+    db.execute("INSERT INTO stemmed (rowid, title, body) VALUES (?, ?, ?)", words)
+    for path in text.paths:
+        db.execute("INSERT OR IGNORE INTO cited VALUES (?, ?, ?)", (_name(path), path, text.id))
+
+
+def remove(db: sqlite3.Connection, name: str) -> None:
+    db.execute("DELETE FROM stemmed WHERE rowid = (SELECT row FROM passages WHERE id = ?)", (name,))
+    for table in ("passages", "cited"):
+        db.execute(f"DELETE FROM {table} WHERE id = ?", (name,))
+
+
+class Passages:
+    def __init__(self, query: Callable[[str, Sequence[object]], list[Any]]) -> None:
+        self._query = query
+
+    def totals(self) -> Totals:
+        return Totals(*self._query("SELECT * FROM totals", ())[0])
+
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages have each."""
+        return dict(self._query(f"SELECT term, doc FROM stems WHERE term {_AMONG}", _json(terms)))
+
+    def matching(self, terms: Iterable[str], kinds: Collection[str], limit: int) -> list[Passage]:
+        """The best that have any of these, by FTS5's own BM25. No `kinds` means all."""
+        words = " OR ".join(f'"{term}"' for term in terms)
+        test = f"AND (SELECT kind FROM passages WHERE row = stemmed.rowid) {_AMONG}" * bool(kinds)
+        best = (
+            f"SELECT rowid FROM stemmed WHERE stemmed MATCH ? {test}"
+            " ORDER BY bm25(stemmed, 4, 1) LIMIT ?"
+        )
+        given = (words, *_json(kinds)[: bool(kinds)], limit or -1)
+        return self._where(f"row IN ({best})", *given) if words else []
+
+    def named(self, ids: Collection[str]) -> list[Passage]:
+        return self._where(f"id {_AMONG}", *_json(ids)) if ids else []
+
+    def with_content(self, keys: Collection[int]) -> list[Passage]:
+        return self._where(f"content {_AMONG}", *_json(keys)) if keys else []
+
+    def around(self, places: Collection[tuple[str, int]], reach: int) -> list[Passage]:
+        """Those within `reach` of a session and a position."""
+        near = (
+            "SELECT row FROM json_each(?) CROSS JOIN passages ON session != ''"
+            " AND session = json_extract(value, '$[0]')"
+            f" AND position >= json_extract(value, '$[1]') - {reach}"
+            f" AND position <= json_extract(value, '$[1]') + {reach}"
+        )
+        return self._where(f"row IN ({near})", *_json(places)) if places else []
+
+    def made_between(self, start: str, end: str, limit: int) -> list[Passage]:
+        return self._where(
+            "created BETWEEN ? AND ? ORDER BY created DESC LIMIT ?", start, end, limit
+        )
+
+    def contents(self, latest: int = -1) -> dict[int, str]:
+        """Each embedding's key, with one id that has it."""
+        sql = "SELECT content, id FROM passages ORDER BY row DESC LIMIT ?"
+        return dict(self._query(sql, (latest,)))
+
+    def cited_by(self, kind: str) -> list[tuple[str, str]]:
+        """Every (path, id)."""
+        return self._query(
+            "SELECT path, id FROM cited JOIN passages USING (id) WHERE kind = ?", (kind,)
+        )
+
+    def citing(self, paths: Iterable[str]) -> list[tuple[str, str]]:
+        """Each (path, id) whose file has the name of one of these, in any folder."""
+        sql = f"SELECT path, id FROM cited WHERE name {_AMONG}"
+        return self._query(sql, _json(map(_name, paths)))
+
+    def _where(self, test: str, *given: object) -> list[Passage]:
+        return [*map(Passage._make, self._query(f"{_SELECT} WHERE {test}", given))]
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _json(values: Iterable[object]) -> tuple[str]:
+    return (json.dumps(list(values)),)

@@ -1,0 +1,1 @@
+"""The MCP server: gitmem for agents, as tools and resources."""

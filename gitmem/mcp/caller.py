@@ -1,0 +1,56 @@
+"""Who is calling a tool, and opening the store for them. It is always an agent."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mcp.server.mcpserver import Context
+
+import gitmem
+from gitmem.api import Gitmem
+from gitmem.store.actor import find_actor
+
+# How each agent's name for itself starts.
+_CLIENTS = {
+    "claude-code": "claude-code",
+    "codex": "codex",
+    "gemini": "gemini-cli",
+    "cursor": "cursor",
+    "opencode": "opencode",
+}
+
+
+class Caller:
+    def __init__(self, folder: str, agent: str) -> None:
+        """Without `agent`, the name is GITMEM_ACTOR if that is an agent, else the client's."""
+        named = os.environ.get("GITMEM_ACTOR", "").strip()
+        self._folder = folder
+        self._actor = f"agent:{agent}" if agent else named * named.startswith("agent:")
+        self._session = os.environ.get("GITMEM_SESSION", "")
+        self._turn = threading.Lock()  # the run's id reaches the store through the environment
+        find_actor(os.environ, self._actor or "agent:mcp")  # refuses a bad name before serving
+
+    @contextmanager
+    def opened(self, context: Context[Any, Any] | None, notices: list[str]) -> Iterator[Gitmem]:
+        """For one call, so that each sees the branch and the settings as they are."""
+        actor = self._actor or f"agent:{_client_name(context)}"
+        with self._turn:
+            os.environ["GITMEM_SESSION"] = self._session or _run_of(context)
+            with gitmem.open(self._folder, actor=actor, on_notice=notices.append) as store:
+                yield store
+
+
+def _client_name(context: Context[Any, Any] | None) -> str:
+    given = context and context.session.client_params
+    name = re.sub(r"[^\w.-]+", "-", given.client_info.name.lower())[:64] if given else ""
+    known = (agent for start, agent in _CLIENTS.items() if name.startswith(start))
+    return next(known, name.strip("-") or "mcp")
+
+
+def _run_of(context: Context[Any, Any] | None) -> str:
+    """Codex gives its server no environment, and names the run in each call instead."""
+    meta: dict[str, Any] = dict((context and context.request_context.meta) or {})
+    return run if isinstance(run := meta.get("threadId"), str) else ""

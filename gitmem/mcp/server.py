@@ -1,0 +1,81 @@
+"""Serving the tools and the curated files over stdio."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError
+from mcp.types import ToolAnnotations
+
+from gitmem import __version__
+from gitmem.errors import GitmemError
+from gitmem.mcp import memory_tools, work_tools
+from gitmem.mcp.caller import Caller
+from gitmem.mcp.results import as_text
+from gitmem.records.curated import FILES, File
+from gitmem.resources import read_resource
+
+Tool = Callable[..., object]
+
+_READING: tuple[Tool, ...] = (
+    *(memory_tools.recall, memory_tools.context, memory_tools.why),
+    *(work_tools.task_list, work_tools.resume),
+)
+_WRITING: tuple[Tool, ...] = (
+    *(memory_tools.remember, memory_tools.revise_memory, memory_tools.feedback),
+    *(work_tools.task_create, work_tools.task_update, work_tools.checkpoint, work_tools.handoff),
+)
+
+
+def build(folder: str, agent: str = "") -> MCPServer[Any]:
+    """It starts even where there is no store. Each call then says so."""
+    caller, instructions = Caller(folder, agent), read_resource("templates/prompts/mcp.md")
+    server: MCPServer[Any] = MCPServer(
+        "gitmem", instructions=instructions, version=__version__, log_level="WARNING"
+    )
+    for tool in (*_READING, *_WRITING):
+        # Nothing is destructive, since every change is a commit that can be reverted.
+        hints = ToolAnnotations(
+            read_only_hint=tool in _READING, destructive_hint=False, open_world_hint=False
+        )
+        server.add_tool(_served(tool, caller), annotations=hints, structured_output=False)
+    for file in FILES.values():
+        about = f"{file.heading.strip('# ')}: the curated file {file.path}"
+        resource = server.resource(
+            f"gitmem://curated/{file.path}",
+            name=file.path,
+            description=about,
+            mime_type="text/markdown",
+        )
+        resource(_reader(file, caller))
+    return server
+
+
+def _served(tool: Tool, caller: Caller) -> Callable[..., str]:
+    """The same function, with the SDK's context in place of its first parameter, the store."""
+
+    def call(ctx: Context[Any, Any], **arguments: object) -> str:
+        notices: list[str] = []
+        try:
+            with caller.opened(ctx, notices) as store:
+                return as_text(tool(store, **arguments), notices)
+        except (GitmemError, OSError) as error:
+            raise ToolError("\n".join([*notices, str(error)])) from None
+
+    own, *_ = inspect.signature(call).parameters.values()
+    _, *others = inspect.signature(tool).parameters.values()
+    call.__signature__ = inspect.Signature([own, *others], return_annotation=str)  # type: ignore[attr-defined]
+    call.__name__, call.__doc__ = tool.__name__, inspect.getdoc(tool)
+    return call
+
+
+def _reader(file: File, caller: Caller) -> Callable[[], str]:
+    def read() -> str:
+        try:
+            with caller.opened(None, []) as store:
+                return store.curated.get(file.path).text
+        except (GitmemError, OSError) as error:
+            raise ResourceError(str(error)) from None
+
+    return read

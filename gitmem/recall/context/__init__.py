@@ -1,0 +1,1 @@
+"""Context packets: what an agent is told unasked."""

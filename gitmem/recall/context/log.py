@@ -1,0 +1,98 @@
+"""This clone's log of packets: a JSON line for each, in a file for each day.
+
+It holds ids, scores and reasons, and no text, so there is nothing in it to redact or purge.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from gitmem.records import times
+from gitmem.records.feedback import Injection
+from gitmem.records.schema import Data
+from gitmem.store.ledger import Ledger
+
+KEPT_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Considered:
+    id: str
+    rejected: str = ""  # why it was left out; empty for one that was shown
+    score: float | None = None  # None for one that was not ranked
+    explain: dict[str, float] = field(default_factory=dict)
+    relevance: float | None = None  # 1 or more is enough to be shown
+
+
+@dataclass(frozen=True)
+class Logged:
+    id: str
+    at: str
+    trigger: str  # start, prompt, file, error or recall; several are joined by +
+    actor: str
+    session: str
+    trace: str  # the event that it answered
+    budget: int
+    tokens: int
+    shown: list[str]  # memories
+    omitted: int  # items that there was no room for
+    candidates: list[Considered]
+
+    def to_json(self) -> Data:
+        return asdict(self)
+
+    def as_record(self, episode: str = "") -> Injection:
+        return Injection(
+            id=self.id,
+            trigger=self.trigger,
+            episode=episode,
+            memories=tuple(self.shown),
+            session=self.session,
+            created=self.at,
+            created_by=self.actor,
+        )
+
+
+class PacketLog:
+    def __init__(self, state_dir: Path) -> None:
+        self._folder = Path(Ledger(state_dir).folder, "packets")
+
+    def add(self, packet: Logged) -> None:
+        """Not flushed: a crash of the machine loses only an explanation."""
+        file = self._folder / f"{packet.at[:10]}.jsonl"
+        if not file.exists():
+            self._folder.parent.mkdir(0o700, exist_ok=True)
+            self._folder.mkdir(exist_ok=True)
+            oldest = times.later(packet.at, -KEPT_DAYS * 86400)[:10]
+            for old in (each for each in self._files() if each.stem < oldest):
+                old.unlink(missing_ok=True)
+        # One write, and a line break first, so that neither a rival nor a torn line spoils it.
+        with os.fdopen(
+            os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb", 0
+        ) as out:
+            out.write(f"\n{json.dumps(packet.to_json(), separators=(',', ':'))}".encode())
+
+    def find(self, word: str = "", since: str = "") -> Iterator[Logged]:
+        """Those that have `word` anywhere, such as an id. Newest first."""
+        wanted = word.encode(errors="replace")
+        for file in (each for each in reversed(self._files()) if each.stem >= since[:10]):
+            with suppress(FileNotFoundError):
+                for line in (
+                    each for each in file.read_bytes().split(b"\n")[::-1] if wanted in each
+                ):
+                    if packet := _parse(line):
+                        yield packet
+
+    def _files(self) -> list[Path]:
+        return sorted(self._folder.glob("*.jsonl"))
+
+
+def _parse(line: bytes) -> Logged | None:
+    try:
+        data = json.loads(line)
+        return Logged(**data | {"candidates": [Considered(**each) for each in data["candidates"]]})
+    except (ValueError, TypeError, KeyError):
+        return None

@@ -1,0 +1,101 @@
+"""What a run is told when it starts: the curated files, waiting handoffs and the current task."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gitmem.memory import trust
+from gitmem.memory.curated import Curated
+from gitmem.memory.memories import Memories
+from gitmem.memory.standing import Standing
+from gitmem.recall.context.layout import Item, Section, item_for
+from gitmem.records import times
+from gitmem.records.checkpoint import Handoff
+from gitmem.records.curated import FILES, Page
+from gitmem.records.memory import Memory
+from gitmem.store.personal import Personal
+from gitmem.store.store import Store
+from gitmem.work import briefing, claims, people
+from gitmem.work.handoffs import Handoffs
+from gitmem.work.progress import Sightings
+from gitmem.work.resume import Resumption, resume
+
+_CURATED_SHARE = 0.6  # so that full files leave room for the work in hand
+
+
+def opening(
+    store: Store, personal: Personal, memories: Memories, sightings: Sightings
+) -> list[Section]:
+    names = people.names_of(store)
+    waiting = sorted(Handoffs(store).waiting(), key=lambda h: people.plain(h.to) not in names)
+    sections = [*_curated(store, personal, memories)]
+    sections.append(Section("Waiting handoffs", [*map(_handoff, waiting)], 0.2, most=5))
+    found = resume(store, None, sightings, restore=False, focus=False)
+    task, anothers = found.task, {h.task for h in waiting if people.plain(h.to) not in names}
+    if (
+        task
+        and not task.finished
+        and (task.id not in anothers or claims.active_task(store, store.actor))
+    ):
+        sections.append(Section("Current task", [Item(text, task.id) for text in _state(found)]))
+        above = {item.id for section in sections for item in section.items}
+        standings = memories.standings([m for m in found.memories if m.id not in above])
+        learned = [item_for(each) for each in standings if not _has_lapsed(each)]
+        sections.append(Section("Learned on this task", learned))
+    return sections
+
+
+def _curated(store: Store, personal: Personal, memories: Memories) -> Iterator[Section]:
+    files = Curated(store, personal).list()
+    ids = [entry.id for file in files for entry in file.entries]
+    held = [m for each in personal.in_scope(None) for m in each.index.select(Memory, id=ids)]
+    standings = {each.memory.id: each for each in memories.standings(held)}
+    total = sum(file.size for file in files) or 1
+    for file in files:
+        pending, items, topic = {entry.id for entry in file.entries if entry.proposal}, [], ""
+        for block in Page.parse(file.text.encode()).blocks:
+            if block.raw.startswith("##") and not block.is_entry:
+                topic = f"{block.text.strip('# ')}: "
+            standing, name = standings.get(block.memory), block.id_in(file.path)
+            if block.is_entry and standing and not _has_lapsed(standing):
+                said = block.text.rpartition(f"({name})")[0].strip()  # it may have been shortened
+                worded = replace(
+                    standing, memory=replace(standing.memory, title="", text=topic + said)
+                )
+                items.append(replace(item_for(worded), standing=standing))
+            elif block.is_entry and not standing:
+                items.append(
+                    Item(f"{'[UNREVIEWED] ' * (name in pending)}{topic}{block.text}", name)
+                )
+        heading = f"{FILES[file.path].heading.strip('# ')} ({file.path})"
+        yield Section(heading, items, _CURATED_SHARE * file.size / total)
+
+
+def _handoff(handoff: Handoff) -> Item:
+    origin = f"{handoff.id} | {handoff.created_by} to {handoff.to}, {handoff.created[:10]}"
+    lines = [
+        f"[{origin}] {handoff.title}",
+        handoff.note,
+        f"To take it up: `gitmem resume {handoff.task}`.",
+    ]
+    return Item("\n".join(filter(None, lines)), handoff.id)
+
+
+def _state(found: Resumption) -> Iterator[str]:
+    """The most needed first."""
+    if not (task := found.task):
+        return
+    held = f" | claimed by {task.claim.actor}" if task.claim else ""
+    yield f"[{task.id} | {task.status}{held}] {task.title}"
+    yield from [f"Next action: {found.next_action}"] if found.next_action else []
+    yield from [f"Objective: {task.objective}"] if task.objective else []
+    lists = [*briefing.in_short(task), ("Waits for", found.blockers)]
+    if checkpoint := found.checkpoint:
+        drift = [*briefing.drift_lines(found.drift, checkpoint.branch)]
+        lists += [
+            (f"Checkpoint {checkpoint.id}", [checkpoint.note] * bool(checkpoint.note) + drift)
+        ]
+    yield from ("\n".join([f"{heading}:", *rows]) for heading, rows in lists if rows)
+
+
+def _has_lapsed(standing: Standing) -> bool:
+    return trust.has_lapsed(standing.memory, times.now())

@@ -1,0 +1,184 @@
+"""Building a context packet, and noting what it showed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.memory.standing import Standing
+from gitmem.recall.context.choosing import choose
+from gitmem.recall.context.layout import BYTES_PER_TOKEN, Section, lay_out, tokens_in
+from gitmem.recall.context.log import KEPT_DAYS, Considered, Logged, PacketLog
+from gitmem.recall.recalling import Hit, Ranker
+from gitmem.records import times
+from gitmem.records.feedback import Injection
+from gitmem.records.ids import new_id
+from gitmem.records.schema import Data
+from gitmem.records.signatures import signature
+from gitmem.store.personal import Personal
+from gitmem.store.preferences import DEFAULT_BUDGET, read_preferences
+from gitmem.store.runs import RunNotes
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.memory.memories import Memories
+    from gitmem.work.progress import Sightings
+
+# For each trigger, its heading and the most memories that it shows.
+_SECTIONS = {
+    "error": ("About this error", 3),
+    "file": ("About the files in hand", 5),
+    "prompt": ("Memories that may bear on this", 8),
+}
+
+
+class Occasion(NamedTuple):
+    """What a packet is for."""
+
+    opens: bool = False
+    prompt: str = ""
+    files: Sequence[str] = ()
+    failure: str = ""  # a failed call's output
+    session: str = ""
+    trace: str = ""
+
+
+@dataclass(frozen=True)
+class Packet:
+    text: str  # empty when nothing is relevant
+    memories: list[Standing]
+    logged: Logged
+
+    @property
+    def id(self) -> str:
+        return self.logged.id
+
+    def to_json(self) -> Data:
+        memories = [each.to_json() for each in self.memories]
+        return self.logged.to_json() | {"text": self.text, "memories": memories}
+
+
+class Packets:
+    def __init__(
+        self,
+        store: Store,
+        personal: Personal,
+        memories: Memories,
+        sightings: Sightings,
+        session: Callable[[], str],
+    ) -> None:
+        """`session` gives the captured session that the caller is in, if any."""
+        self._store, self._personal, self._memories = store, personal, memories
+        self._sightings, self._session = sightings, session
+        self._log = PacketLog(store.folder)
+
+    def build(
+        self, prompt: str = "", *, files: Sequence[str] = (), budget: int | None = None
+    ) -> Packet:
+        """For a prompt, for files, or with neither for a run's start. `budget` is in tokens."""
+        from gitmem.recall.search import path_of
+
+        paths = [path_of(self._store, file) for file in files]
+        occasion = Occasion(not prompt.strip() and not files, prompt, paths, "", self._session())
+        packet = self.draft(occasion, budget=budget)
+        self.note(packet.logged)
+        return packet
+
+    def draft(
+        self,
+        occasion: Occasion,
+        *,
+        budget: int | None = None,
+        cap: int | None = None,
+        shown: frozenset[str] = frozenset(),
+    ) -> Packet:
+        """Nothing is noted. `cap` is the host's limit in bytes; `shown` is left out."""
+        store = self._store
+        store.index.manifest()
+        budget = self._budget() if budget is None else budget
+        if budget < 1:
+            raise InvalidError("The budget must be at least 1 token.", "Give a larger one.")
+        sections: list[Section] = []
+        if occasion.opens:
+            from gitmem.recall.context.opening import opening
+
+            sections = opening(store, self._personal, self._memories, self._sightings)
+        ranker = Ranker(store, self._personal.in_scope(None))
+        triggers, considered = ["start"] * occasion.opens, dict[str, Considered]()
+        asked = {
+            "error": (signature(occasion.failure), ()),
+            "file": ("", occasion.files),
+            "prompt": (occasion.prompt.strip(), ()),
+        }
+        for trigger, (text, files) in asked.items():
+            if text or files:
+                above = {item.id for section in sections for item in section.items}
+                choice = choose(ranker, text, files, shown | above)
+                heading, most = _SECTIONS[trigger]
+                sections.append(Section(heading, choice.items, most=most, beyond=choice.beyond))
+                considered = choice.considered | {
+                    n: c
+                    for n, c in considered.items()
+                    if not c.rejected or n not in choice.considered
+                }
+                triggers.append(trigger)
+        most_bytes = int(budget * BYTES_PER_TOKEN)
+        layout = lay_out(
+            name := new_id(Injection.prefix), sections, min(most_bytes, cap or most_bytes)
+        )
+        for items, reason in ((layout.omitted, "no room"), (layout.shown, "")):
+            for item in (each for each in items if each.id):
+                considered[item.id] = replace(
+                    considered.get(item.id, Considered(item.id)), rejected=reason
+                )
+        memories = [item.standing for item in layout.shown if item.standing]
+        logged = self._logged(name, "+".join(triggers), occasion, [m.memory.id for m in memories])
+        logged = replace(
+            logged, budget=budget, tokens=tokens_in(layout.text), omitted=layout.left_out
+        )
+        return Packet(layout.text, memories, replace(logged, candidates=[*considered.values()]))
+
+    def note(self, logged: Logged, *, subagent: str = "", offered: Iterable[str] = ()) -> None:
+        """Where the git folder cannot be written, as in a sandbox, the packet still stands."""
+        opened = logged.trigger.startswith("start")
+        with suppress(OSError):
+            self._log.add(logged)
+            if logged.session:
+                RunNotes(self._store.folder, logged.session, subagent).add(
+                    logged.shown, offered, opened=opened
+                )
+
+    def note_recalled(self, hits: Sequence[Hit]) -> str:
+        """Log that an agent was given these, and return the injection's id."""
+        ranked = [Considered(h.record.id, "", h.score, h.parts) for h in hits if h.standing]
+        occasion, shown = Occasion(session=self._session()), [each.id for each in ranked]
+        logged = self._logged(new_id(Injection.prefix), "recall", occasion, shown)
+        self.note(replace(logged, candidates=ranked))
+        return logged.id
+
+    def get(self, packet_id: str) -> Logged:
+        """One that this clone built, by its id or a prefix of that."""
+        start = packet_id.strip().lower()
+        found = [each for each in self._log.find(start) if start and each.id.startswith(start)]
+        if len(found) != 1:
+            raise NotFoundError(
+                f"{packet_id!r} names {'several packets' if found else 'no packet'} in this clone.",
+                f"`gitmem context --log` lists those of the last {KEPT_DAYS} days.",
+            )
+        return found[0]
+
+    def list(self, *, limit: int = 0) -> Sequence[Logged]:
+        """Newest first."""
+        return [*islice(self._log.find(), min(limit, 2**62) or None)]
+
+    def _logged(self, name: str, trigger: str, occasion: Occasion, shown: Sequence[str]) -> Logged:
+        who = self._store.actor.name, occasion.session, occasion.trace
+        return Logged(name, times.now(), trigger, *who, 0, 0, [*shown], 0, [])
+
+    def _budget(self) -> int:
+        setting = read_preferences(self._store.folder).context_budget
+        return int(setting) if setting.isdigit() else DEFAULT_BUDGET

@@ -1,0 +1,114 @@
+"""The days that a query names, in English or as ISO dates."""
+
+import re
+from calendar import monthrange
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import NamedTuple
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
+_COUNT = rf"(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})"
+_UNIT = r"(?P<unit>day|week|month|year)"
+_CALENDAR = (
+    rf"{_YEAR}-(?P<month>[01][0-9])(?:-(?P<day>[0-3][0-9]))?(?![-t0-9]| [0-9]+:)",  # not a log's
+    rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+    rf"{_MONTH} {_DAY}\b(?:,? ?{_YEAR})?",
+    rf"{_MONTH},? (?:of )?{_YEAR}",
+    rf"(?:in|of|during|since|last|early|late|mid) {_MONTH}",
+    rf"(?:in|of|during|summer|winter|spring|autumn|fall) {_YEAR}",
+)
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    any_year: bool = False
+
+    def nearness(self, timestamp: str) -> float:
+        """1 within it. What happened is often written down some days later, and rarely earlier."""
+        day = date.fromisoformat(timestamp[:10])
+        first = self.first
+        if self.any_year:
+            first = first.replace(year=day.year, day=min(first.day, 28))
+        length, since = (self.last - self.first).days, (day - first).days
+        gap = -4 * since if since < 0 else max(since - length, 0)
+        return max(1 - gap / 14, 0) * (0.5 if length > 100 else 1)
+
+
+def period_in(text: str, today: date) -> Period | None:
+    text = text.lower()
+    forms: list[tuple[str, Callable[[dict[str, str], date], Period]]] = [
+        *((form, _on_the_calendar) for form in _CALENDAR),
+        (r"(?P<word>today|this morning|yesterday|last night)", _near),
+        (rf"(?:last|on) (?P<word>{'|'.join(_WEEKDAYS)})", _weekday),
+        (rf"{_COUNT} {_UNIT}s? ago", _ago),
+        (rf"(?:last|past) {_COUNT} {_UNIT}s", _recent),
+        (rf"(?P<word>this|last|past) {_UNIT}", _whole_unit),
+    ]
+    for form, read in (
+        forms if re.search(r"[0-9]|day|week|month|year|night|morn|" + _MONTH, text) else ()
+    ):
+        if found := re.search(rf"\b{form}\b", text):
+            with suppress(ValueError, OverflowError):  # such as the 31st of June
+                return read(
+                    {key: value for key, value in found.groupdict().items() if value}, today
+                )
+    return None
+
+
+def _on_the_calendar(said: dict[str, str], today: date) -> Period:
+    year, name = int(said.get("year", today.year)), said.get("month")
+    if not name:
+        return Period(date(year, 1, 1), date(year, 12, 31))
+    month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1
+    first = date(year, month, int(said.get("day", 1)))
+    last = first if "day" in said else first.replace(day=monthrange(year, month)[1])
+    if "year" not in said and first > today:
+        first, last = (day - timedelta(365) for day in (first, last))
+    return Period(first, last, "year" not in said)
+
+
+def _near(said: dict[str, str], today: date) -> Period:
+    day = today - timedelta(said["word"] in ("yesterday", "last night"))
+    return Period(day, day)
+
+
+def _weekday(said: dict[str, str], today: date) -> Period:
+    day = today - timedelta((today.weekday() - _WEEKDAYS.index(said["word"])) % 7 or 7)
+    return Period(day, day)
+
+
+def _ago(said: dict[str, str], today: date) -> Period:
+    day, slack = today - timedelta(_days(said)), timedelta(_DAYS_IN[said["unit"]] // 2)
+    return Period(day - slack, day + slack)
+
+
+def _recent(said: dict[str, str], today: date) -> Period:
+    return Period(today - timedelta(_days(said)), today)
+
+
+def _whole_unit(said: dict[str, str], today: date) -> Period:
+    def start(day: date) -> date:
+        starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1)}
+        return (starts | {"year": day.replace(month=1, day=1)}).get(said["unit"], day)
+
+    if said["word"] != "last":
+        return Period(start(today), today) if said["word"] == "this" else _recent(said, today)
+    last = start(today) - timedelta(1)
+    return Period(start(last), last)
+
+
+def _days(said: dict[str, str]) -> int:
+    count = said.get("count", "a")
+    return (int(count) if count.isdigit() else _COUNTS.index(count) or 1) * _DAYS_IN[said["unit"]]

@@ -1,0 +1,114 @@
+"""Recording what was said of a memory, and putting injections on the branch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.recall.context.log import PacketLog
+from gitmem.records import times
+from gitmem.records.feedback import VERDICTS, Feedback, Injection
+from gitmem.records.ids import derived_id
+from gitmem.records.memory import Memory
+from gitmem.records.session import Episode
+from gitmem.store import effects
+from gitmem.store.personal import Personal
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+
+class Feedbacks:
+    def __init__(self, store: Store, personal: Personal, session: Callable[[], str]) -> None:
+        """`session` gives the captured session that the caller is in, if any."""
+        self._store, self._personal, self._session = store, personal, session
+
+    def give(
+        self, memory_id: str, verdict: str, *, injection: str = "", note: str = ""
+    ) -> Feedback:
+        """By default it is about the latest injection that showed the memory, if there was one.
+
+        Saying the same again adds nothing.
+        """
+        if verdict not in VERDICTS:
+            raise InvalidError(
+                f"{verdict!r} is not a verdict.", f"Use one of {', '.join(VERDICTS)}."
+            )
+        memory = self._personal.find(Memory, memory_id)[1]
+        shown = self._named(injection) if injection else self._latest(memory.id)
+        if shown and memory.id not in shown.memories:
+            raise InvalidError(
+                f"{shown.id} did not show {memory.id}.", "Name another injection, or none."
+            )
+
+        def change(tx: Transaction) -> Feedback:
+            index, name = tx.store.index, shown.id if shown else ""
+            stored = shown and (index.find(Injection, name) or tx.put(shown, None))
+            own = derived_id(Feedback.prefix, memory.id, name, verdict, tx.actor.name, tx.identity)
+            new = index.find(Feedback, own) or Feedback(
+                id=own, memory=memory.id, verdict=verdict, injection=name, created_by=tx.actor.name
+            )
+            new = replace(new, episode=stored.episode if stored else "", note=note or new.note)
+            others = index.select(Feedback, memory=memory.id, injection=name or False)
+            group = [new, *(f for f in others if f.id != own and f.occasion == new.occasion)]
+            tx.summary = new.headline
+            first, *rest = effects.judged(index, group)
+            for each in rest:
+                tx.put(each, None)
+            return tx.put(first)
+
+        return self._store.write("feedback", change)
+
+    def list(self, memory_id: str | None = None, *, limit: int = 0) -> Sequence[Feedback]:
+        """Newest first."""
+        memory = memory_id and self._personal.find(Memory, memory_id)[1].id
+        found = self._store.index.select(Feedback, memory=memory, order=["-created"])
+        return effects.judged(self._store.index, found)[: limit or None]
+
+    def effects(self, memory_id: str) -> effects.Tally:
+        return effects.tally(self.list(memory_id))
+
+    def _named(self, name: str) -> Injection:
+        start = name.strip().lower()
+        logged = [p for p in PacketLog(self._store.folder).find(start) if p.id.startswith(start)]
+        try:
+            return self._store.index.resolve(Injection, name)
+        except NotFoundError:
+            if len(logged) != 1:
+                raise
+            return logged[0].as_record()
+
+    def _latest(self, memory: str) -> Injection | None:
+        """An agent in a captured run speaks of that run."""
+        session = self._session()
+        logged = (p.as_record() for p in PacketLog(self._store.folder).find(memory))
+        stored = self._store.index.select(Injection, memories=memory, order=["-created"], limit=50)
+        fitting = (
+            each
+            for found in (logged, stored)
+            for each in found
+            if memory in each.memories and session in ("", each.session)
+        )
+        return next(fitting, None)
+
+
+def stage_injections(tx: Transaction, session: str, episode_of: Mapping[str, Episode]) -> None:
+    """With a turn's digest: the session's packets that showed a memory, each in its episode."""
+    episodes = sorted({e.id: e for e in episode_of.values()}.values(), key=lambda e: e.created)
+    if not episodes:
+        return
+    index, since = tx.store.index, times.later(episodes[0].created, -86400)
+    packets = [p for p in PacketLog(tx.store.folder).find(session, since) if p.shown]
+    stored = {each.id: each for each in index.select(Injection, id=[p.id for p in packets])}
+    for packet in packets:
+        later = (each for each in episodes if each.last_active >= packet.at)
+        is_asked = packet.trace in episode_of and packet.trigger != "start"
+        episode = episode_of[packet.trace] if is_asked else next(later, None)
+        known = stored.get(packet.id)
+        if episode and not (known and known.episode == episode.id):
+            tx.put(replace(known or packet.as_record(), episode=episode.id), None)
+            given = index.select(Feedback, injection=packet.id)
+            effects.settle(tx, [replace(each, episode=episode.id) for each in given], episode)

@@ -1,0 +1,54 @@
+"""What is asked: its terms, and the files, the error and the days that it names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from itertools import pairwise
+
+from gitmem.index.stems import stems, stems_of
+from gitmem.index.tokens import WORD
+from gitmem.recall.dates import Period, period_in
+from gitmem.records.signatures import signature, uncoloured
+
+_ENDS = 3000  # characters read from each end of a long text
+_FILE = re.compile(
+    r"(?<![\w./@+-])(?:[\w./@+-]{1,300}\.[A-Za-z]\w{0,7}|[\w./@+-]{0,300}[A-Z][a-z]+file)\b"
+)
+# How any piece of work is asked for. They say little about which.
+_ASKING = """add change create enhance ensure fix get handle help implement improve instead make
+    need new properly remove support try update use want work"""
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    terms: dict[str, float]  # each stem's weight, before its rarity
+    pairs: frozenset[tuple[str, str]]  # of stems that follow each other
+    files: tuple[str, ...]
+    error: str  # its signature, if it has one
+    period: Period | None
+
+
+def parse(text: str, files: Sequence[str], today: date) -> Query:
+    text = uncoloured(text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}")
+    text = text.encode(errors="replace").decode()
+    found = stems(text or " ".join(file.rpartition("/")[2].partition(".")[0] for file in files))
+    # The parts of an identifier count for less than a word that stands by itself.
+    parts = {part for word in WORD.findall(text) for part in stems_of(word)[1:]}
+    parts -= {stem for word in WORD.findall(text) for stem in stems_of(word)[:1]}
+    weights = {stem: 0.3 if stem in _asking() else 0.7 if stem in parts else 1 for stem in found}
+    return Query(
+        text=text,
+        terms=weights,
+        pairs=frozenset(pairwise(found)),
+        files=tuple(dict.fromkeys(f.removeprefix("./") for f in (*files, *_FILE.findall(text)))),
+        error=signature(text),
+        period=period_in(text, today),
+    )
+
+
+@cache
+def _asking() -> frozenset[str]:
+    return frozenset(stems(_ASKING))

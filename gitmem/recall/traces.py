@@ -1,0 +1,78 @@
+"""Raw traces as a source for recall. Their index is made when first asked for, and catches up."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from gitmem.capture.traces import Traces
+from gitmem.index import passages
+from gitmem.index.passages import MOST_CHARACTERS, Passages, Text
+from gitmem.index.tables import SIGNATURE
+from gitmem.recall.pool import Source
+from gitmem.records.trace import Trace
+
+FILE = "trace-words.db"
+KIND = "trace"
+
+
+@contextmanager
+def source_of(traces: Traces, folder: Path) -> Iterator[Source]:
+    """`folder` is the index's. Where that cannot be used, the work is done in memory."""
+    try:
+        (folder / FILE).touch(0o600)
+        db = _level(str(folder / FILE), traces)
+    except (sqlite3.DatabaseError, OSError):
+        discard(folder)
+        db = _level(":memory:", traces)
+    with closing(db):
+        yield Source(Passages(lambda sql, given: db.execute(sql, given).fetchall()))
+
+
+def discard(folder: Path) -> None:
+    """FTS5 keeps deleted words for a while, so this follows whatever deletes traces."""
+    with suppress(OSError):
+        (folder / FILE).unlink()
+
+
+def text_of(trace: Trace, turn: int = 0) -> Text:
+    given = (
+        "" if trace.command or trace.input is None else json.dumps(trace.input, ensure_ascii=False)
+    )
+    body = "\n".join(filter(None, (trace.text, trace.output, given)))
+    half = MOST_CHARACTERS // 8
+    return Text(
+        trace.id,
+        KIND,
+        trace.command[:500] or " ".join(trace.paths[:5]),
+        body if len(body) <= 2 * half else f"{body[:half]}\n{body[-half:]}",
+        session=trace.episode or trace.session,
+        position=turn,
+        created=trace.at,
+        paths=trace.paths,
+    )
+
+
+def _level(name: str, traces: Traces) -> sqlite3.Connection:
+    db = sqlite3.connect(name, timeout=600, isolation_level=None)
+    generation, last, _ = traces.since(None)
+    try:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("CREATE TABLE IF NOT EXISTS meta (signature, turn)")
+            signature = f"{SIGNATURE} {generation}"
+            was, turn = db.execute("SELECT * FROM meta").fetchone() or ("", 0)
+            if was != signature:
+                passages.start_over(db, passages.SCHEMA)
+                db.execute("CREATE TABLE meta AS SELECT ? AS signature, 0 AS turn", (signature,))
+                turn = 0
+            while batch := traces.since(turn)[2] if turn < last else ():
+                for turn, trace in batch:
+                    passages.remove(db, trace.id)
+                    passages.insert(db, text_of(trace, turn))
+            db.execute("UPDATE meta SET turn = ?", (turn,))
+    except BaseException:
+        db.close()
+        raise
+    return db

@@ -1,0 +1,76 @@
+"""What feedback and an episode's outcome say together. It is evidence, not proof of cause."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem.index.queries import Index
+from gitmem.records.feedback import Feedback
+from gitmem.records.session import Episode
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+CAVEAT = "Effects are evidence for review, not proof of cause."
+
+
+class Tally(NamedTuple):
+    """Of one memory's injections that have feedback."""
+
+    helped: int
+    hurt: int
+    unknown: int
+    praised: int  # those among the unknown that someone called helpful
+
+
+def effect_of(verdicts: Iterable[str], outcome: str) -> str:
+    """Of one memory in one injection. A failure alone never means that it hurt."""
+    said = set(verdicts)
+    if said & {"harmful", "corrected"}:
+        return "hurt"
+    return "helped" if said & {"used", "helpful"} and outcome == "succeeded" else "unknown"
+
+
+def judged(index: Index, feedback: Sequence[Feedback], *newer: Episode) -> list[Feedback]:
+    """Each with its effect as it stands. A merge can bring two halves that no write has joined.
+
+    `newer` are episodes that the index has yet to see.
+    """
+    stored = index.select(Episode, id={each.episode for each in feedback}) if feedback else []
+    outcomes = {episode.id: episode.outcome for episode in (*stored, *newer)}
+    found: dict[str, Feedback] = {}
+    for group in _grouped(feedback):
+        episode = max(each.episode for each in group)
+        effect = effect_of((each.verdict for each in group), outcomes.get(episode, ""))
+        found |= {each.id: replace(each, episode=episode, effect=effect) for each in group}
+    return [found[each.id] for each in feedback]
+
+
+def tally(feedback: Iterable[Feedback]) -> Tally:
+    """Of feedback that has been `judged`."""
+    effects: Counter[str] = Counter()
+    for group in _grouped(feedback):
+        is_praised = group[0].effect == "unknown" and any(f.verdict == "helpful" for f in group)
+        effects.update([group[0].effect, *["praised"] * is_praised])
+    return Tally(*(effects[name] for name in Tally._fields))
+
+
+def settle(tx: Transaction, feedback: Sequence[Feedback], *newer: Episode) -> list[Feedback]:
+    """Stage each with its effect."""
+    return [tx.put(each, None) for each in judged(tx.store.index, feedback, *newer)]
+
+
+def follow(tx: Transaction, old: Episode, new: Episode) -> None:
+    """Keep effects true to an episode's outcome, in the commit that changes it."""
+    if old.outcome != new.outcome:
+        settle(tx, tx.store.index.select(Feedback, episode=new.id), new)
+
+
+def _grouped(feedback: Iterable[Feedback]) -> Iterable[list[Feedback]]:
+    groups: dict[tuple[str, str], list[Feedback]] = {}
+    for each in feedback:
+        groups.setdefault((each.memory, each.occasion), []).append(each)
+    return groups.values()
