@@ -21,8 +21,11 @@ class Run:
         event = {"session_id": self.name, "cwd": str(self.repo.path), "prompt_id": self._turn}
         event |= {"hook_event_name": event_name} | fields
         self.sent.append(event)
-        deliver(self.repo, "claude-code", event, process=self.process, env=self.env)
+        self.deliver(event)
         return self
+
+    def deliver(self, event):
+        return deliver(self.repo, "claude-code", event, process=self.process, env=self.env)
 
     def prompt(self, text="Fix the cart total."):
         self._turn = f"turn-{next(self._numbers)}"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -69,8 +70,8 @@ class Clone:
     def refused(self, *args, code=1, **options):
         return self.run(*args, code=code, **options).stderr
 
-    def ids(self, *args):
-        return [record["id"] for record in self.json(*args)]
+    def ids(self, *args, **options):
+        return [record["id"] for record in self.json(*args, **options)]
 
     def task(self, title="A task", *args):
         return self.json("task", "create", title, *args)["id"]
@@ -85,6 +86,8 @@ class Clone:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            # A shell has a background job ignore this, and so its children too.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def write(self, name, content):

@@ -6,9 +6,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.support import ROOT
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_the_demo_with_its_own_hooks_and_templates(world):
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", world.root, ROOT]
     subprocess.run(build, check=True, capture_output=True)  # the wheel is built from the sdist

@@ -39,7 +39,7 @@ def cue_for(state_dir: str, trace: Trace, base: Cue) -> Cue | None:
     if trace.kind != "tool" or "gitmem" in trace.tool:
         return None
     is_failure = trace.status == "error" or (trace.command and trace.status == "unknown")
-    cue = base._replace(paths=_touched(trace), failure=trace.output if is_failure else "")
+    cue = base._replace(paths=_touched(trace), failure=trace.output.strip() if is_failure else "")
     seen = notes.read()
     cited = CitedFiles(state_dir, base.agent).citing(cue.paths) if cue.paths else set()
     is_new = cited is None or cited - seen.shown - seen.offered

@@ -13,9 +13,9 @@ from gitmem.records.encoding import encoding_of
 
 NAME = "gitmem"
 _MARK = "/gitmem/bin:$PATH"  # only a command that gitmem wrote has this
-_OUR_TABLES = re.compile(
-    r'(?m)(?:^\r?\n)?^\[mcp_servers\.(?:gitmem|"gitmem")[.\]].*\n?(?:[ \t]*[^\s[#].*\n?)*'
-)
+_TABLE = r'^\[mcp_servers\.(?:gitmem|"gitmem")[.\]].*\n?(?:[ \t]*[^\s[#].*\n?)*+'
+# With the line break that was added before it.
+_OUR_TABLES = re.compile(rf"(?m)\r?\n{_TABLE}\Z|(?:^\r?\n)?{_TABLE}")
 
 
 def has_ours(data: bytes) -> bool:

@@ -8,17 +8,16 @@ def _words(listed: str) -> list[str]:
 STOP_WORDS = frozenset(
     _words(
         """a about above after again against all also am an and any anyone anything are aren as at
-    be
-    because been before being below between both but by can cannot could couldn d did didn do does
-    doesn doing don down during each either else ever every few for from further had hadn has hasn
-    have haven having he her here hers herself him himself his how i if in into is isn it its itself
-    just let ll m may me might more most much must my myself neither no nor not now of off ok okay
-    on once only onto or other our ours ourselves out over own please re s same shall she should
-    shouldn so some someone something such t than thank thanks that the their theirs them themselves
-    then there these they this those through to too under until up upon us ve very via was wasn we
-    were weren what when where whether which while who whom whose why will with within would wouldn
-    yes yet you your yours yourself
-    """
+        be because been before being below between both but by can cannot could couldn d did didn do
+        does doesn doing don down during each either else ever every few for from further had hadn
+        has hasn have haven having he her here hers herself him himself his how i if in into is isn
+        it its itself just let ll m may me might more most much must my myself neither no nor not
+        now of off ok okay on once only onto or other our ours ourselves out over own please re s
+        same shall she should shouldn so some someone something such t than thank thanks that the
+        their theirs them themselves then there these they this those through to too under until up
+        upon us ve very via was wasn we were weren what when where whether which while who whom
+        whose why will with within would wouldn yes yet you your yours yourself
+        """
     )
 )
 # A stemmer joins only regular forms. Those that are also other words, such as `left`, are not here.
@@ -54,21 +53,24 @@ BASE_FORMS = {
 }
 # So usual, in speech or in any talk of code, that two texts often share one by chance.
 EVERYDAY_WORDS = _words(
-    """able actually add ago agree ahead allow almost already always another answer app around ask
-    available away back bad base begin best better big bit break bring bug build call care case
-    cause change check class clean clear close code come command comment commit common complete
-    continue correct create current data day default describe detail different do done early easy
-    edit empty end enough error even event everything exactly example exist expect explain fact fail
-    far fast feature feel field file final find fine finish first fix follow found full function get
-    give go good great group half handle happen hard help high hold hour idea implement important
-    include info instead issue item keep kind know large last late later learn least leave left less
-    level like likely line list little live long look lot low main make many matter maybe mean
-    mention method minute miss month move name need never new next nice note nothing number often
-    old one open option order output page part pass past people person pick place plan play point
-    possible pretty probably problem program project put question quick quite rather read ready real
-    really reason recent remove repo report request result return right run say second see seem send
-    set several share short show side similar simple since small sound start state stay step still
-    stop stuff suggest support sure system take talk task team tell test text thing think three time
-    today together top try turn two type understand update use user usual value version wait want
-    way week well whole without word work world write wrong year"""
+    """able action active actually add ago agree ahead allow almost already always another answer
+    app around ask available away back bad base begin best better big bit break bring bug build call
+    care case cause change check class clean clear close code come command comment commit common
+    complete content continue convert correct create current data day default describe detail
+    different display do done early easy edit empty end enough error even event everything exactly
+    example exist expect explain fact fail far fast feature feel field file final find fine finish
+    first fix follow found full function get give go good great group half handle happen hard help
+    high hold hour idea implement important include info instead issue item js keep kind know large
+    last late later learn least leave left less level like likely line list little live long look
+    loop lose lot low main make many matter maybe md mean mention method minute miss month move name
+    need never new next nice note nothing number object often old one open option order output page
+    part pass past people person pick place plan play point possible post pretty probably problem
+    process program project put py question quick quite rather read ready real really reason recent
+    remove rename repo report request result return right rs run say second see seem self send set
+    several share short show side similar simple since skip small sound source src start state stay
+    step still stop stuff suggest support sure system take talk task team tell test text thing think
+    three time today together top try ts tsx turn two txt type understand update use user usual
+    value variable version view wait want way week well whole without word work world write wrong
+    year
+    """
 )

@@ -29,9 +29,9 @@ from gitmem.records.redact import Redactor
 from gitmem.records.schema import Data
 from gitmem.store.store import Store
 
-STORES_KEY = "gitmem.recallStores"
-SERVERS_KEY = "gitmem.recallServers"
-TIMEOUT_KEY = "gitmem.recallTimeout"
+STORES_KEY = "gitmem.recallstores"
+SERVERS_KEY = "gitmem.recallservers"
+TIMEOUT_KEY = "gitmem.recalltimeout"
 DEFAULT_TIMEOUT = "5s"
 NESTED = "GITMEM_NESTED"  # set for a server, in case that is gitmem and names this store in turn
 _LONGEST = 4000  # characters of a server's result

@@ -18,6 +18,10 @@ def call_search(
     deadline = time.monotonic() + seconds  # the import takes a good part of it
     import anyio
     from mcp import Client, StdioServerParameters, stdio_client
+    from mcp.client import stdio
+
+    # The SDK gives a server two seconds to leave, by when this process would have left it behind.
+    stdio.PROCESS_TERMINATION_TIMEOUT = 0.2
 
     async def call(server: Any) -> Any:
         with anyio.fail_after(deadline - time.monotonic()):

@@ -33,7 +33,7 @@ class Query:
 
 def parse(text: str, files: Sequence[str], today: date) -> Query:
     text = uncoloured(text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}")
-    text = text.encode(errors="replace").decode()
+    text = text.encode(errors="replace").decode().strip()
     found = stems(text or " ".join(file.rpartition("/")[2].partition(".")[0] for file in files))
     # The parts of an identifier count for less than a word that stands by itself.
     parts = {part for word in WORD.findall(text) for part in stems_of(word)[1:]}

@@ -2,6 +2,7 @@
 
 The test is how many of the store's memories would share so much with the prompt by chance. One
 uncommon word in common is telling among five short memories, and nothing among a thousand long.
+Evidence is counted in powers of ten.
 """
 
 from functools import cache
@@ -14,17 +15,16 @@ from gitmem.recall.query import Query
 from gitmem.recall.structure import SAME_FILE
 from gitmem.recall.words import Words
 
-P = dict(
-    rare=3e-4,
-    common=4e-3,
-    phrase=1.0,
-    bar=1.0,
-    cover=1.5,
-    near=0.45,
-    slope=8.0,
-    pivot=0.25,
-    title=1.0,
-)
+_ENOUGH = 0.5
+# The chance that any one word of a text is a given word, unless the store has it more often.
+_UNCOMMON_RATE = 3e-4
+_EVERYDAY_RATE = 4e-3
+_PHRASE = 1.0
+_WHOLE_PROMPT = 1.5
+_MOST_OF_IT = 0.6  # of the prompt. That is enough even where every memory has those words.
+_NEUTRAL = 0.23  # a similarity that speaks neither for nor against
+_BY_MEANING = 8  # for each point above or below that
+_PARAPHRASE = 0.45  # a similarity that is enough by itself
 
 
 class Judge:
@@ -37,11 +37,15 @@ class Judge:
             return 2
         if not self._query.text:
             return 0
-        evidence = self._surprise(candidate) + P["cover"] * self._coverage(candidate)
-        if candidate.similarity is not None:
-            evidence += P["slope"] * (candidate.similarity - P["pivot"])
-            return max(1 + (evidence - P["bar"]) / 4, candidate.similarity / P["near"], 0)
-        return max(1 + (evidence - P["bar"]) / 4, 0)
+        coverage, shared = self._coverage(candidate), candidate.terms
+        evidence = self._surprise(candidate) + _WHOLE_PROMPT * coverage
+        if len(shared) < min(len(self._query.terms), 2) and all(map(_is_everyday, shared)):
+            evidence = min(evidence, _ENOUGH - 1)
+        elif coverage >= _MOST_OF_IT and (coverage == 1 or not all(map(_is_everyday, shared))):
+            evidence = max(evidence, _ENOUGH + coverage - _MOST_OF_IT)
+        similarity = _NEUTRAL if candidate.similarity is None else candidate.similarity
+        evidence += _BY_MEANING * (similarity - _NEUTRAL)
+        return max(1 + (evidence - _ENOUGH) / 4, (candidate.similarity or 0) / _PARAPHRASE, 0)
 
     def _surprise(self, candidate: Candidate) -> float:
         """Minus the logarithm of the number of such matches that chance would give."""
@@ -51,20 +55,25 @@ class Judge:
         usual = (totals.titles + totals.bodies) / totals.passages
         each = []
         for term in candidate.terms:
+            # Of the other memories, and slow to believe a small store.
             here = (self._words.frequencies[term] - 1) / (totals.passages + 20) / usual
-            rate = max(P["common"] if term in _everyday() else P["rare"], here)
-            span = len(title) * 2 if term in title and P["title"] else length
+            rate = max(_EVERYDAY_RATE if _is_everyday(term) else _UNCOMMON_RATE, here)
+            span = min(2 * len(title), length) if term in title else length
             each.append(-log10(min(rate * max(span, 6), 0.9)) * self._query.terms[term])
         each.sort(reverse=True)
-        asked = len(self._query.terms)
-        best = max(
-            (sum(each[:n]) - log10(comb(asked, n)) for n in range(1, len(each) + 1)), default=-1
-        )
-        return best + P["phrase"] * len(self._words.phrases(candidate)) - log10(totals.passages)
+        asked = len(self._query.terms)  # a long prompt has many ways to share a few words
+        best = (sum(each[:n]) - log10(comb(asked, n)) for n in range(1, len(each) + 1))
+        phrases = _PHRASE * len(self._words.phrases(candidate))
+        return max(best, default=-1) + phrases - log10(totals.passages)
 
     def _coverage(self, candidate: Candidate) -> float:
-        weights = {t: w * (0.5 if t in _everyday() else 1) for t, w in self._query.terms.items()}
-        return sum(weights[term] for term in candidate.terms) / max(sum(weights.values()), 1)
+        weights = {t: w * (0.4 if _is_everyday(t) else 1) for t, w in self._query.terms.items()}
+        lacking = sum(weight for term, weight in weights.items() if term not in candidate.terms)
+        return 1 - lacking / sum(weights.values()) if weights else 0
+
+
+def _is_everyday(term: str) -> bool:
+    return term in _everyday() or (term.isdigit() and len(term) < 3)
 
 
 @cache

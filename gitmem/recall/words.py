@@ -12,6 +12,7 @@ _SATURATION = 1.5
 _BY_LENGTH = 0.5
 _TITLE = 4  # a word in the title counts as this many in the body
 _PHRASE = 0.4
+_FILE_NAMES = 0.3  # what the best gets when the only words are the names of files
 _MOST_TERMS = 48
 _MOST_POSTINGS = 20_000  # terms so common that FTS5 would read more only add to others' matches
 
@@ -47,7 +48,8 @@ class Words:
         for each in new:
             each.terms = dict(self._matches(each))
             each.parts["words"] = sum(each.terms.values()) + self._phrases(each)
-        self._top = self._top or max((each.parts["words"] for each in new), default=0)
+        best = max((each.parts["words"] for each in new), default=0)
+        self._top = self._top or best / (1 if self._query.text else _FILE_NAMES)
         for each in new if self._top else ():
             each.parts["words"] /= self._top
             each.terms = {term: value / self._top for term, value in each.terms.items()}

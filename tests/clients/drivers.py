@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.clients.model import SUBTASK
 
 PACKAGES = Path(os.environ.get("CLIENT_PACKAGES", "/nonexistent"))  # set by tests/clients/run
+WANTED = os.environ.get("CLIENTS", "").split()
 
 
 class Client:
@@ -65,11 +66,15 @@ class ClaudeCode(Client):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         program = next(PACKAGES.glob("@anthropic-ai/claude-code-*/claude"))
-        allowed = ("--permission-mode", "default", "--allowedTools", "Bash,Read,Edit,Write,Agent")
+        tools = "Bash,Read,Edit,Write,Agent,mcp__gitmem"
+        allowed = ("--permission-mode", "default", "--allowedTools", tools)
         return [program, "-p", prompt, *["--continue"] * resume, *allowed]
 
     def shell(self, command):
         return "Bash", {"command": command}
+
+    def mcp(self, tool, **arguments):
+        return f"mcp__gitmem__{tool}", arguments
 
     def edit(self, name, old, new):
         path = {"file_path": str(self.repo.path / name)}
@@ -113,6 +118,9 @@ class Codex(Client):
     def shell(self, command):
         return "exec_command", {"cmd": command}
 
+    def mcp(self, tool, **arguments):
+        return tool, arguments, "mcp__gitmem"
+
     def edit(self, name, old, new):
         return [self._patch(f"*** Update File: {name}\n@@\n-{old}\n+{new}\n")]
 
@@ -143,6 +151,9 @@ class GeminiCli(Client):
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
+
+    def mcp(self, tool, **arguments):
+        return f"mcp_gitmem_{tool}", arguments
 
     def edit(self, name, old, new):
         change = {"old_string": old, "new_string": new, "instruction": "Edit it."}
@@ -176,6 +187,9 @@ class OpenCode(Client):
 
     def shell(self, command):
         return "bash", {"command": command, "description": "Run it"}
+
+    def mcp(self, tool, **arguments):
+        return f"gitmem_{tool}", arguments
 
     def edit(self, name, old, new):
         path = {"filePath": str(self.repo.path / name)}

@@ -85,6 +85,7 @@ def _responses(step, number):
         item = {"type": "custom_tool_call", "name": step[0], "input": step[1]}
     else:
         item = {"type": "function_call", "name": step[0], "arguments": json.dumps(step[1])}
+        item |= {"namespace": step[2]} if step[2:] else {}
     item |= {} if isinstance(step, str) else {"call_id": f"call_{number}"}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     return [

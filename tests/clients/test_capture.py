@@ -1,18 +1,16 @@
 """The real clients, through the hooks that `gitmem init --agent` installs."""
 
-import os
 import shlex
 import shutil
 import sys
 
 import pytest
 
-from tests.clients.drivers import CLIENTS
+from tests.clients.drivers import CLIENTS, WANTED
 from tests.clients.model import Model
 from tests.events import view
 from tests.support import GITMEM, TOKEN, eventually, script
 
-WANTED = os.environ.get("CLIENTS", "").split()
 CHECK = """\
 grep -q 'a + b' cart.py && echo ok && exit 0
 echo 'FAIL: wrong total'

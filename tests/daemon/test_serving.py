@@ -91,6 +91,7 @@ def start_dying(repo, world, victim, after):
         ("gitmem.cli.common.show", True),
     ],
 )
+@pytest.mark.slow
 def test_killed_mid_request_a_write_lands_once_and_is_reported(repo, world, victim, after):
     task = repo.task()
     for command in (("remember", f"Use {TOKEN}"), ("task", "claim", task)):

@@ -11,6 +11,7 @@ from tests.support import settle
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CONVERGENCE_SEEDS", "2"))))
+@pytest.mark.slow
 def test_purges_take_what_they_name_and_nothing_else(world, seed):
     chance = random.Random(seed)
     clones = world.clones("a", "b", "c")

@@ -72,6 +72,7 @@ def test_fields_statuses_and_links(repo):
     assert [(m["key"], m["text"]) for m in repo.json("memory", "list")] == [("build", "Run make")]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not REAL.exists(), reason=f"needs the beads project's tracker at {REAL}")
 def test_the_real_tracker_reads_the_same_in_a_second_clone(pair):
     a, b = pair

@@ -175,6 +175,7 @@ def test_searches_race_without_failing(repo, found):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_random_queries_agree_with_reading_every_record(repo, seed, monkeypatch):
     chance, api = random.Random(seed), repo.api
     words = ["red", "rum", "blue", "bolt", "green", "gold", "pink", "teal"]

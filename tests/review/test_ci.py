@@ -44,6 +44,7 @@ def run_job(world, forge, text, base, head):
 
 
 @pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.slow
 def test_the_installed_jobs_check_memory_and_code_requests(team, world, forge):
     a, _ = team
     on_branch, in_code = (

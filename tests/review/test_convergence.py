@@ -12,6 +12,7 @@ SEEDS = range(int(os.environ.get("CONVERGENCE_SEEDS", "2")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_no_fact_is_lost_leaked_or_brought_back(team, forge, world, seed):
     chance, facts, turned_down, is_any_accepted = random.Random(seed), {}, set(), False
 

@@ -19,6 +19,7 @@ def visible(task):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CONVERGENCE_SEEDS", "5"))))
+@pytest.mark.slow
 def test_three_clones_converge_with_no_value_lost(world, seed):
     chance = random.Random(seed)
     clones = [world.clone(name) for name in "abc"]  # three separate inits

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from gitmem.recall.context.layout import Item, item_for
 from gitmem.recall.context.log import Considered
 from gitmem.recall.pool import Candidate
-from gitmem.recall.recalling import Ranker, rounded
+from gitmem.recall.recalling import Ranked, Ranker, rounded
 from gitmem.recall.relevance import Judge
 from gitmem.records.memory import Memory
 
-_JUDGED = 60  # of the best, unless the last of them is still relevant
+_JUDGED = 60  # of the best, and then more for as long as half of them are relevant
+_COUNTED = 2000  # the most that are looked at, to say how many were omitted
 _CHECKED = 30  # against their code; any beyond are only counted
 _LOGGED = 20
 _FAR_BELOW = 0.4  # of the best one's score
@@ -26,38 +27,45 @@ class Choice:
 
 def choose(ranker: Ranker, text: str, files: Sequence[str], shown: Collection[str]) -> Choice:
     """With `files` and no text, the memories that cite them: warnings and fixes first."""
-    ranked = ranker.rank(text, files, [Memory.kind], 0 if files else _JUDGED, with_history=False)
-    judge, choice, wanted = Judge(ranked.query, ranked.words), Choice(), list[Candidate]()
-    best = 0.0
-    for place, each in enumerate(ranked.candidates):
-        if place >= _JUDGED and len(wanted) < place / 2 and not files:
+    for limit in (_JUDGED, _COUNTED // 2):
+        ranked = ranker.rank(text, files, [Memory.kind], limit, with_history=False)
+        relevant, considered = _judged(ranked)
+        if len(relevant) < 2 * _JUDGED:
             break
-        name, relevance = each.passage.id, judge.relevance(each)
-        best = best or each.score * (relevance >= 1)
-        if relevance < 1:
-            reason = "not relevant enough"
-        elif each.score < _FAR_BELOW * best and text:
-            reason = "far below the best"
+    for name in considered.keys() & {each.passage.id for each in relevant} & {*shown}:
+        considered[name] = replace(considered[name], rejected="already shown in this run")
+    wanted = [each for each in relevant if each.passage.id not in shown]
+    urgent = set[str]() if text else ranker.of_types([each.passage.id for each in wanted], _URGENT)
+    wanted.sort(key=lambda each: each.passage.id not in urgent)
+    checked, choice = wanted[:_CHECKED], Choice([], len(wanted[_CHECKED:]), considered)
+    hits = dict(ranker.hits(checked))
+    checked.sort(key=lambda c: (c.passage.id not in urgent, -hits[c].score if c in hits else 0))
+    for each in checked:
+        note = considered.get(each.passage.id, Considered(each.passage.id))
+        if (hit := hits.get(each)) and hit.standing:
+            choice.items.append(item_for(hit.standing))
+            considered[note.id] = replace(note, score=hit.score, explain=hit.parts)
         else:
-            reason = "already shown in this run" * (name in shown)
-        wanted += [] if reason else [each]
-        if place < _LOGGED or (not reason and len(wanted) <= _CHECKED):
-            score, parts = round(each.score, 4), rounded(each.parts)
-            choice.considered[name] = Considered(
-                name, reason or "expired", score, parts, round(relevance, 2)
-            )
-    if not text:
-        urgent = ranker.of_types([each.passage.id for each in wanted], _URGENT)
-        wanted.sort(key=lambda each: each.passage.id not in urgent)
-    hits = sorted(
-        ranker.hits(wanted[:_CHECKED]), key=lambda pair: (-pair[1].score, wanted.index(pair[0]))
-    )
-    for candidate, hit in hits:
-        name = candidate.passage.id
-        earlier = choice.considered.get(name) or Considered(name)
-        choice.considered[name] = replace(earlier, rejected="", score=hit.score, explain=hit.parts)
-        choice.items += [item_for(hit.standing)] if hit.standing else []
-    if not text:
-        choice.items.sort(key=lambda item: item.id not in urgent)
-    choice.beyond = len(wanted[_CHECKED:])
+            considered[note.id] = replace(note, rejected="expired")
     return choice
+
+
+def _judged(ranked: Ranked) -> tuple[list[Candidate], dict[str, Considered]]:
+    """The relevant ones, and notes on the best of all."""
+    judge, best = Judge(ranked.query, ranked.words), 0.0
+    relevant: list[Candidate] = []
+    considered = {}
+    for place, each in enumerate(ranked.candidates):
+        if place >= max(_JUDGED, 2 * len(relevant)):
+            break
+        relevance = judge.relevance(each)
+        best = best or each.score * (relevance >= 1)
+        is_weak = ranked.query.text and each.score < _FAR_BELOW * best
+        reason = "not relevant enough" if relevance < 1 else "far below the best" if is_weak else ""
+        relevant += [] if reason else [each]
+        if place < _LOGGED:
+            name, score = each.passage.id, round(each.score, 4)
+            considered[name] = Considered(
+                name, reason, score, rounded(each.parts), round(relevance, 2)
+            )
+    return relevant, considered

@@ -34,6 +34,7 @@ _SECTIONS = {
     "file": ("About the files in hand", 5),
     "prompt": ("Memories that may bear on this", 8),
 }
+_TAIL = 1500  # characters of a failure's output
 
 
 class Occasion(NamedTuple):
@@ -109,23 +110,20 @@ class Packets:
             sections = opening(store, self._personal, self._memories, self._sightings)
         ranker = Ranker(store, self._personal.in_scope(None))
         triggers, considered = ["start"] * occasion.opens, dict[str, Considered]()
-        asked = {
-            "error": (signature(occasion.failure), ()),
-            "file": ("", occasion.files),
-            "prompt": (occasion.prompt.strip(), ()),
-        }
-        for trigger, (text, files) in asked.items():
-            if text or files:
+        for trigger, texts, files in (
+            ("error", _ways_to_name(occasion.failure), ()),
+            ("file", [""] * bool(occasion.files), occasion.files),
+            ("prompt", [occasion.prompt] * bool(occasion.prompt.strip()), ()),
+        ):
+            triggers += [trigger] * bool(texts)
+            for text in texts:
                 above = {item.id for section in sections for item in section.items}
                 choice = choose(ranker, text, files, shown | above)
-                heading, most = _SECTIONS[trigger]
-                sections.append(Section(heading, choice.items, most=most, beyond=choice.beyond))
-                considered = choice.considered | {
-                    n: c
-                    for n, c in considered.items()
-                    if not c.rejected or n not in choice.considered
-                }
-                triggers.append(trigger)
+                considered |= {n: each for n, each in choice.considered.items() if n not in above}
+                if choice.items:
+                    heading, most = _SECTIONS[trigger]
+                    sections.append(Section(heading, choice.items, most=most, beyond=choice.beyond))
+                    break
         most_bytes = int(budget * BYTES_PER_TOKEN)
         layout = lay_out(
             name := new_id(Injection.prefix), sections, min(most_bytes, cap or most_bytes)
@@ -182,3 +180,8 @@ class Packets:
     def _budget(self) -> int:
         setting = read_preferences(self._store.folder).context_budget
         return int(setting) if setting.isdigit() else DEFAULT_BUDGET
+
+
+def _ways_to_name(failure: str) -> list[str]:
+    """Its telling line; and then its end, in case another line is the one that is known."""
+    return [*dict.fromkeys(filter(None, (signature(failure), failure[-_TAIL:].strip())))]

@@ -1,0 +1,125 @@
+"""Context and MCP in the real clients, judged by what their model is sent."""
+
+import json
+import shlex
+from itertools import pairwise
+
+import pytest
+
+from tests.clients.drivers import CLIENTS, WANTED
+from tests.clients.model import Model
+from tests.events import ledger
+from tests.support import GITMEM, script
+
+FACT = "Invoices are numbered by the ledger service, never by the shop."
+
+
+@pytest.fixture
+def shop(world):
+    repo = world.repo("shop", init=False)
+    script(repo.path / "build.sh", "echo 'error: libzmq.so.5 cannot be opened'\nexit 2")
+    repo.commit("Add the cart", {"cart.py": "def total(a, b):\n    return a - b\n"})
+    repo.run("init", *(word for name in WANTED for word in ("--agent", name)))
+    repo.commit("Add the hooks")
+    models = []
+
+    def start(name):
+        models.append(Model())
+        return CLIENTS[name](repo, models[-1])
+
+    yield repo, start
+    for model in models:
+        model.close()
+    repo.run("daemon", "stop")
+
+
+def turns(client):
+    """The requests that were for the work itself, rather than for a title."""
+    return [body for body in client.model.requests if json.loads(body).get("tools")]
+
+
+@pytest.mark.parametrize(("writer", "reader"), [*pairwise(WANTED + WANTED[:1])])
+def test_a_memory_written_through_mcp_reaches_another_agents_model(shop, writer, reader):
+    repo, start = shop
+    first, task = start(writer), repo.task()
+    first.ask(
+        "Note what you learned.",
+        first.mcp("task_update", id=task, action="claim"),
+        first.mcp("remember", text=FACT, cite=["cart.py"]),
+        first.shell(shlex.join([*GITMEM, "task", "done", task])),
+        "Noted.",
+    )
+    (memory,) = repo.json("memory", "list")
+    (written,) = repo.json("episode", "list")
+    assert (memory["text"], memory["created_by"]) == (FACT, f"agent:{writer}")
+    assert memory["source"]["episode"] == written["id"]
+    assert memory["id"] in turns(first)[-1]
+    assert repo.api.get(task).status == "done"  # its shell and its server are one claimant
+
+    second = start(reader)
+    second.ask(
+        "How are invoices numbered?",
+        second.mcp("feedback", memory=memory["id"], verdict="used"),
+        "By the ledger service.",
+    )
+    assert FACT in turns(second)[0] and memory["id"] in turns(second)[0]
+    episode = repo.json("episode", "list")[0]["id"]
+    repo.run("outcome", episode, "succeeded")
+    (feedback,) = repo.json("feedback")
+    assert (feedback["episode"], feedback["effect"]) == (episode, "helped")
+    assert repo.json("show", feedback["injection"])["created_by"] == f"agent:{reader}"
+
+
+@pytest.mark.parametrize("name", WANTED)
+def test_each_moment_brings_its_context_once(shop, name):
+    repo, start = shop
+    warning, fix = "Totals must round half up.", "For libzmq.so.5 cannot be opened, install zeromq."
+    repo.run("remember", warning, "--type", "warning", "--cite", "cart.py")
+    repo.run("remember", fix, "--type", "bugfix")
+    repo.run("remember", FACT)
+    repo.run("curated", "add", "soul", "Prefer small commits.")
+    repo.run("task", "claim", repo.task("Tidy the basket"))
+    client = start(name)
+    look = client.shell("cat cart.py")
+    client.ask("Have a look around.", look, client.shell("./build.sh"), look, "Looked.")
+    said = ("Prefer small commits.", "Tidy the basket", warning, fix, FACT)
+    assert [[body.count(text) for text in said] for body in turns(client)] == [
+        [1, 1, 0, 0, 0],
+        [1, 1, 1, 0, 0],
+        [1, 1, 1, 1, 0],
+        [1, 1, 1, 1, 0],
+    ]
+    assert b"round half up" not in ledger(repo) and b"small commits" not in ledger(repo)
+
+    client.ask("Say how invoices are numbered.", "By the ledger service.", resume=True)
+    assert turns(client)[-1].count(FACT) == 1 and "Have a look around." in turns(client)[-1]
+
+
+@pytest.mark.parametrize("name", WANTED)
+def test_a_packet_of_500_memories_arrives_whole(shop, name):
+    repo, start = shop
+    texts = (f"Invoice rule {n}: {'größe ' * 70}END-{n}" for n in range(500))
+    rows = "\n".join(json.dumps({"kind": "memory", "text": text * 3}) for text in texts)
+    repo.api.import_records("jsonl", rows.encode())
+    repo.run("config", "context.budget", "100000")
+    client = start(name)
+    client.ask("Invoice rules?", "Many.")
+    (packet,) = (each for each in repo.api.context.list() if each.shown)
+    body = turns(client)[0]
+    assert all(memory in body for memory in packet.shown)
+    assert body.count("END-") == 3 * len(packet.shown)
+    assert f"{500 - len(packet.shown)} more omitted" in body
+
+
+@pytest.mark.skipif("codex" not in WANTED, reason="needs codex")
+def test_in_codexs_sandbox_the_shell_is_sent_to_mcp(shop):
+    repo, start = shop
+    client = start("codex")
+    client.sandbox = "workspace-write"
+    shell = client.shell(f"echo $((6 * 1117)) && {shlex.join([*GITMEM, 'remember', FACT])}")
+    client.ask("Note it.", shell, client.mcp("remember", text=FACT), "Noted.")
+    if "6702" not in turns(client)[1]:
+        pytest.skip("Codex's sandbox cannot start here")
+    assert "Use gitmem's MCP tools" in turns(client)[1]
+    (memory,) = repo.json("memory", "list")
+    assert [event.op for event in repo.api.events(memory["id"])] == ["memory.remember"]

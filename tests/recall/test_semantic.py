@@ -1,0 +1,98 @@
+"""Embeddings, with the real model. It is downloaded once, into the user's own cache."""
+
+import json
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+from gitmem.errors import GitmemError
+from gitmem.recall.semantic import model
+from tests.recall.scenes import FIVE, Listener, load, remember, shown
+from tests.support import eventually
+
+PARAPHRASE = "Is money kept with decimals?"
+hub = pytest.importorskip("huggingface_hub.constants", reason="needs the semantic extra")
+CACHE = hub.HF_HUB_CACHE  # before any test changes HOME
+
+
+@pytest.fixture
+def semantic(repo, monkeypatch):
+    monkeypatch.delenv(model.VARIABLE)
+    monkeypatch.setenv("HF_HUB_CACHE", CACHE)
+    try:
+        found = model.prepare(repo.state)
+    except GitmemError as error:
+        pytest.skip(error.cause)
+    (repo.state / model.NOTE).unlink()
+    return found
+
+
+def test_a_paraphrase_is_found_once_the_job_has_run(repo, semantic):
+    ids = load(repo, *FIVE, *(f"Widget {n} is blue" for n in range(30)))
+    assert "not fetched yet" in repo.run("recall", PARAPHRASE).stderr
+    assert repo.ids("recall", PARAPHRASE) == []
+    assert [job["kind"] for job in repo.json("jobs", "run")] == ["embed"]
+    first = repo.json("recall", PARAPHRASE)[0]
+    assert (first["id"], "words" in first["explain"]) == (ids[0], False)
+    assert shown(repo, "What does an item cost, in dollars or pennies?") == [ids[0]]
+    assert shown(repo, "Who painted the Night Watch?") == []
+
+    (cache,) = repo.state.glob("index/vectors-*")
+    size = cache.stat().st_size
+    repo.run("memory", "confirm", ids[0])
+    repo.run("reindex")
+    assert repo.json("jobs", "run") == [] and cache.stat().st_size == size
+
+    cache.write_bytes(cache.read_bytes() + b"torn")
+    new = remember(repo, "Kittens are not allowed in the office", "--global")
+    own = remember(repo, "The automobile is parked behind the building")
+    assert repo.ids("recall", "cats at work")[0] == new and repo.ids("recall", "my car")[0] == own
+    assert cache.stat().st_size == size // 35 * 36
+    repo.run("memory", "retract", ids[0])
+    assert ids[0] not in repo.ids("recall", PARAPHRASE)
+
+
+def test_a_folder_serves_and_a_damaged_model_leaves_words(world, repo, semantic):
+    ids, folder = load(repo, *FIVE), world.root / "model"
+    folder.mkdir()
+    repo.run("config", "recall.model", folder)
+    assert "has no model.onnx" in repo.refused("jobs", "run")
+    shutil.copy(semantic.weights, folder / "model.onnx")
+    shutil.copy(semantic.tokenizer, folder)
+    repo.run("jobs", "retry")
+    repo.run("jobs", "run")
+    assert repo.ids("recall", PARAPHRASE)[0] == ids[0]
+    (folder / "model.onnx").write_bytes(b"not a model")
+    assert "cannot be loaded" in repo.refused("jobs", "run")
+    assert repo.ids("recall", "cents") == [ids[0]]
+    repo.run("config", "recall.model", "off")
+    assert repo.json("jobs", "run") == [] and not repo.run("recall", "cents").stderr
+
+
+def test_a_hook_never_waits_for_a_download(repo, monkeypatch):
+    load(repo, *FIVE)
+    monkeypatch.delenv(model.VARIABLE)
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        silent_hub.setblocking(False)
+        env = {"HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}"}
+        assert FIVE[3] in Listener(repo, process=True, env=env).prompt("webhook").heard
+        with pytest.raises(BlockingIOError):
+            silent_hub.accept()
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads /proc")
+def test_the_daemon_embeds_unasked_and_keeps_the_model_warm(repo, semantic, monkeypatch):
+    ids = load(repo, *FIVE)
+    monkeypatch.delenv("GITMEM_DAEMON")
+    try:
+        pid = json.loads(repo.spawn("daemon", "start", "--json").communicate()[0])["pid"]
+        eventually(lambda: "onnxruntime" in Path(f"/proc/{pid}/maps").read_text())
+        served = repo.json("daemon", "status")["served"]
+        assert ids[0] in repo.spawn("recall", PARAPHRASE).communicate()[0]
+        run = Listener(repo, process=True)
+        assert FIVE[0] in run.prompt("What does an item cost, in dollars or pennies?").heard
+        assert repo.json("daemon", "status")["served"] == served + 3
+    finally:
+        repo.run("daemon", "stop")
