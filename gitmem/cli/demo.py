@@ -35,7 +35,7 @@ class _Stage:
             k: v for k, v in os.environ.items() if not k.startswith("GIT_") and k not in VARIABLES
         }
         self.env = kept | {"GIT_CONFIG_GLOBAL": str(config), "GIT_CONFIG_NOSYSTEM": "1"}
-        self.env["GITMEM_DAEMON"] = "0"
+        self.env |= {"GITMEM_DAEMON": "0", "GITMEM_MODEL": "off"}
 
     def narrate(self, text: str) -> None:
         if not self.quiet:
@@ -124,7 +124,7 @@ def _pick_up(stage: _Stage) -> None:
     run("desktop", "gitmem", "init")
     run("desktop", "gitmem", "resume", "--restore")
     run("desktop", "git", "status", "--short", "--branch")
-    run("desktop", "gitmem", "search", "float")
+    run("desktop", "gitmem", "context", "Can the discounted price be a float?")
     for name in ("prices.py", "test_prices.py"):
         sent, arrived = (stage.root / where / name for where in ("laptop", "desktop"))
         if not arrived.exists() or sent.read_bytes() != arrived.read_bytes():

@@ -125,7 +125,8 @@ class Server:
             facts = {"version": __version__, "started": self._started, "served": self._served}
             client.send(connection, {"pid": os.getpid()} | facts)
         else:
-            self._served, self._active = self._served + 1, time.monotonic()
+            self._served += op != "context"  # that is the second half of a hook
+            self._active = time.monotonic()
             if op in ("command", "context"):
                 self._fork("command", lambda: self._run_command(connection, request))
             elif len(request["payload"]) > _SMALL:

@@ -126,7 +126,7 @@ def test_agents_are_detected(repo, world):
 def test_the_installed_line_works_off_the_path_and_succeeds_without_gitmem(world, agent):
     repo = world.repo("it's a $repo")
     repo.run("init", "--agent", agent)
-    (command,) = set(commands_in(json.loads(file_of(repo, agent).read_text())))
+    (command,) = set(commands_in(json.loads(file_of(repo, agent).read_text())["hooks"]))
     name = {"gemini-cli": "BeforeAgent", "cursor": "beforeSubmitPrompt"}.get(
         agent, "UserPromptSubmit"
     )

@@ -41,7 +41,7 @@ def test_a_packet_keeps_its_candidates_and_reasons_but_no_text(repo):
     assert all(each["score"] > 0 and each["explain"] for each in kept["candidates"])
     assert repo.ids("context", "--log") == [packet["id"]]
     assert "not relevant enough" in repo.run("context", "--packet", packet["id"]).stdout
-    (log,) = repo.state.glob("ledger/packets/*")
+    (log,) = repo.state.glob("packets/*")
     assert b"webhook" not in log.read_bytes()
     log.write_bytes(log.read_bytes() + b'\n{"id": "in-torn')
     old = log.rename(log.with_name("2020-01-01.jsonl"))

@@ -93,6 +93,6 @@ def test_the_daemon_embeds_unasked_and_keeps_the_model_warm(repo, semantic, monk
         assert ids[0] in repo.spawn("recall", PARAPHRASE).communicate()[0]
         run = Listener(repo, process=True)
         assert FIVE[0] in run.prompt("What does an item cost, in dollars or pennies?").heard
-        assert repo.json("daemon", "status")["served"] == served + 3
+        assert repo.json("daemon", "status")["served"] == served + 2
     finally:
         repo.run("daemon", "stop")

@@ -13,7 +13,6 @@ from pathlib import Path
 from gitmem.records import times
 from gitmem.records.feedback import Injection
 from gitmem.records.schema import Data
-from gitmem.store.ledger import Ledger
 
 KEPT_DAYS = 30
 
@@ -58,14 +57,13 @@ class Logged:
 
 class PacketLog:
     def __init__(self, state_dir: Path) -> None:
-        self._folder = Path(Ledger(state_dir).folder, "packets")
+        self._folder = state_dir / "packets"
 
     def add(self, packet: Logged) -> None:
         """Not flushed: a crash of the machine loses only an explanation."""
         file = self._folder / f"{packet.at[:10]}.jsonl"
         if not file.exists():
-            self._folder.parent.mkdir(0o700, exist_ok=True)
-            self._folder.mkdir(exist_ok=True)
+            self._folder.mkdir(0o700, exist_ok=True)
             oldest = times.later(packet.at, -KEPT_DAYS * 86400)[:10]
             for old in (each for each in self._files() if each.stem < oldest):
                 old.unlink(missing_ok=True)
