@@ -10,6 +10,7 @@ from gitmem.capture.cues import Cue, reply
 from gitmem.errors import GitmemError
 from gitmem.index.passages import Passages
 from gitmem.recall.context.packets import Occasion
+from gitmem.recall.moved import new_places
 from gitmem.records.memory import Memory
 from gitmem.store.runs import CitedFiles, RunNotes
 from gitmem.store.store import Store
@@ -59,5 +60,6 @@ def _cited(workspace: Workspace, cue: Cue) -> set[str]:
         return found
     stamp, stores = listed.stamp(), workspace.personal.in_scope(None)
     pairs = [p for s in stores for p in Passages(s.index.database.query).cited_by(Memory.kind)]
+    pairs += [*new_places(workspace.seen, pairs)]
     listed.write(stamp, pairs)
     return {name for path, name in pairs if path in cue.paths}

@@ -39,7 +39,8 @@ def cue_for(state_dir: str, trace: Trace, base: Cue) -> Cue | None:
     if trace.kind != "tool" or "gitmem" in trace.tool:
         return None
     is_failure = trace.status == "error" or (trace.command and trace.status == "unknown")
-    cue = base._replace(paths=_touched(trace), failure=trace.output.strip() if is_failure else "")
+    failure = trace.output.strip() if is_failure else ""
+    cue = base._replace(paths=_touched(trace, base.folder), failure=failure)
     seen = notes.read()
     cited = CitedFiles(state_dir, base.agent).citing(cue.paths) if cue.paths else set()
     is_new = cited is None or cited - seen.shown - seen.offered
@@ -56,13 +57,14 @@ def reply(dialect: str, event: str, context: str = "") -> str:
     return f"{json.dumps(said)}\n" if said else ""
 
 
-def _touched(trace: Trace) -> tuple[str, ...]:
+def _touched(trace: Trace, root: str) -> tuple[str, ...]:
     """Some agents read files with the shell, so a command's words count too."""
     words = re.findall(r"[^\s'\"`;|&<>()=:,]+", trace.command[:2000])
-    named = (
-        word
-        for word in words
-        if word[0] != "-" and ("." in word[1:] or "/" in word or word.endswith("file"))
-    )
-    found = (os.path.normpath(os.path.join(trace.cwd, word)) for word in named)
+    found, folder = [], trace.cwd
+    for before, word in zip(["", *words], words, strict=False):
+        path = os.path.normpath(os.path.join(folder, word)).removeprefix(f"{root}/")
+        if before == "cd":
+            folder = "" if path == root else path
+        elif word[0] != "-" and ("." in word[1:] or "/" in word or word.endswith("file")):
+            found.append(path)
     return tuple(dict.fromkeys((*trace.paths, *found)))[:_MOST_PATHS]

@@ -37,13 +37,19 @@ def with_server(agent: str, file: Path, old: bytes | None) -> tuple[bytes, list[
             "",
         ]
         text += ("\r\n" if "\r\n" in text else "\n").join([""] * bool(text) + rows)
+        try:
+            tomllib.loads(text.removeprefix("\ufeff"))
+        except ValueError:
+            raise InvalidError(
+                f"{file} has `{key}` as an inline table, which takes no more, and is untouched.",
+                f"Write each server as a [{key}.NAME] table and run this again, or add --no-mcp.",
+            ) from None
     else:
         document = _document(agent, text)
         if servers is None:
             document.add((), {}, key)
         document.add((key,), _entry(agent), NAME)
         text = document.text
-    _servers(agent, file, text)  # TOML has tables that cannot be added to
     return text.encode(encoding_of(old or b""), "surrogateescape"), vacant
 
 

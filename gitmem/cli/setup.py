@@ -89,7 +89,7 @@ def config(key: str | None, value: str | None, unset: bool, add: bool, as_json: 
 
 
 @click.command()
-@_agent_option("Remove only this agent's hooks.")
+@_agent_option("Remove only this agent's hooks and MCP server.")
 @json_option
 def uninstall(agents: tuple[str, ...], as_json: bool) -> None:
     """Remove gitmem's hooks and indexes. Records and traces stay."""
@@ -97,7 +97,7 @@ def uninstall(agents: tuple[str, ...], as_json: bool) -> None:
     if not agents:
         Control(store.state_dir).stop()
     changed = store.uninstall(agents=agents)
-    lines = [f"Removed gitmem from {count(len(changed), 'hook file')}."]
+    lines = [f"Removed gitmem from {count(len(changed), 'file')}."]
     if not agents:
         lines.append(
             "The branch, traces and snapshots are kept; `gitmem init` picks them up again."

@@ -1,4 +1,4 @@
-"""What recall knows of English: the words that say nothing, and the forms that mean the same."""
+"""What recall knows of language: the words that say nothing, and the forms that mean the same."""
 
 
 def _words(listed: str) -> list[str]:
@@ -72,5 +72,20 @@ EVERYDAY_WORDS = _words(
     three time today together top try ts tsx turn two txt type understand update use user usual
     value variable version view wait want way week well whole without word work world write wrong
     year
+    """
+)
+EVERYDAY_WORDS += _words(
+    """branch dir module script
+    一个 一下 不要 不是 不能 为什 什么 他们 你们 使用 可以 如何 已经 应该 怎么 我们 所有 时候
+    没有 现在 知道 这个 这里 那个 问题 需要
+    """
+)
+# What error messages are made of. Sharing these says nothing of what went wrong.
+ERROR_WORDS = _words(
+    """assert assertion assertionerror attribute attributeerror bash cannot denied err errno
+    exception exit failure fatal filenotfounderror import importerror index indexerror invalid key
+    keyerror missing modulenotfounderror nameerror none nonetype null permission property runtime
+    runtimeerror sh syntax syntaxerror traceback typeerror undefined unexpected unknown valueerror
+    warning zsh defined
     """
 )

@@ -92,7 +92,8 @@ def revise_memory(
     """
     memories, version = store.memories, etag or None
     if (action == "correct") != bool(text.strip()):
-        raise InvalidError("`text` goes with correct, and only with that.", "Nothing was written.")
+        need = "needs the right wording in" if action == "correct" else "takes no"
+        raise InvalidError(f"{action} {need} `text`.", "Nothing was written.")
     if action == "correct":
         return memories.standing(memories.correct(id, text, reason=reason, if_version=version))
     change = memories.retract if action == "retract" else memories.dispute

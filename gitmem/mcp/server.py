@@ -13,6 +13,7 @@ from gitmem.errors import GitmemError
 from gitmem.mcp import memory_tools, work_tools
 from gitmem.mcp.caller import Caller
 from gitmem.mcp.results import as_text
+from gitmem.mcp.strict import StrictServer
 from gitmem.records.curated import FILES, File
 from gitmem.resources import read_resource
 
@@ -31,7 +32,7 @@ _WRITING: tuple[Tool, ...] = (
 def build(folder: str, agent: str = "") -> MCPServer[Any]:
     """It starts even where there is no store. Each call then says so."""
     caller, instructions = Caller(folder, agent), read_resource("templates/prompts/mcp.md")
-    server: MCPServer[Any] = MCPServer(
+    server = StrictServer(
         "gitmem", instructions=instructions, version=__version__, log_level="WARNING"
     )
     for tool in (*_READING, *_WRITING):
@@ -57,6 +58,8 @@ def _served(tool: Tool, caller: Caller) -> Callable[..., str]:
 
     def call(ctx: Context[Any, Any], **arguments: object) -> str:
         notices: list[str] = []
+        if nul := [name for name, value in arguments.items() if "\0" in "".join(_texts(value))]:
+            raise ToolError(f"{nul[0]} has a NUL character. Send it again without that.")
         try:
             with caller.opened(ctx, notices) as store:
                 return as_text(tool(store, **arguments), notices)
@@ -68,6 +71,10 @@ def _served(tool: Tool, caller: Caller) -> Callable[..., str]:
     call.__signature__ = inspect.Signature([own, *others], return_annotation=str)  # type: ignore[attr-defined]
     call.__name__, call.__doc__ = tool.__name__, inspect.getdoc(tool)
     return call
+
+
+def _texts(value: object) -> list[str]:
+    return [*map(str, value if isinstance(value, tuple) else [value])]
 
 
 def _reader(file: File, caller: Caller) -> Callable[[], str]:

@@ -82,7 +82,11 @@ def task_update(
         ),
     ] = "edit",
     text: Annotated[
-        str, Field(description="The comment, step, decision or failure; for step_done, its number")
+        str,
+        Field(
+            description="The comment, step, decision or failure; for step_done, its number",
+            coerce_numbers_to_str=True,
+        ),
     ] = "",
     reason: str = "",
     title: str = "",
@@ -101,10 +105,16 @@ def task_update(
     tasks, version = store.tasks, etag or None
     is_edited = title or objective or next_action or priority >= 0
     takes_text = action in ("comment", "add_step", "step_done", "decision", "failure")
-    if (is_edited and action != "edit") or takes_text != bool(text.strip()):
+    if bool(is_edited) != (action == "edit"):
         raise InvalidError(
-            f"{action} takes {'' if takes_text else 'no '}`text`, and only edit changes fields.",
-            "Make one call for each. Nothing was written.",
+            f"Only edit changes fields, not {action}."
+            if is_edited
+            else "There is nothing to edit.",
+            "Give edit a title, objective, priority or next_action, and make one call per action.",
+        )
+    if takes_text != bool(text.strip()):
+        raise InvalidError(
+            f"{action} takes {'' if takes_text else 'no '}`text`.", "Nothing was written."
         )
     match action:
         case "claim":

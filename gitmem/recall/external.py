@@ -183,4 +183,6 @@ def _reason(error: BaseException) -> str:
         error = error.exceptions[0]
     if isinstance(error, TimeoutError):
         return ""
-    return error.cause if isinstance(error, GitmemError) else f"{error}"[:300] or repr(error)
+    said = error.strerror if isinstance(error, OSError) else f"{error}"[:300]
+    cause = error.cause if isinstance(error, GitmemError) else f"{said or type(error).__name__}."
+    return f"{cause} Check `recall.stores` and `recall.servers` in `gitmem config`."

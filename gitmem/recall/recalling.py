@@ -14,9 +14,11 @@ from gitmem.memory import trust as belief
 from gitmem.memory.citations import Citations
 from gitmem.memory.standing import Standing, assess
 from gitmem.recall import cochange, ranking, trust
+from gitmem.recall.moved import new_places
 from gitmem.recall.pool import Candidate, Pool, Source
 from gitmem.recall.query import Query, parse
 from gitmem.recall.semantic import model
+from gitmem.recall.structure import SAME_FILE
 from gitmem.recall.words import Words
 from gitmem.records import times
 from gitmem.records.base import Record
@@ -79,6 +81,10 @@ class Ranker:
         query = parse(text, files, date.fromisoformat(self._now[:10]))
         pool, notices = Pool([*self.sources, *others], kinds), list[str]()
         companions = partial(cochange.companions, self._project) if with_history else None
+        for source in (each for each in self.sources if files and each.store is self._project):
+            moved = new_places(self._project, source.passages.cited_by(Memory.kind))
+            for each in pool.named(source, {name for path, name in moved if path in files}):
+                each.parts["files"] = SAME_FILE
         words = ranking.rank(pool, query, self._meaning(query, notices), companions, limit)
         return Ranked(query, pool.best(), words, notices)
 
@@ -124,7 +130,7 @@ class Ranker:
         except GitmemError as error:
             notices.append(f"Ranked by words alone. {error}")
             return None
-        notices += [f"Many records have no embedding yet. {_RUN_JOBS}"] * found.is_behind
+        notices += [f"Some records have no embedding yet. {_RUN_JOBS}"] * found.is_behind
         return found
 
 

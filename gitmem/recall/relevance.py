@@ -8,7 +8,7 @@ Evidence is counted in powers of ten.
 from functools import cache
 from math import comb, log10
 
-from gitmem.index.english import EVERYDAY_WORDS
+from gitmem.index.english import ERROR_WORDS, EVERYDAY_WORDS
 from gitmem.index.stems import stems
 from gitmem.recall.pool import Candidate
 from gitmem.recall.query import Query
@@ -22,14 +22,17 @@ _EVERYDAY_RATE = 4e-3
 _PHRASE = 1.0
 _WHOLE_PROMPT = 1.5
 _MOST_OF_IT = 0.6  # of the prompt. That is enough even where every memory has those words.
+_IN_PATHS = ("src", "lib", "app", "py", "js", "ts", "tsx", "md", "rs", "txt")
 _NEUTRAL = 0.23  # a similarity that speaks neither for nor against
 _BY_MEANING = 8  # for each point above or below that
 _PARAPHRASE = 0.45  # a similarity that is enough by itself
 
 
 class Judge:
-    def __init__(self, query: Query, words: Words) -> None:
+    def __init__(self, query: Query, words: Words, *, is_failure: bool = False) -> None:
         self._query, self._words = query, words
+        is_pasted = ": " in query.error and len(query.error) > 0.8 * len(query.text)
+        self._is_error = is_failure or is_pasted
 
     def relevance(self, candidate: Candidate) -> float:
         """1 or more is enough."""
@@ -39,13 +42,24 @@ class Judge:
             return 0
         coverage, shared = self._coverage(candidate), candidate.terms
         evidence = self._surprise(candidate) + _WHOLE_PROMPT * coverage
-        if len(shared) < min(len(self._query.terms), 2) and all(map(_is_everyday, shared)):
+        if self._is_error and not self._is_about_error(candidate, coverage):
+            return min(0.9, max(1 + (evidence - _ENOUGH) / 4, 0))
+        is_plain = all(map(_is_everyday, shared))
+        if is_plain and (len(shared) < 2 or all(term in _IN_PATHS for term in shared)):
             evidence = min(evidence, _ENOUGH - 1)
-        elif coverage >= _MOST_OF_IT and (coverage == 1 or not all(map(_is_everyday, shared))):
+        elif coverage >= _MOST_OF_IT and (coverage == 1 or not is_plain):
             evidence = max(evidence, _ENOUGH + coverage - _MOST_OF_IT)
         similarity = _NEUTRAL if candidate.similarity is None else candidate.similarity
         evidence += _BY_MEANING * (similarity - _NEUTRAL)
         return max(1 + (evidence - _ENOUGH) / 4, (candidate.similarity or 0) / _PARAPHRASE, 0)
+
+    def _is_about_error(self, candidate: Candidate, coverage: float) -> bool:
+        """Errors read alike, so `No module named 'x'` must not bring the fix for module y."""
+        own = [t for t in candidate.terms if not _is_everyday(t) and t not in _in_any_error()]
+        if not own:
+            return coverage == 1 and len(candidate.terms) > 1
+        is_near = (candidate.similarity or 0) >= _PARAPHRASE
+        return len(own) > 1 or is_near or coverage == 1 or bool(self._words.phrases(candidate))
 
     def _surprise(self, candidate: Candidate) -> float:
         """Minus the logarithm of the number of such matches that chance would give."""
@@ -73,7 +87,13 @@ class Judge:
 
 
 def _is_everyday(term: str) -> bool:
-    return term in _everyday() or (term.isdigit() and len(term) < 3)
+    is_grammar = "\u3041" <= min(term) <= max(term) <= "\u309f"  # all in hiragana
+    return term in _everyday() or (term.isdigit() and len(term) < 3) or is_grammar
+
+
+@cache
+def _in_any_error() -> frozenset[str]:
+    return frozenset(stems(" ".join(ERROR_WORDS)))
 
 
 @cache

@@ -53,7 +53,7 @@ class Handoffs:
         """Release the task to `to`. Nothing leaves this machine before the next sync."""
         store = self._store
         if not to.strip():
-            raise InvalidError("A handoff needs a receiver.", "Name one with --to.")
+            raise InvalidError("A handoff needs a receiver.", "Name the agent or person it is to.")
         self._unfinished(task_id)
         draft, cargo = self._packed(to, note, snapshot, exclude, allow_secrets=allow_secrets)
 

@@ -20,6 +20,7 @@ from tests.benchmarks.transcripts import write_transcript
 GITMEM = str(Path(sys.executable).with_name("gitmem"))
 ROUNDS = 60
 RUNS = 1000
+WORDS = ("tax", "cart", "stock", "coupon", "invoice", "refund", "parcel", "login", "price", "feed")
 OUTPUT = "".join(f"tests/test_cart.py::test_case_{n} PASSED\n" for n in range(50))
 
 
@@ -28,7 +29,7 @@ class Bench:
         self.root, self.repo = root, root / "repo"
         (root / ".gitconfig").write_text("[user]\nname = bench\nemail = bench@example.com\n")
         self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "GIT_CONFIG_NOSYSTEM": "1"}
-        self.numbers = itertools.count()
+        self.numbers, self.prompts = itertools.count(), None
         self.repo.mkdir()
         self.run("git", "init")
         self.run("git", "commit", "--allow-empty", "-m", "First")
@@ -45,6 +46,10 @@ class Bench:
         return time.perf_counter() - start
 
     def event(self):
+        if self.prompts:  # each in a run of its own, so that no memory has been shown yet
+            said = {"hook_event_name": "UserPromptSubmit", "prompt": next(self.prompts)}
+            base = {"session_id": f"run-{next(self.numbers)}", "cwd": str(self.repo)}
+            return json.dumps(base | said).encode()
         call = {"tool_name": "Bash", "tool_input": {"command": "pytest -v"}}
         call |= {"tool_use_id": f"call_{next(self.numbers)}", "tool_response": {"stdout": OUTPUT}}
         base = {"session_id": "bench", "cwd": str(self.repo), "hook_event_name": "PostToolUse"}
@@ -96,6 +101,14 @@ def measure(bench):
     bench.row("`show`", GITMEM, "show", task)
     bench.row("`remember`", GITMEM, "remember", "Prices are in cents")
     bench.row("`episode list`", GITMEM, "episode", "list")
+    rows = (
+        {"kind": "memory", "text": f"The {a} of the {b} is cached for {n} seconds, by {c}."}
+        for n, (a, b, c) in enumerate(itertools.product(WORDS, repeat=3))
+    )
+    bench.run(GITMEM, "import", "jsonl", "-", stdin="\n".join(map(json.dumps, rows)).encode())
+    bench.row("`recall`, among 1,000 memories", GITMEM, "recall", "how long is the tax cached?")
+    bench.prompts = itertools.cycle(f"How long is the {word} cached?" for word in WORDS)
+    bench.row("a prompt's hook, with its packet", *hook)
 
     shares = []
     for number in range(RUNS, RUNS + 20):

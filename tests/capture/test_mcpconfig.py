@@ -49,7 +49,7 @@ def test_a_users_own_entry_and_an_unreadable_file_are_untouched(repo):
     error = repo.refused(
         "init", "--agent", "claude-code", "--agent", "codex", "--agent", "opencode"
     )
-    assert "config.toml cannot take" in error and "opencode.json cannot take" in error
+    assert "as an inline table" in error and "opencode.json cannot take" in error
     assert (repo.path / ".codex/hooks.json").exists()
     repo.run("uninstall")
     assert [file.read_bytes() for file in (own, inline, broken)] == before

@@ -100,6 +100,7 @@ class Codex(Client):
             f"""
             model_provider = "mock"
             check_for_update_on_startup = false
+            mcp_optional_startup_grace_ms = 30000
             analytics.enabled = false
             features.plugins = false
             [model_providers.mock]

@@ -54,7 +54,8 @@ def test_a_memory_written_through_mcp_reaches_another_agents_model(shop, writer,
     assert (memory["text"], memory["created_by"]) == (FACT, f"agent:{writer}")
     assert memory["source"]["episode"] == written["id"]
     assert memory["id"] in turns(first)[-1]
-    assert repo.api.get(task).status == "done"  # its shell and its server are one claimant
+    # Its shell and its server are one claimant.
+    assert [event.op for event in repo.api.events(task)][1:] == ["task.claim", "task.done"]
 
     second = start(reader)
     second.ask(
@@ -63,6 +64,7 @@ def test_a_memory_written_through_mcp_reaches_another_agents_model(shop, writer,
         "By the ledger service.",
     )
     assert FACT in turns(second)[0] and memory["id"] in turns(second)[0]
+    assert "was used" in turns(second)[1]
     episode = repo.json("episode", "list")[0]["id"]
     repo.run("outcome", episode, "succeeded")
     (feedback,) = repo.json("feedback")

@@ -70,10 +70,22 @@ def test_work_from_a_task_to_a_handoff(repo, call):
     assert "A regex" in repo.run("resume", env=actor("claude-code")).stdout
 
 
+def test_a_call_that_is_not_understood_changes_nothing(repo, call):
+    task, tip = repo.task(), repo.git("rev-parse", "gitmem/main")
+    said = call("remember", text="Tax is 19", cites=["a.py"], fails=True)
+    assert "'cites' is not an argument" in said and "cite, key" in said
+    said = call("remember", text="Tax is 19", type="rumour", fails=True)
+    assert said.startswith("type: ") and "pydantic" not in said
+    assert "nothing to edit" in call("task_update", id=task, fails=True)
+    assert "Only edit" in call("task_update", id=task, action="claim", title="New", fails=True)
+    assert "NUL" in call("why", subject="a\0b", fails=True)
+    assert repo.git("rev-parse", "gitmem/main") == tip
+
+
 def test_it_runs_no_rule_and_obeys_the_review_policy(repo, call):
     task = repo.task()
     repo.run("task", "step", "add", task, "Check", "--verify", "touch ran")
-    call("task_update", id=task, action="step_done", text="1")
+    call("task_update", id=task, action="step_done", text=1)
     assert "not" in call("task_update", id=task, action="done", fails=True)
     assert not (repo.path / "ran").exists() and repo.api.get(task).status != "done"
     repo.run("config", "review", "agents")
@@ -111,7 +123,7 @@ def test_a_process_speaks_plain_json_rpc_and_is_never_a_user(world):
     repo.run("init")
     load(repo, *FIVE)
     repo.run("curated", "add", "soul", "Be brief.")
-    assert ask("tools/call", name="remember", arguments={"text": 5})["result"]["isError"]
+    assert ask("tools/call", name="remember", arguments={"text": []})["result"]["isError"]
     ask("tools/call", name="remember", arguments={"text": "Tax is 19"}, _meta={"threadId": "t1"})
     source = repo.json("recall", "tax")[0]["source"]
     assert (source["actor"], source["session"]) == ("agent:my-editor", "t1")

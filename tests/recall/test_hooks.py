@@ -135,3 +135,12 @@ def test_a_broken_or_busy_store_holds_no_prompt_up(shop):
     assert run.prompt("cents").heard == ""
     log = (shop.state / "hooks.log").read_text()
     assert "took too long" in log and "format" in log
+
+
+def test_a_warning_follows_its_file_through_a_rename_and_a_cd(shop):
+    assert WARNING in Listener(shop).shell("cd src && cat cart.py").heard
+    assert WARNING in Listener(shop, "run-2").shell(f"cat {shop.path}/src/cart.py").heard
+    shop.git("mv", "src/cart.py", "src/basket.py")
+    shop.commit("Rename it")
+    assert WARNING in shop.run("context", "--file", "src/basket.py").stdout
+    assert WARNING in Listener(shop, "run-3").read("src/basket.py").heard

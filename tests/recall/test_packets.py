@@ -159,3 +159,23 @@ def test_recapturing_a_packet_adds_nothing(repo):
     repo.run("task", "claim", repo.task())
     assert "read back" in repo.refused("remember", repo.json("context")["text"])
     assert repo.json("remember", FIVE[3], env=actor("other", "x"))["outcome"] == "reinforced"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_shown"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", True),
+        ("ModuleNotFoundError: No module named 'requests'", False),
+        ("bash: pip: command not found", False),
+        ("fatal: a branch named 'x' already exists", False),
+        ("what do you need from me?", False),
+        ("is it fixed?", False),
+        ("rename this module", False),
+        ("edit src/basket.py", False),
+        ("不要改这个", False),
+    ],
+)
+def test_words_that_any_prompt_or_error_has_bring_nothing(repo, prompt, is_shown):
+    fix = "Fixed ModuleNotFoundError: No module named 'yaml' with pip install pyyaml."
+    ids = load(repo, fix, "Rounding is in src/cart.py.", "不要使用浮点数表示价格", *FIVE[1:3])
+    assert shown(repo, prompt) == ids[:is_shown]

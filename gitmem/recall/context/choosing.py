@@ -25,11 +25,13 @@ class Choice:
     considered: dict[str, Considered] = field(default_factory=dict)
 
 
-def choose(ranker: Ranker, text: str, files: Sequence[str], shown: Collection[str]) -> Choice:
+def choose(
+    ranker: Ranker, text: str, files: Sequence[str], shown: Collection[str], *, is_failure: bool
+) -> Choice:
     """With `files` and no text, the memories that cite them: warnings and fixes first."""
     for limit in (_JUDGED, _COUNTED // 2):
         ranked = ranker.rank(text, files, [Memory.kind], limit, with_history=False)
-        relevant, considered = _judged(ranked)
+        relevant, considered = _judged(ranked, is_failure)
         if len(relevant) < 2 * _JUDGED:
             break
     for name in considered.keys() & {each.passage.id for each in relevant} & {*shown}:
@@ -50,9 +52,9 @@ def choose(ranker: Ranker, text: str, files: Sequence[str], shown: Collection[st
     return choice
 
 
-def _judged(ranked: Ranked) -> tuple[list[Candidate], dict[str, Considered]]:
+def _judged(ranked: Ranked, is_failure: bool) -> tuple[list[Candidate], dict[str, Considered]]:
     """The relevant ones, and notes on the best of all."""
-    judge, best = Judge(ranked.query, ranked.words), 0.0
+    judge, best = Judge(ranked.query, ranked.words, is_failure=is_failure), 0.0
     relevant: list[Candidate] = []
     considered = {}
     for place, each in enumerate(ranked.candidates):

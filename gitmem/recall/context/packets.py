@@ -118,7 +118,7 @@ class Packets:
             triggers += [trigger] * bool(texts)
             for text in texts:
                 above = {item.id for section in sections for item in section.items}
-                choice = choose(ranker, text, files, shown | above)
+                choice = choose(ranker, text, files, shown | above, is_failure=trigger == "error")
                 considered |= {n: each for n, each in choice.considered.items() if n not in above}
                 if choice.items:
                     heading, most = _SECTIONS[trigger]

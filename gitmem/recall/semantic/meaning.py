@@ -13,6 +13,7 @@ _WEIGHT = 0.8  # of the nearest, where the best match by words gets 1
 _GATHERED = 100
 _UNRELATED = 0.2  # a similarity below this gathers nothing, and adds nothing by itself
 _LEAST_SPREAD = 0.3  # so that the best of some poor matches is not taken for a good one
+_SAMPLED = 500
 AT_ONCE = 16  # the latest records, which are embedded without waiting for the job
 
 
@@ -22,13 +23,15 @@ class Meaning:
 
         vector = model.embed(text)
         self._found: dict[Source, tuple[Any, Any]] = {}
-        self.is_behind = False  # whether many records have no embedding yet
+        self.is_behind = False  # whether some records have no embedding yet
         for source in sources:
             if source.store:
                 vectors = Vectors(source.store, model)
                 if lacking := vectors.lacking(AT_ONCE):
                     vectors.add(lacking)
-                self.is_behind |= len(vectors.rows) < 0.8 * source.passages.totals().passages - 8
+                if len(vectors.rows) < (total := source.passages.totals().passages):
+                    # Equal texts share a row, so a few are looked at before it is believed.
+                    self.is_behind |= total > AT_ONCE and bool(vectors.lacking(_SAMPLED))
                 near = (vectors.similarities(vector) - model.floor) / (1 - model.floor)
                 self._found[source] = numpy.array(vectors.rows["key"]), near
         every = numpy.concatenate([near for _, near in self._found.values()])

@@ -1,0 +1,33 @@
+"""A server that refuses a call it does not wholly understand, and says what to send instead."""
+
+from typing import Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult
+from pydantic import ValidationError
+
+
+class StrictServer(MCPServer[Any]):
+    """The SDK drops unknown arguments, so a misspelt `cite` would store an uncited memory."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        if name not in schemas:
+            raise ToolError(f"There is no tool {name!r}. Use one of {', '.join(schemas)}.")
+        known = schemas[name]["properties"]
+        advice = f"Nothing was done. {name} takes {', '.join(known)}."
+        if unknown := [key for key in arguments if key not in known and key not in _CLIENTS_OWN]:
+            raise ToolError(f"{unknown[0]!r} is not an argument. {advice}")
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            faults = (f"{each['loc'][0]}: {each['msg']}." for each in error.__cause__.errors())
+            raise ToolError(" ".join([*dict.fromkeys(faults), advice])) from None
+
+
+_CLIENTS_OWN = ("wait_for_previous",)  # Gemini CLI adds it to every tool
