@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
+    from gitmem.learn.stats.gathering import Stats
     from gitmem.recall.recalling import Hit
     from gitmem.records.event import Event
     from gitmem.records.schema import Data
@@ -120,6 +121,19 @@ class Gitmem(Features):
         from gitmem.admin.status import status
 
         return status(self._current())
+
+    def stats(
+        self, *, agent: str = "", since: str = "", until: str = "", by: str = "week"
+    ) -> Stats:
+        """`since` and `until` are dates or times ago, such as 7d. `by` is day, week or month."""
+        from gitmem.history.points import period_of
+        from gitmem.learn.stats.gathering import gather
+
+        store, (start, end) = self._current(), period_of(since, until)
+        store.index.manifest()
+        return gather(
+            store, self._workspace.trace_index, agent=agent, since=start, until=end, by=by
+        )
 
     def doctor(self, *, fix: bool = False) -> list[Finding]:
         from gitmem.admin.doctor import examine

@@ -9,10 +9,13 @@ from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.admin.background import Jobs
+    from gitmem.admin.learning import Learning
     from gitmem.admin.settings import Settings
     from gitmem.capture.sessions import Episodes, Sessions
     from gitmem.capture.traces import Traces
     from gitmem.goals.goals import Goals
+    from gitmem.learn.profile.profile import Profile
+    from gitmem.learn.skills.skills import Skills
     from gitmem.memory.curated import Curated
     from gitmem.memory.memories import Memories
     from gitmem.recall.context.packets import Packets
@@ -59,6 +62,24 @@ class Features:
         from gitmem.recall.feedback import Feedbacks
 
         return Feedbacks(self._current(), self._workspace.personal, self._workspace.session)
+
+    @property
+    def learning(self) -> Learning:
+        from gitmem.admin.learning import Learning
+
+        return Learning(self._workspace)
+
+    @property
+    def skills(self) -> Skills:
+        from gitmem.learn.skills.skills import Skills
+
+        return Skills(self._workspace.visible(), self._store)
+
+    @property
+    def profile(self) -> Profile:
+        from gitmem.learn.profile.profile import Profile
+
+        return Profile(self._workspace.personal)
 
     @property
     def curated(self) -> Curated:

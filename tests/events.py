@@ -44,6 +44,13 @@ class Run:
         file = self.repo.write(path, content)
         return self.tool("Write", {"file_path": str(file), "content": content}, {"type": "update"})
 
+    def edit(self, path, old, new):
+        """A file that lacks `old` is taken to have ended with it."""
+        file = self.repo.path / path
+        text = file.read_text() if file.exists() else ""
+        self.repo.write(path, (text if old in text else f"{text}{old}\n").replace(old, new, 1))
+        return self.tool("Edit", {"file_path": str(file), "old_string": old, "new_string": new})
+
     def stop(self, answer="Done."):
         return self.send("Stop", last_assistant_message=answer)
 

@@ -71,7 +71,8 @@ def save_for(store: Store, line: Timeline, new: list[Entry], *, cut_short: bool)
             settled.add(trigger)
             continue
         if trace.worktree not in trees:
-            trees[trace.worktree] = _Worktree.of(store, trace)
+            repo = worktree_of(store, trace)
+            trees[trace.worktree] = _Worktree(store, repo) if repo else None
         tree = trees[trace.worktree]
         if tree and (trigger == "compaction" or tree.changed_in(_turn(traces, place))):
             settled.add(trigger)
@@ -79,6 +80,24 @@ def save_for(store: Store, line: Timeline, new: list[Entry], *, cut_short: bool)
             private = "none" in (trace.share, tree.preferences.share)
             saved.append(Saved(trace, replace(draft, snapshot=snapshot_id), snapshot, private))
     return saved[::-1]
+
+
+def worktree_of(store: Store, trace: Trace) -> Repo | None:
+    """None if it has been removed since."""
+    wanted = (store.repo.location.common_dir, trace.worktree)
+
+    def folders() -> Iterator[Path]:
+        yield Path(trace.root or "/").expanduser()
+        yield from store.repo.worktrees()  # asking git, only if it has moved
+
+    for folder in folders():
+        try:
+            found = (repo := Repo(folder)).location
+        except NotFoundError:
+            continue
+        if found.worktree and (found.common_dir, found.worktree_name) == wanted:
+            return repo
+    return None
 
 
 def _turn(traces: list[Trace], end: int) -> list[Trace]:
@@ -92,24 +111,6 @@ class _Worktree:
         self._repo, self._root = repo, repo.require_worktree()
         self._named: set[str] = set()
         self.preferences = read_preferences(store.folder)
-
-    @classmethod
-    def of(cls, store: Store, trace: Trace) -> "_Worktree | None":
-        """None if it has been removed since."""
-        wanted = (store.repo.location.common_dir, trace.worktree)
-
-        def folders() -> Iterator[Path]:
-            yield Path(trace.root or "/").expanduser()
-            yield from store.repo.worktrees()  # asking git, only if it has moved
-
-        for folder in folders():
-            try:
-                found = (repo := Repo(folder)).location
-            except NotFoundError:
-                continue
-            if found.worktree and (found.common_dir, found.worktree_name) == wanted:
-                return cls(store, repo)
-        return None
 
     def changed_in(self, turn: list[Trace]) -> bool:
         self._named = {c.path for trace in turn for c in trace.changes if is_inside(c.path)}

@@ -11,15 +11,21 @@ from gitmem.errors import InvalidError
 from gitmem.git.repo import BRANCH_REF
 from gitmem.jobs import worker
 from gitmem.jobs.queue import STATUSES, Job, Queue
+from gitmem.learn.options import Options
 from gitmem.records import times
+from gitmem.records.base import Record
+from gitmem.records.trait import Trait
 from gitmem.store.pending import Pending
 from gitmem.store.store import Store
+from gitmem.store.unlearned import Unlearned
 
 if TYPE_CHECKING:
     from gitmem.sync.exchange import SyncReport
 
 AUTO_SYNC_KEY = "gitmem.autosync"
 _PATIENCE = 120  # seconds to wait for a job that another worker is running
+_LEARNING = ("learn", "reflect")
+_EAGER = " now"
 
 
 def sync(
@@ -35,6 +41,8 @@ def sync(
         from gitmem.work.runs import recover
 
         recover(store)
+    if push:  # so that what has just been learned travels with the work that showed it
+        Jobs(store).learn(with_model=False, wait=_PATIENCE)
     eraser, options = Eraser(store), {"push": push, "allow_first_branch": allow_first_branch}
     try:
         report = syncing.sync(store, eraser, announce=announce, **options)
@@ -44,6 +52,11 @@ def sync(
     finally:  # even a sync that failed may have fetched what was purged
         for notice in eraser.erase_objects():
             store.notify(notice)
+    if store.is_personal and store.index.ids(Trait):
+        from gitmem.learn.profile.page import refresh
+
+        if refresh(store) and push:  # two machines' values met, and one of them stands
+            syncing.sync(store, eraser, announce=False, **options)
     if push:
         Queue(store.folder).forget("sync")
     return report
@@ -58,7 +71,10 @@ class Jobs:
             "expire": self._expire,
             "sync": self._sync,
             "embed": self._embed,
+            "learn": self._learn,
+            "reflect": self._reflect,
         }
+        self.learned: list[Record] = []  # what the jobs that were run through this have written
 
     def run(self) -> Sequence[Job]:
         """Derive any lost jobs from the ledger, run all that are due, and return those."""
@@ -66,8 +82,40 @@ class Jobs:
         self.find_lost()
         self._schedule()
         self._schedule_expiry()
+        ran = [*worker.drain(self._queue, self._runnable("digest", "expire"), wait=_PATIENCE)]
+        ran += self.learn(eager=True, wait=_PATIENCE)
         self._schedule_embedding()
-        return worker.drain(self._queue, self._runnable(*self._handlers), wait=_PATIENCE)
+        return ran + worker.drain(self._queue, self._runnable("sync", "embed"), wait=_PATIENCE)
+
+    def learn(
+        self,
+        *,
+        eager: bool = False,
+        asked: bool = False,
+        with_model: bool = True,
+        wait: float = 0,
+    ) -> Sequence[Job]:
+        """Learn from the sessions that have been digested, unless that is off and not `asked` for.
+
+        With `eager`, a session that is between turns counts as over.
+        """
+        due = Unlearned(self._store.folder).due(eager=eager)
+        if not due and not self._has_learning_left():
+            return []
+        if not asked and not Options.read(self._store.repo.config()).is_automatic:
+            return []
+        for session, token in due.items():
+            self._queue.add("learn", session, token + _EAGER * eager)
+        kinds = _LEARNING if with_model else _LEARNING[:1]
+        return worker.drain(self._queue, self._runnable(*kinds), wait=wait)
+
+    def tend_learning(self, *, with_model: bool = False) -> bool:
+        """The daemon's round. Returns whether any is left waiting."""
+        self.learn(with_model=with_model)
+        return self._has_learning_left()
+
+    def _has_learning_left(self) -> bool:
+        return any(job.kind in _LEARNING for job in self._queue.list("queued", "running"))
 
     def catch_up(self) -> Sequence[Job]:
         """Digest the turns that have ended, as every command does first."""
@@ -137,6 +185,18 @@ class Jobs:
         from gitmem.admin.turns import settle
 
         settle(self._store, job.subject, still_leased)
+
+    def _learn(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.admin.learnjobs import learn
+
+        eager = job.key.endswith(_EAGER)
+        if learn(self._store, job.subject, still_leased, self.learned, eager=eager):
+            self._queue.add("reflect", job.subject)
+
+    def _reflect(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.admin.learnjobs import reflect
+
+        reflect(self._store, job.subject, still_leased, self.learned)
 
     def _sync(self, job: Job, still_leased: Callable[[], None]) -> None:
         if self._store.repo.config().flag(AUTO_SYNC_KEY):  # it may have been turned off since

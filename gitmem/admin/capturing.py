@@ -73,7 +73,7 @@ def check_ledger(store: Store) -> Iterator[Fault]:
 def check_jobs(store: Store) -> Iterator[Fault]:
     queue = Queue(store.folder)
     for job in queue.list("dead", "queued"):
-        if job.error:
+        if job.error and job.attempts:
             state = "is dead" if job.status == "dead" else "is waiting to be tried again"
             message = f"The {job.kind} job {job.id} {state}: {job.error}"
             hint = "Mend the cause, then run `gitmem jobs retry`."

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitmemError, InvalidError, StaleError
+from gitmem.learn.profile import page, profile
+from gitmem.learn.skills import skills
 from gitmem.memory import rules as memory_rules
 from gitmem.memory.citations import Citations
 from gitmem.records import codec
@@ -12,8 +14,10 @@ from gitmem.records.collaboration import Collaboration
 from gitmem.records.goal import Goal
 from gitmem.records.kinds import kind_at
 from gitmem.records.memory import Memory
+from gitmem.records.skill import Skill
 from gitmem.records.task import Task
 from gitmem.records.thread import Check
+from gitmem.records.trait import Trait
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.store.version import check_version
@@ -60,7 +64,7 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
             raise InvalidError(
                 f"{source.path} has the id of {old.path}.", "Rename or remove it with plain git."
             )
-        path = kind.path_of(source.id)
+        path = store.index.path_of(kind, source.id)
         edited = codec.decode_record(kind, path, data)
         allowed = checked(tx, old, edited)
         if source.path != path:  # it was unreadable because it lay in the wrong folder
@@ -74,6 +78,8 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
         return tx.put(allowed, draft=codec.amend(data, edited, allowed), anchors=anchors)
 
     saved = store.write("edit", change)
+    if isinstance(saved, Trait):
+        page.refresh(store)
     for check in typed:
         approvals.note_written(store, saved.id, check.id, check.verify)
     return saved
@@ -85,6 +91,10 @@ def checked(tx: Transaction, old: Record | None, new: Record) -> Record:
         return rules.checked(tx, old if isinstance(old, Task) else None, new)
     if isinstance(new, Memory):
         return memory_rules.checked(tx, old if isinstance(old, Memory) else None, new)
+    if isinstance(new, Skill):
+        return skills.checked(tx, old if isinstance(old, Skill) else None, new)
+    if isinstance(new, Trait):
+        return profile.checked(tx, old if isinstance(old, Trait) else None, new)
     is_guarded = isinstance(new, Goal | Collaboration) and not tx.actor.is_user
     if is_guarded and (fields := sorted({*differences(old, new)} - {"title", new.body_field()})):
         raise GitmemError(

@@ -35,12 +35,15 @@ def import_transcripts(
 ) -> TranscriptReport:
     from gitmem.admin.turns import settle_imported
     from gitmem.capture.importing import Importer
+    from gitmem.capture.usage import Usage
     from gitmem.erasure.eraser import Eraser
 
     if (eraser := Eraser(store)).unapplied():  # as when plain git brought a purge
         eraser.note(applied=False)
-    report = Importer(store, agent, dry_run=dry_run).run(path)
+    importer = Importer(store, agent, dry_run=dry_run)
+    report = importer.run(path)
     if report.sessions and not dry_run:
+        Usage(store.folder).note(importer.transcripts)
         settle_imported(store, report.sessions)
     return report
 

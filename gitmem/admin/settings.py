@@ -13,6 +13,7 @@ from gitmem.capture.githooks import TRAILER_KEY, GitHooks
 from gitmem.capture.upkeep import RETENTION_KEY
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.git import remote
+from gitmem.learn import options as learning
 from gitmem.recall import external
 from gitmem.recall.semantic import model
 from gitmem.records import times, values
@@ -68,6 +69,12 @@ def _retention(text: str) -> str:
 def _web_address(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s/@]+/\S+/\S+", text.strip()):
         raise ValueError("expected an address such as https://HOST/OWNER/REPOSITORY")
+    return text.strip()
+
+
+def _endpoint(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@?#]+(?:/[^\s?#]*)?", text.strip()):
+        raise ValueError("expected an address such as https://HOST/v1, with no key in it")
     return text.strip()
 
 
@@ -165,6 +172,37 @@ _SETTINGS = {
         external.DEFAULT_TIMEOUT,
         values.duration,
         "How long it waits for those",
+    ),
+    "learn.auto": _Declared(
+        "local", learning.AUTO_KEY, "true", _switch, "Learn from captured work unasked"
+    ),
+    "learn.rules": _Declared(
+        "local", learning.RULES_KEY, "true", _switch, "Keep the rules that you state in prompts"
+    ),
+    "learn.agent": _Declared(
+        "local",
+        learning.AGENT_KEY,
+        "",
+        values.line,
+        "A model to learn with: claude-code, codex or a command",
+    ),
+    "learn.url": _Declared(
+        "local", learning.URL_KEY, "", _endpoint, "Or an OpenAI-compatible endpoint"
+    ),
+    "learn.model": _Declared("local", learning.MODEL_KEY, "", values.line, "The model to ask for"),
+    "learn.budget": _Declared(
+        "local",
+        learning.BUDGET_KEY,
+        str(learning.DEFAULT_BUDGET),
+        values.number(0, 100_000),
+        "The most calls of the model in a day",
+    ),
+    "learn.timeout": _Declared(
+        "local",
+        learning.TIMEOUT_KEY,
+        learning.DEFAULT_TIMEOUT,
+        values.duration,
+        "How long a call may take",
     ),
     "review": _Declared(
         "shared",
@@ -265,6 +303,11 @@ class Settings:
             self._store.notify(f"A model needs the `semantic` extra. {model.INSTALL}")
         if key == "recall.servers" and value:
             self._store.notify("From now on, `gitmem recall` sends each query to these servers.")
+        if key in ("learn.agent", "learn.url") and value:
+            self._store.notify(
+                "From now on, this model is sent the redacted traces of finished episodes, with "
+                "prompts, edits and output. What it writes about them goes on the branch."
+            )
         if key == "traces.remote" and value:
             self._store.notify(
                 "From the next sync on, anyone who can read that remote sees every trace in this "

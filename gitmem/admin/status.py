@@ -1,14 +1,17 @@
 """The store at a glance. It never touches the network."""
 
+from contextlib import closing
 from dataclasses import dataclass
 
 from gitmem.admin.editing import checked
 from gitmem.capture.githooks import GitHooks
+from gitmem.capture.traceindex import TraceIndex
 from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.remote import find_remote
 from gitmem.git.repo import BRANCH
 from gitmem.jobs.queue import Queue
+from gitmem.learn.stats import advice
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
@@ -64,6 +67,8 @@ def status(store: Store) -> Status:
         warnings.append("Capture is paused; `gitmem capture resume` ends that.")
     if dead := Queue(store.folder).list("dead"):
         warnings.append(f"Dead jobs: {len(dead)}; see `gitmem jobs list --status dead`.")
+    with closing(TraceIndex(store)) as traces:
+        warnings += advice.warnings(store, traces) if not manifest.personal else ()
     return Status(
         branch=BRANCH,
         commit=tip,

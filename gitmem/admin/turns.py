@@ -1,7 +1,9 @@
 """What the end of an agent's turn puts on the branch: its digests and a checkpoint, together."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from gitmem.admin.autocheckpoints import Saved, save_for
 from gitmem.capture.agents import codex
@@ -11,6 +13,7 @@ from gitmem.capture.episodes.publishing import stage
 from gitmem.capture.episodes.timeline import Entry, Timeline
 from gitmem.capture.importing import correction
 from gitmem.capture.upkeep import digested_size, note_digested
+from gitmem.capture.usage import Usage
 from gitmem.git.history import full_id
 from gitmem.recall.feedback import stage_injections
 from gitmem.records.session import Episode
@@ -20,6 +23,7 @@ from gitmem.store.pending import Pending
 from gitmem.store.preferences import DEFAULT_SHARE, read_preferences
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+from gitmem.store.unlearned import Unlearned
 
 
 def settle(store: Store, session: str, still_leased: Callable[[], None]) -> None:
@@ -45,6 +49,8 @@ def settle(store: Store, session: str, still_leased: Callable[[], None]) -> None
 
     if publish or saved:
         store.write("session.record", change, repeatable=True)
+    if named := [e.trace.transcript for e in new if e.trace.ends_turn and e.trace.transcript]:
+        Usage(store.folder).note({session: [Path(os.path.expanduser(named[-1]))]})  # noqa: PTH111
     _mark_done(store, line, advance=publish or not timeline.is_unfinished(line.entries))
 
 
@@ -95,7 +101,9 @@ def _stage_checkpoint(tx: Transaction, saved: Saved, episodes: dict[str, Episode
 def _with_late_exit_codes(ledger: Ledger, line: Timeline) -> Timeline:
     """Codex writes some commands' exit codes to its transcript only after their hook."""
     own = (entry.trace for entry in line.entries if entry.file == line.own_file)
-    awaited = (trace for trace in own if trace.transcript and trace.exit_code is None)
+    awaited = (
+        trace for trace in own if trace.transcript and trace.command and trace.exit_code is None
+    )
     codes = ((trace, codex.exit_code(trace.transcript, trace.event_id)) for trace in awaited)
     if not (found := [correction(trace, code) for trace, code in codes if code is not None]):
         return line
@@ -110,6 +118,7 @@ def _mark_done(store: Store, line: Timeline, *, advance: bool) -> None:
     at_rest = not line.entries or line.over or not timeline.is_unfinished(line.entries)
     with ledger.locked(line.session):
         if advance and line.size:
+            Unlearned(store.folder).mark(line.session)
             note_digested(store, line.session, line.size, line.head)
         moved = any(read_lines(line.own_file, line.size))
         Pending(store.folder).settle(line.session, line.size if moved else None, at_rest=at_rest)

@@ -141,7 +141,9 @@ def _append(home: Home, ledger: Ledger, session: str, trace: Trace) -> Trace:
         trace = trace._replace(
             id=identity.trace_id(trace, anchor),
             at=times.now(),
-            transcript=trace.transcript if awaited else "",
+            transcript=trace.transcript
+            if awaited
+            else with_tilde(trace.transcript) * trace.ends_turn,
         )
         if not appender.has(trace.id):
             appender.add(trace)

@@ -54,6 +54,7 @@ class Importer:
         self._places: dict[tuple[str, str], Place] = {}
         self._others: set[str] = set()  # the folders of sessions that were passed over
         self.report = TranscriptReport()
+        self.transcripts: dict[str, list[Path]] = defaultdict(list)  # by session
 
     def run(self, path: Path | None) -> TranscriptReport:
         """Without a path, or with a folder or a database, only this repository's sessions."""
@@ -108,6 +109,8 @@ class Importer:
             if session not in self._known:
                 self._known[session] = _Known(timeline.load(self._ledger, session))
                 self.report.sessions.append(session)
+            if source.path not in self.transcripts[session][-1:]:
+                self.transcripts[session].append(source.path)
             if new := self._new_in(trace, self._known[session]):
                 waiting[session].append(new)
             if len(waiting[session]) >= _BATCH:

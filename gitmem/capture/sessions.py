@@ -16,13 +16,14 @@ from gitmem.capture.secrets import TraceRedactor
 from gitmem.capture.traceindex import TraceIndex
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.records import codec, times, values
-from gitmem.records.ids import new_id
+from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.session import OUTCOMES, Episode, Session
 from gitmem.records.task import Task
 from gitmem.records.trace import PREFIX, Trace
 from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+from gitmem.store.unlearned import Unlearned
 from gitmem.store.version import check_version
 
 R = TypeVar("R", Session, Episode)
@@ -110,6 +111,9 @@ class Episodes:
 
         if not self._store.write("episode.outcome", change):
             self._note_in_ledger(seen, outcome, reason)
+        elif seen.session and ID_PATTERN.fullmatch(seen.session):  # its summary and skills follow
+            with self._index.ledger.locked(seen.session):
+                Unlearned(self._store.folder).mark(seen.session)
         return self.get(seen.id)
 
     def list(

@@ -36,7 +36,7 @@ def run(as_json: bool) -> None:
     """
     ran = open_store().jobs.run()
     _show(ran, as_json, "No job was due.")
-    if failed := [job for job in ran if job.status != "done"]:
+    if failed := [job for job in ran if job.status != "done" and job.attempts]:
         raise GitmemError(
             f"{count(len(failed), 'job')} failed. {failed[0].error}",
             "Nothing is lost. `gitmem jobs retry` and `gitmem jobs run` try again at once.",
@@ -93,7 +93,8 @@ def _show(found: Sequence[Job], as_json: bool, empty: str) -> None:
 
 def _trouble(job: Job) -> str:
     again = f"; next at {moment(job.run_at)}" if job.status == "queued" and job.run_at else ""
-    return job.error and f"{count(job.attempts, 'attempt')}{again}: {render.brief(job.error)}"
+    tried = count(job.attempts, "attempt") if job.attempts else "waiting"
+    return job.error and f"{tried}{again}: {render.brief(job.error)}"
 
 
 def _show_status(found: DaemonStatus, as_json: bool) -> None:

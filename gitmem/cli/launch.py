@@ -42,6 +42,8 @@ _TO_SYNC = (
     "review",
     "goal",
     "task",
+    "learn",
+    "skill",
 )
 _LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global", "--format", "verify", "approve"))
 _PROJECT_VARIABLES = {

@@ -27,6 +27,14 @@ COMMANDS = {
         "resume": "resume",
     },
     "Recall": {"recall": "recall", "context": "recall", "feedback": "recall", "mcp": "mcp"},
+    "Learn": {
+        "learn": "learn",
+        "observation": "learn",
+        "summary": "learn",
+        "skill": "skill",
+        "profile": "profile",
+        "stats": "stats",
+    },
     "With agents": {"goal": "goal", "inbox": "collab", "collab": "collab"},
     "Agents' work": {
         "session": "sessions",

@@ -11,9 +11,11 @@ from gitmem.records.collaboration import Collaboration
 from gitmem.records.event import Event
 from gitmem.records.feedback import Feedback
 from gitmem.records.goal import Goal
+from gitmem.records.learned import Observation, Summary
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
 from gitmem.records.session import Episode, Run, Session
+from gitmem.records.skill import Skill
 from gitmem.records.task import Claim, Task
 
 _SHOWN_APART = (
@@ -59,6 +61,13 @@ def row(record: Record) -> list[str]:
     elif isinstance(record, Episode):
         state, detail = record.outcome + "*" * bool(record.override), moment(record.created)
         notes = [f"({record.task})"] if record.task else []
+    elif isinstance(record, Observation):
+        state, detail = record.type, moment(record.created)
+        notes = [f"({record.memory})"] if record.memory else []
+    elif isinstance(record, Summary):
+        state, detail, notes = record.outcome, moment(record.created), [f"({record.agent})"]
+    if isinstance(record, Observation | Skill) and record.model:
+        notes.append("[model-written]")
     flag = "conflict" if record.conflicts else ""
     return [record.id, state, detail, flag, " ".join([record.headline, *notes])]
 

@@ -1,6 +1,7 @@
 """show and log."""
 
 import sys
+from contextlib import suppress
 
 import click
 
@@ -12,6 +13,7 @@ from gitmem.records.base import Record
 from gitmem.records.collaboration import Collaboration
 from gitmem.records.encoding import decode
 from gitmem.records.goal import Goal
+from gitmem.records.learned import Observation, Summary
 from gitmem.records.memory import Memory
 from gitmem.records.session import Session
 from gitmem.records.task import Task
@@ -42,6 +44,10 @@ def show(record_id: str, raw: bool, delegations: bool, as_json: bool) -> None:
         related = {} if as_json else _around(store, record, delegations=delegations)
     if isinstance(record, Session) and not as_json:
         related["Episodes"] = [*reversed(store.episodes.list(session=record.id))]
+    if isinstance(record, Session | Summary) and not as_json:
+        with suppress(NotFoundError):  # a summary may have outlived its session
+            owner = record.session if isinstance(record, Summary) else record.id
+            related["Learned"] = [*reversed(store.learning.observations(session=owner or None))]
     value, sections = record.to_json(), []
     if isinstance(record, Memory):
         from gitmem.cli import standing
@@ -54,6 +60,10 @@ def show(record_id: str, raw: bool, delegations: bool, as_json: bool) -> None:
             "Evidence", standing.evidence_lines(evidence)
         )
         sections += output.section("Feedback", standing.feedback_lines(feedback))
+    elif isinstance(record, Observation):
+        from gitmem.cli import standing
+
+        sections = output.section("Evidence", standing.evidence_lines(record.evidence))
     elif isinstance(record, Task):
         sections = render.thread(record)
     elif isinstance(record, Goal):

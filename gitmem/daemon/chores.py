@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 import gitmem
+from gitmem.api import Gitmem
 from gitmem.errors import GitmemError
 from gitmem.git import dirs
 from gitmem.git.repo import BRANCH_REF, Repo
@@ -14,6 +16,7 @@ from gitmem.records import times
 from gitmem.store import spool
 from gitmem.store.pending import Pending
 from gitmem.store.trouble import log_trouble
+from gitmem.store.unlearned import Unlearned
 
 _RETRY = 15  # seconds between tries at work that is still waiting
 # An amend leaves two spool entries, which must be drained together.
@@ -21,13 +24,14 @@ _SPOOL_QUIET = 2
 _SYNC_QUIET = 3  # seconds after a write, so that a burst of them is one push
 _SYNC_EVERY = 300
 _EMBED_EVERY = 2
+_LEARN_EVERY = 0.5
 
 # Each runs in a child, and returns whether it has left work waiting.
 Chore = tuple[str, Callable[[], bool]]
 
 
 class Chores:
-    """Three lanes, so that neither a slow remote nor a model holds up a checkpoint."""
+    """Each has its lane, so that neither a slow remote nor a model holds up a checkpoint."""
 
     def __init__(self, state_dir: Path) -> None:
         self._state = state_dir
@@ -38,6 +42,9 @@ class Chores:
         self._synced: str | None = None
         self._embedded: object = None
         self._embed_at = 0.0
+        self._unlearned: object = None
+        self._learn_at, self._retry_learning_at = 0.0, inf
+        self._has_learning_left = False
         self._warm: model.Model | None = None
 
     def due(self, busy: set[str]) -> Iterator[Chore]:
@@ -49,7 +56,17 @@ class Chores:
             is_new = waiting != self._waiting or now > self._tried + _RETRY
             if is_first or (any(waiting) and is_new):
                 self._waiting, self._tried = waiting, now
-                yield "record", lambda: self._do(find_lost=is_first)
+                yield "record", lambda: self._do(lambda store: store.tend(find_lost=is_first))
+        if "learn" not in busy and now > self._learn_at:
+            self._learn_at, is_retry = now + _LEARN_EVERY, self._unlearned is None
+            known, self._unlearned = self._unlearned, Unlearned(self._state).due()
+            if is_retry or (self._unlearned and self._unlearned != known):
+                yield "learn", lambda: self._do(lambda store: store.jobs.tend_learning())
+        if "reflect" not in busy and self._has_learning_left:
+            self._has_learning_left = False
+            yield "reflect", lambda: self._do(lambda s: s.jobs.tend_learning(with_model=True))
+        if now > self._retry_learning_at:
+            self._unlearned, self._retry_learning_at = None, inf
         if "sync" not in busy and now > self._sync_at:
             yield self._sync()
         if "embed" not in busy and now > self._embed_at:
@@ -57,7 +74,7 @@ class Chores:
             state = self.tip, dirs.read_ref(dirs.personal_dir(), BRANCH_REF), self._model()
             if state[2] and state != self._embedded:
                 self._embedded = state
-                yield "embed", lambda: self._do(embed=True)
+                yield "embed", lambda: self._do(lambda store: store.jobs.embed())
 
     def keep_warm(self) -> None:
         """Load the model, for every child from now on to inherit."""
@@ -77,6 +94,8 @@ class Chores:
             self._sync_at = min(self._sync_at, time.monotonic() + _SYNC_QUIET)
         elif lane == "embed":
             self._embedded, self._embed_at = None, time.monotonic() + _RETRY
+        elif lane == "learn":
+            self._has_learning_left, self._retry_learning_at = True, time.monotonic() + _RETRY
 
     def _model(self) -> str:
         with suppress(GitmemError):
@@ -86,16 +105,15 @@ class Chores:
     def _sync(self) -> Chore:
         self._sync_at, self._synced = time.monotonic() + _SYNC_EVERY, self.tip
         # With a new key, a sync that is dead from too many failures gets new attempts.
-        return "sync", lambda: self._do(sync_key=f"{self.tip} {times.now()[:13]}")
+        key = f"{self.tip} {times.now()[:13]}"
+        return "sync", lambda: self._do(lambda store: store.tend(sync_key=key))
 
-    def _do(self, *, find_lost: bool = False, sync_key: str = "", embed: bool = False) -> bool:
+    def _do(self, work: Callable[[Gitmem], bool]) -> bool:
         common_dir = self._state.parent
         try:  # from a worktree, because a remote's path may be relative to that
             folder = next(filter(Path.is_dir, Repo(common_dir).worktrees()), common_dir)
             with gitmem.open(folder, on_notice=lambda notice: None) as store:
-                if embed:
-                    return store.jobs.embed()
-                return store.tend(find_lost=find_lost, sync_key=sync_key)
+                return work(store)
         except (GitmemError, OSError) as error:
             log_trouble(self._state, f"daemon: {error}")
         return False

@@ -88,7 +88,7 @@ class Server:
         while self._reap() and time.monotonic() < deadline:
             time.sleep(0.02)
         for pid, lane in self._children.items():
-            if lane in ("sync", "embed"):
+            if lane in ("sync", "embed", "learn", "reflect"):
                 os.kill(pid, signal.SIGTERM)
 
     def _attend(self, ready: socket.socket) -> None:

@@ -21,6 +21,7 @@ from gitmem.records.encoding import decode
 from gitmem.records.goal import Goal
 from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.kinds import KINDS
+from gitmem.records.learned import Observation, Summary
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Shape
 from gitmem.records.session import Episode, Session
@@ -100,6 +101,7 @@ def of_record(
     shots = {each.snapshot for each in group if isinstance(each, Checkpoint | Handoff)} - {""}
     group += index.select(Handoff, task=record_id)  # they quote it; their checkpoints keep the work
     group += [*index.select(Goal, task=record_id), *index.select(Collaboration, task=record_id)]
+    group += _learned_from(store, group)
     said = [] if rules else [*_texts_of(store, record_id)]
     others = [each for each in (*index.select(Memory), *index.select(Task)) if each.id != record_id]
     # Another memory that says the same must still be able to be imported.
@@ -112,6 +114,14 @@ def of_record(
         traces=tuple(rules),
     )
     return _with_lines(store, Target(stone), said, others)
+
+
+def _learned_from(store: Store, group: list[Record]) -> list[Record]:
+    """A memory's observations have its text, and a summary quotes its session's episodes."""
+    ids, index = [each.id for each in group], store.index
+    sessions = [each.session if isinstance(each, Episode) else each.id for each in group]
+    observations = (*index.select(Observation, memory=ids), *index.select(Observation, episode=ids))
+    return [*observations, *index.select(Summary, session=sessions)]
 
 
 def _with_lines(store: Store, target: Target, said: list[str], records: list[Record]) -> Target:
@@ -185,9 +195,9 @@ def _texts_of(store: Store, record_id: str) -> Iterator[str]:
     yield from (event.text for event in store.index.events(record_id) if event.text)
     yield from (text for name, text in _entries(store) if name == record_id)
     for kind in (kind for kind in KINDS.values() if record_id.startswith(f"{kind.prefix}-")):
-        for data in _versions(store, kind.path_of(record_id)):
+        for data in _versions(store, path := store.index.path_of(kind, record_id)):
             try:
-                record = codec.decode_record(kind, kind.path_of(record_id), data)
+                record = codec.decode_record(kind, path, data)
             except InvalidError:
                 yield decode(data).rpartition("\n---")[2].strip()
             else:  # a checkpoint's title and files are the code's

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gitmem.admin.workspace import Workspace
 from gitmem.errors import GitmemError
 from gitmem.goals.plans import last_block, structured
+from gitmem.learn.skills.skills import Skills
 from gitmem.memory.memories import Memories, Origin
 from gitmem.records import values
 from gitmem.records.base import count, shorten
 from gitmem.records.goal import PLANNING, Goal, Reflection, Report
 from gitmem.records.ids import new_id
 from gitmem.records.memory import TYPES
+from gitmem.records.skill import MOST_DESCRIPTION, Skill, name_from
 from gitmem.records.task import Task
-from gitmem.records.yaml_write import write_mapping
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
 
 _MOST_REPORTS = 5  # history has the rest
 _MOST_MEMORIES = 5
@@ -61,9 +58,9 @@ def reflection_from(answer: str, store: Store, goal: Goal, task: Task) -> Reflec
         facts = data.get("memories")
         facts = facts[:_MOST_MEMORIES] if isinstance(facts, list) else []
         memories = tuple(filter(None, (_propose_memory(author, task, fact) for fact in facts)))
-        skill = _propose_skill(author.seen, goal, data.get("skill"))
+        skill = _propose_skill(author, goal, data.get("skill"))
         pending = author.seen.pending()
-        names = (*memories, f"skills/{skill}/SKILL.md")
+        names = (*memories, Skill.id_for(skill))
         proposal = next((pending[name] for name in names if name in pending), "")
     return replace(made, memories=memories, skill=skill, proposal=proposal)
 
@@ -85,26 +82,23 @@ def _propose_memory(author: Workspace, task: Task, fact: object) -> str:
         return ""
 
 
-def _propose_skill(store: Store, goal: Goal, skill: object) -> str:
-    """In the agents' common format. One of that name is left as it is."""
+def _propose_skill(author: Workspace, goal: Goal, skill: object) -> str:
+    """One of that name is left as it is."""
     given = skill if isinstance(skill, dict) else {}
     name, description, body = (str(given.get(key) or "") for key in ("name", "description", "body"))
-    name = "-".join(re.findall("[a-z0-9]+", name.lower()))[:64].strip("-")
-    if not (name and description.strip() and body.strip()):
+    if not (name_from(name) and description.strip() and body.strip()):
         return ""
-    header = {"name": name, "description": values.line(description)[:1024]}
-    metadata = {"metadata": {"status": "draft", "goal": goal.id}}
-
-    def change(tx: Transaction) -> str:
-        if tx.read(path := f"skills/{name}/SKILL.md"):
-            return ""
-        cleaned = tx.scrubber.data(header) | metadata
-        text = f"---\n{write_mapping(cleaned)}---\n\n{tx.scrubber.text(body.strip())}\n"
-        tx.summary = name
-        tx.put_file(path, text.encode(), [])
-        return name
-
-    return store.write("skill.draft", change)
+    model, skills = (
+        author.store.actor.name.removeprefix("agent:"),
+        Skills(author.seen, author.store),
+    )
+    text = f"{body.strip()}\n\n## Provenance\n\nWritten by {model}, in its reflection on {goal.id}."
+    about = values.line(description)[:MOST_DESCRIPTION]
+    try:
+        return skills.create(name_from(name), about, text, goal=goal.id, model=model).name
+    except GitmemError as error:
+        author.store.notify(f"The reflection's skill was left out: {error.cause}")
+        return ""
 
 
 def _sum_of(goal: Goal, task: Task) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from typing import NamedTuple
 
-from gitmem.errors import GitError, NotFoundError
+from gitmem.errors import GitError, InvalidError, NotFoundError
 from gitmem.git import history
 from gitmem.history.changes import Change, between
 from gitmem.records import times, values
@@ -44,6 +44,19 @@ def difference(store: Store, start: str | None, end: str | None) -> list[Change]
     if start is None:
         return between(store, next(iter(store.repo.objects.parents(last)), None), last)
     return between(store, resolve(store, start).commit, last)
+
+
+def period_of(since: str, until: str) -> tuple[str, str]:
+    """As timestamps, and empty for an open end. A named day counts whole."""
+    start, end = _moment(since.strip()), _moment(until.strip())
+    for given, found in ((since, start), (until, end)):
+        if given and not found:
+            raise InvalidError(f"{given!r} is not a time.", "Give one such as 2026-03-01 or 7d.")
+    is_day = since.strip().lower() in ("today", "yesterday") or since.strip() == start[:10]
+    start = f"{start[:10]}T00:00:00.000Z" if start and is_day else start
+    if end and start > end:
+        raise InvalidError("The period ends before it begins.", "Swap --since and --until.")
+    return start, end
 
 
 def moment_of(commit: history.Commit) -> str:

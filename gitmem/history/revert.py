@@ -74,7 +74,7 @@ def _operation(store: Store, name: str) -> history.Commit:
             kind for kind in KINDS.values() if is_deleted and name.startswith(f"{kind.prefix}-")
         )
         path = (
-            next((kind.path_of(name) for kind in kinds), "")
+            next((store.index.path_of(kind, name) for kind in kinds), "")
             or store.index.resolve(Record, name).path
         )
         found = history.log(git, "-1", "--no-merges", "--full-history", tip, "--", path)[0]

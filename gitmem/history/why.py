@@ -1,6 +1,6 @@
 """`gitmem why`: what a subject names, and where the trail starts for each kind of subject."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from gitmem.capture.episodes import timeline
@@ -18,11 +18,14 @@ from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.collaboration import Collaboration
 from gitmem.records.curated import FILES, PREFIX
-from gitmem.records.event import in_effect
+from gitmem.records.event import Evidence, in_effect
 from gitmem.records.goal import Goal
+from gitmem.records.learned import Observation, Summary
 from gitmem.records.memory import RELATIONS, Memory
 from gitmem.records.session import Episode, Session
+from gitmem.records.skill import Skill
 from gitmem.records.task import Task
+from gitmem.records.trait import Trait
 from gitmem.store.store import Store
 from gitmem.work import links
 
@@ -101,7 +104,7 @@ class Inquiry:
     def _about_record(self, record: Record) -> Why:
         store = (
             self.trail.personal.find(Record, record.id)[0]
-            if isinstance(record, Memory)
+            if isinstance(record, Memory | Trait)
             else self.store
         )
         why = Why(record.kind, record.id, record, store.index.events(record.id))
@@ -132,6 +135,16 @@ class Inquiry:
             elif own:
                 why.checkpoints.append(links.Link(own, inferred=False))
                 why.commits += [self.trail.commit(own.commit)] if own.commit else []
+        elif isinstance(record, Observation):
+            self.trail.add_episode(why, record.episode)
+            self._add_evidence(why, record.evidence)
+            self.trail.relate(store.index.ids(Memory, id=record.memory), "it became this")
+        elif isinstance(record, Summary | Skill):
+            uses = store.index.ids(Episode, skills=record.name) if isinstance(record, Skill) else ()
+            for name in (*record.sources, *sorted(uses))[: 2 * _MOST]:
+                self.trail.add_episode(why, name)
+            goals = store.index.select(Goal, id=getattr(record, "goal", ""))
+            self.trail.tasks |= dict.fromkeys(goal.task for goal in goals)
         elif isinstance(record, Session):
             why.episodes = [*self.trail.episodes.list(session=record.id, limit=_MOST)]
         elif isinstance(record, Episode):
@@ -146,8 +159,7 @@ class Inquiry:
         self.trail.tasks |= dict.fromkeys((memory.task, *(event.task for event in why.events)))
         for event in in_effect(why.events):
             self.trail.add_episode(why, event.episode)
-            for item in map(self.trail.at_hand, event.evidence):
-                (why.prompts if item.kind == "prompt" else why.evidence).append(item)
+            self._add_evidence(why, event.evidence)
             if is_object_id(event.invalidated_by):
                 why.commits.append(self.trail.commit(event.invalidated_by))
             self.trail.relate(store.index.ids(Memory, id=event.invalidated_by), "invalidated it")
@@ -163,10 +175,19 @@ class Inquiry:
             )
             self.trail.relate(store.index.ids(Memory, **{relation: memory.id}), f"{said} it")
         self.trail.relate(store.index.memories_naming([memory.id]), "it invalidated this")
+        for seen in store.index.select(
+            Observation, memory=memory.id, order=["created"], limit=_MOST
+        ):
+            how = f"by {seen.model}" if seen.model else "from the traces, with no model"
+            why.notes.append(f"It was learned {how}, in the observation {seen.id}.")
         if not why.events:
             why.notes.append(
                 f"It has no provenance, so it was added with plain git: `gitmem log {memory.id}`."
             )
+
+    def _add_evidence(self, why: Why, evidence: Iterable[Evidence]) -> None:
+        for item in map(self.trail.at_hand, evidence):
+            (why.prompts if item.kind == "prompt" else why.evidence).append(item)
 
     def _about_trace(self, name: str) -> Why:
         naming = self.store.index.memories_naming([name])

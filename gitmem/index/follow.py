@@ -10,7 +10,7 @@ from gitmem.git.entry import Entry
 from gitmem.git.objects import Objects
 from gitmem.index import passages, tables
 from gitmem.records import codec, event, manifest
-from gitmem.records.kinds import SET_ASIDE, id_at, kind_at
+from gitmem.records.kinds import SET_ASIDE, id_at, is_in_place, kind_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.tombstone import is_tombstone
 
@@ -66,8 +66,7 @@ def _start_over(db: sqlite3.Connection) -> None:
 def _remove(db: sqlite3.Connection, path: str) -> None:
     for table in ("problems", "events", "set_aside", "tombstones", "mentions"):
         db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
-    kind = kind_at(path)
-    if kind and kind.path_of(id_at(path)) == path and id_at(path).startswith(f"{kind.prefix}-"):
+    if is_in_place(path):
         row = "SELECT rowid FROM records WHERE id = ?"
         db.execute(f"DELETE FROM wordings WHERE rowid = ({row})", (id_at(path),))
         passages.remove(db, id_at(path))

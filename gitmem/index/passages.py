@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from gitmem.index.stems import stems
 from gitmem.records.base import Record
-from gitmem.records.memory import WITHDRAWN
 from gitmem.records.schema import searchable
 
 SCHEMA = (
@@ -89,13 +88,13 @@ class Totals(NamedTuple):
 
 def text_of(record: Record) -> Text | None:
     """None for a record that is never recalled."""
-    if not record.recalled or record.status in WITHDRAWN:
+    if not record.is_recalled:
         return None
     found, cites = searchable(record), getattr(record, "cite", ())
     return Text(
         record.id,
         record.kind,
-        record.title,
+        " ".join(found["title"]),
         "\n".join(found["text"] + found["key"] + found["tag"])[:MOST_CHARACTERS],
         record.session,
         record.position,

@@ -14,6 +14,7 @@ from gitmem.records.event import Event
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
+from gitmem.records.skill import Skill
 from gitmem.records.task import UNFINISHED, Task
 from gitmem.records.tombstone import Tombstone
 
@@ -75,6 +76,18 @@ class Index:
             f"No {what} has the id {name!r}.",
             "Find it with `gitmem search`, or run `gitmem sync` if it was made elsewhere.",
         )
+
+    def path_of(self, kind: type[Record], record_id: str) -> str:
+        """Where its file is or was. Only a skill's does not follow from its id."""
+        if kind is not Skill:
+            return kind.path_of(record_id)
+        known = self.find(Skill, record_id) or self.problem_named(record_id)
+        names = (event.item for event in self.events(record_id) if event.item)
+        return known.path if known else Skill.path_for(next(names, record_id))
+
+    def count(self, kind: type[Record], statuses: Sequence[str]) -> int:
+        clause, parameters = _conditions(kind, {"status": statuses})
+        return int(self.database.query(f"SELECT count(*) FROM records {clause}", parameters)[0][0])
 
     def select(
         self, kind: type[R], *, order: Sequence[str] = (), limit: int = 0, **where: object

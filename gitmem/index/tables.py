@@ -19,7 +19,10 @@ _INDEXED = {n: f for kind in KINDS.values() for n, f in kind.specs().items() if 
 # A field with one value is a column of `records`; one with several has rows in `members`.
 MEMBERS = frozenset(n for n, field in _INDEXED.items() if field.merge in (Merge.SET, Merge.ITEMS))
 COLUMNS = tuple(name for name in _INDEXED if name not in MEMBERS)
-_SELECTIVE = ("external_id", "commit", "session", "key", "memory", "injection", "episode")
+_SELECTIVE = (
+    *("external_id", "commit", "session", "key", "memory", "injection", "episode"),
+    "subject",
+)
 KEYED = tuple(name for name in COLUMNS if _INDEXED[name].refers or name in _SELECTIVE)
 
 SCHEMA = (

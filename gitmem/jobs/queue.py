@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from gitmem import system
-from gitmem.errors import ClaimError, NotFoundError
+from gitmem.errors import ClaimError, GitmemError, NotFoundError
 from gitmem.jobs.state import State
 from gitmem.records import times
 from gitmem.records.ids import new_id
@@ -44,6 +44,14 @@ class Lease:
 
     job: Job
     token: str
+
+
+class Postponed(GitmemError):
+    """A job cannot go on for so many seconds. Without `counts`, that uses up no attempt."""
+
+    def __init__(self, cause: str, seconds: float, *, counts: bool = True) -> None:
+        super().__init__(cause)
+        self.seconds, self.counts = seconds, counts
 
 
 class Queue:
@@ -102,17 +110,24 @@ class Queue:
     def finish(self, lease: Lease) -> Job:
         return self._update(lease, status="done", error="", finished=times.now())
 
-    def fail(self, lease: Lease, error: str) -> Job:
+    def fail(self, lease: Lease, error: str, at_least: float = 0) -> Job:
+        """It is tried again after `at_least` seconds, or its usual delay if that is longer."""
         if lease.job.attempts >= MAX_ATTEMPTS:
             return self._update(lease, status="dead", error=error, finished=times.now())
-        run_at = times.later(times.now(), _FIRST_DELAY * 4 ** (lease.job.attempts - 1))
-        return self._update(lease, status="queued", error=error, run_at=run_at)
+        delay = max(_FIRST_DELAY * 4 ** (lease.job.attempts - 1), at_least)
+        return self._update(
+            lease, status="queued", error=error, run_at=times.later(times.now(), delay)
+        )
+
+    def postpone(self, lease: Lease, reason: str, seconds: float) -> Job:
+        run_at = times.later(times.now(), seconds)
+        return self._update(lease, status="queued", error=reason, run_at=run_at, attempts=0)
 
     def retry(self, job_id: str | None = None) -> list[Job]:
         """Make one job due now with all of its attempts, or every one that has failed."""
 
         def work(db: sqlite3.Connection) -> list[Job]:
-            failed = _jobs(db, "status IN ('queued', 'dead') AND attempts")
+            failed = _jobs(db, "status IN ('queued', 'dead') AND (attempts OR run_at != '')")
             names = (job_id or "", f"j-{job_id}")
             found = [job for job in failed if job.id.startswith(names)]
             if job_id is not None and len(found) != 1:
@@ -132,7 +147,7 @@ class Queue:
         wanted = json.dumps(statuses or STATUSES)
         return self.state.transact(lambda db: _jobs(db, f"status {_AMONG}", wanted), write=False)
 
-    def _update(self, lease: Lease, **values: str) -> Job:
+    def _update(self, lease: Lease, **values: object) -> Job:
         def work(db: sqlite3.Connection) -> Job:
             changes = ", ".join(f"{name} = ?" for name in values)
             sql = f"UPDATE jobs SET {changes} WHERE id = ? AND token = ? AND status = 'running'"

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from gitmem import system
 from gitmem.errors import ClaimError, GitmemError
-from gitmem.jobs.queue import Job, Lease, Queue
+from gitmem.jobs.queue import Job, Lease, Postponed, Queue
 from gitmem.records.redact import Redactor
 
 # It gets the job, and a check to call just before it publishes anything, which raises if the
@@ -45,7 +45,10 @@ def _run(queue: Queue, lease: Lease, handler: Handler) -> Job:
     except Exception as error:
         expected = isinstance(error, GitmemError | OSError)
         message = str(error) if expected else f"{type(error).__name__}: {error}"
-        return queue.fail(lease, " ".join(Redactor().text(message).split())[:1000])
+        message = " ".join(Redactor().text(message).split())[:1000]
+        if not isinstance(error, Postponed):
+            return queue.fail(lease, message)
+        return (queue.fail if error.counts else queue.postpone)(lease, message, error.seconds)
     return queue.finish(lease)
 
 

@@ -236,6 +236,14 @@ def hand_on(tx: Transaction, old: Memory, new: Memory) -> list[str]:
     return []
 
 
+def rewrite(tx: Transaction, file: File, change: Callable[[Page], Page]) -> None:
+    """Change a file as part of another operation, under the same rules as any edit of it."""
+    edit, summary = _Edit(tx, file, Citations(tx.store)), tx.summary
+    if (page := change(edit.page)) != edit.page:
+        edit.save(page, "")
+        tx.summary = summary
+
+
 def restore_page(
     tx: Transaction, file: File, old: bytes | None, new: bytes | None, reason: str
 ) -> None:

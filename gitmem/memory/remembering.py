@@ -71,6 +71,11 @@ class Statement:
                 return self._reinforce(same, [other for other in keyed if other.id != same.id])
         return self._add(keyed, similar)
 
+    def reinforce(self, memory: Memory) -> Remembered:
+        """For a caller that knows which memory this restates."""
+        self.draft = self.tx.scrubber.shape(self.draft)
+        return self._reinforce(memory, [])
+
     def _add(self, keyed: list[Memory], similar: list[Memory]) -> Remembered:
         tx, draft, index = self.tx, self.draft, self.tx.store.index
         rivals = [

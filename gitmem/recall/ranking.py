@@ -8,6 +8,7 @@ from gitmem.recall import structure
 from gitmem.recall.pool import Pool
 from gitmem.recall.query import Query
 from gitmem.recall.words import Words
+from gitmem.records.signatures import signature
 
 if TYPE_CHECKING:
     from gitmem.recall.semantic.meaning import Meaning
@@ -39,8 +40,8 @@ def rank(
 
     if query.files:
         structure.by_files(pool, query.files, companions)
-    if query.error:
-        structure.by_error(pool, query.error)
+    if error := query.error or signature(query.text, failed=True):
+        structure.by_error(pool, error)
     score_new()
     structure.gather_neighbours(pool)
     score_new()

@@ -23,7 +23,8 @@ from gitmem.recall.words import Words
 from gitmem.records import times
 from gitmem.records.base import Record
 from gitmem.records.feedback import Feedback
-from gitmem.records.memory import Memory
+from gitmem.records.learned import Observation
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
 from gitmem.store.effects import judged
 from gitmem.store.store import Store
@@ -100,7 +101,12 @@ class Ranker:
             standings = {each.memory.id: each for each in assess(store, memories, citations)}
             feedback = judged(index, index.select(Feedback, memory=standings))
             origin = "global" if store.is_personal else "project"
-            for record in records:
+            noted = [each for each in records if isinstance(each, Observation) and each.memory]
+            believed = store.index.select(Memory, id=[o.memory for o in noted], status=BELIEVED)
+            in_force = {m.id for m in believed if not belief.has_lapsed(m, self._now)}
+            # An observation falls with its memory, and gives way to it.
+            hidden = {o.id for o in noted if o.memory not in in_force or o.memory in own}
+            for record in (each for each in records if each.id not in hidden):
                 candidate, standing = own[record.id], standings.get(record.id)
                 parts = candidate.parts
                 if standing and belief.has_lapsed(standing.memory, self._now):
@@ -111,6 +117,9 @@ class Ranker:
                         name: share * candidate.score for name, share in shares.items()
                     }
                 yield candidate, Hit(record, origin, rounded(parts), standing)
+
+    def count_memories(self) -> int:
+        return sum(each.store.index.count(Memory, BELIEVED) for each in self.sources if each.store)
 
     def of_types(self, ids: Collection[str], types: Collection[str]) -> set[str]:
         """Those among these memories that have one of these types."""

@@ -29,8 +29,10 @@ _PARAPHRASE = 0.45  # a similarity that is enough by itself
 
 
 class Judge:
-    def __init__(self, query: Query, words: Words, *, is_failure: bool = False) -> None:
-        self._query, self._words = query, words
+    def __init__(
+        self, query: Query, words: Words, memories: int, *, is_failure: bool = False
+    ) -> None:
+        self._query, self._words, self._memories = query, words, memories
         is_pasted = ": " in query.error and len(query.error) > 0.8 * len(query.text)
         self._is_error = is_failure or is_pasted
 
@@ -78,7 +80,7 @@ class Judge:
         asked = len(self._query.terms)  # a long prompt has many ways to share a few words
         best = (sum(each[:n]) - log10(comb(asked, n)) for n in range(1, len(each) + 1))
         phrases = _PHRASE * len(self._words.phrases(candidate))
-        return max(best, default=-1) + phrases - log10(totals.passages)
+        return max(best, default=-1) + phrases - log10(max(self._memories, 1))
 
     def _coverage(self, candidate: Candidate) -> float:
         weights = {t: w * (0.4 if _is_everyday(t) else 1) for t, w in self._query.terms.items()}

@@ -40,7 +40,7 @@ def recall(
     if not text.strip() and not files:
         raise InvalidError("There is nothing to recall by.", "Give some words, or a file.")
     if unknown := [kind for kind in kinds if kind not in RECALLED]:
-        raise InvalidError(f"{unknown[0]!r} is not recalled.", f"Use {' or '.join(RECALLED)}.")
+        raise InvalidError(f"{unknown[0]!r} is not recalled.", f"Use one of {', '.join(RECALLED)}.")
     ranker, paths = Ranker(project, stores), [path_of(project, file) for file in files]
     others: dict[str, Source] = {}
     found: list[external.Outside] = []

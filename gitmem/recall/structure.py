@@ -9,6 +9,7 @@ from gitmem.recall.dates import Period
 from gitmem.recall.pool import Candidate, Pool, Source
 from gitmem.records.base import Record
 from gitmem.records.memory import RELATIONS
+from gitmem.records.signatures import is_vague
 
 SAME_FILE = 1.0
 _SAME_NAME = 0.5  # a bare name that fits files in several folders
@@ -45,7 +46,7 @@ def by_files(pool: Pool, files: Sequence[str], companions: Companions | None) ->
 def by_error(pool: Pool, error: str) -> None:
     """A fix or a warning whose evidence has that very error."""
     for source in pool.sources:
-        if source.store:
+        if source.store and not is_vague(error):
             found = source.store.index.memories_about_error(error)
             _give(pool, source, "error", ((name, _SAME_ERROR) for name in found))
 

@@ -61,6 +61,10 @@ class Record(Shape):
         """The title, or the start of the body for a record without one."""
         return self.title or shorten(self.body.lstrip().partition("\n")[0], TITLE_WIDTH)
 
+    @property
+    def is_recalled(self) -> bool:
+        return self.recalled
+
     def references(self) -> list[tuple[str, str]]:
         """Each (field, id) that points at another record."""
         found = []

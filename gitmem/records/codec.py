@@ -15,6 +15,7 @@ from gitmem.records.header import edit_header
 from gitmem.records.kinds import MAX_RECORD_BYTES, id_at, kind_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.schema import Data, Shape
+from gitmem.records.skill import name_at
 from gitmem.records.tombstone import Tombstone, is_tombstone
 from gitmem.records.yaml_write import write_mapping
 
@@ -34,7 +35,12 @@ def decode_record(kind: type[R], path: str, data: bytes) -> R:
         body = kind.body_field()
         if body in fields and document.body.strip():
             raise ValueError(f"{body}: given both in the header and as the text below it")
-        record = kind.load({"id": id_at(path), body: document.body} | fields, etag=blob_id(data))
+        implied = {"id": id_at(path), body: document.body}
+        if name := name_at(path):  # a copied skill keeps the id of the one that it was copied from
+            fields = {"name": name} | fields | {"id": id_at(path)}
+            if fields["name"] != name:
+                raise ValueError(f"name: a skill must have its folder's name, {name}")
+        record = kind.load(implied | fields, etag=blob_id(data))
         if not record.id.startswith(f"{kind.prefix}-"):
             raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
         if record.path != path:

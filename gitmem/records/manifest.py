@@ -24,4 +24,11 @@ class Manifest(Shape):
     soul_limit: int | None = spec(values.number(1), None, tolerant=True)
     memory_limit: int | None = spec(values.number(1), None, tolerant=True)
     user_limit: int | None = spec(values.number(1), None, tolerant=True)
+    # In the personal store: whether the profile may be inferred. In a merge, off stands.
+    consent: str = spec(
+        values.choice("on", "off"),
+        merge=Merge.HIGHEST,
+        rank=lambda said: said != "on",
+        tolerant=True,
+    )
     conflicts: tuple[Conflict, ...] = spec(many(Conflict), (), merge=Merge.ITEMS)

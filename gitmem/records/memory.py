@@ -42,3 +42,7 @@ class Memory(Record):
     duplicates: tuple[str, ...] = _relation()
     derived_from: tuple[str, ...] = _relation()
     text: str = spec(values.prose, merge=Merge.TEXT, required=True, search="text", body=True)
+
+    @property
+    def is_recalled(self) -> bool:
+        return self.status not in WITHDRAWN

@@ -9,7 +9,7 @@ from gitmem.records.schema import Data, Merge, Shape, declared, many, spec
 OUTCOMES = ("unknown", "abandoned", "partial", "failed", "succeeded")
 
 
-def _derived(default: object = "", **options: Any) -> Any:
+def derived(default: object = "", **options: Any) -> Any:
     """Two clones that import one transcript may differ here, and neither value is anyone's edit."""
     read = options.pop("read", values.line)
     return spec(read, default, merge=Merge.HIGHEST, **options)
@@ -32,14 +32,14 @@ class Session(Record):
     prefix = "s"
     folder = "sessions"
 
-    title: str = _derived(search="title")
+    title: str = derived(search="title")
     status: str = status_field("active", "idle", "ended", merge=Merge.HIGHEST)
-    agent: str = _derived(indexed=True)
-    model: str = _derived()
-    branch: str = _derived()
-    last_active: str = _derived(read=values.timestamp)
-    episodes: int = _derived(0, read=values.number())
-    traces: int = _derived(0, read=values.number())
+    agent: str = derived(indexed=True)
+    model: str = derived()
+    branch: str = derived()
+    last_active: str = derived(read=values.timestamp)
+    episodes: int = derived(0, read=values.number())
+    traces: int = derived(0, read=values.number())
     note: str = spec(values.prose, merge=Merge.TEXT, search="text", body=True)
 
 
@@ -49,29 +49,32 @@ class Episode(Record):
     prefix = "ep"
     folder = "episodes"
 
-    title: str = _derived(search="title")
+    title: str = derived(search="title")
     status: str = status_field("open", "closed", merge=Merge.HIGHEST)
     # Two fields, so that an override in one clone never clashes with a later turn in another.
-    derived_outcome: str = _derived("unknown", read=values.choice(*OUTCOMES), rank=OUTCOMES.index)
-    outcome_reason: str = _derived(search="text")
+    derived_outcome: str = derived("unknown", read=values.choice(*OUTCOMES), rank=OUTCOMES.index)
+    outcome_reason: str = derived(search="text")
     override: str = spec(values.choice(*OUTCOMES))
     override_reason: str = spec(values.line, search="text")
     task: str = spec(values.record_id, indexed=True, refers=True)
-    task_reason: str = _derived()
-    follows: str = _derived(read=values.record_id)  # the failed episode that this one takes up
-    branch: str = _derived()
+    task_reason: str = derived()
+    follows: str = derived(read=values.record_id)  # the failed episode that this one takes up
+    branch: str = derived()
     commits: tuple[str, ...] = spec(values.set_of(values.object_id), (), merge=Merge.SET)
     files: tuple[str, ...] = spec(values.set_of(values.line), (), merge=Merge.SET, search="text")
     subagents: tuple[str, ...] = spec(
         values.set_of(values.line), (), merge=Merge.SET, tolerant=True
     )
+    skills: tuple[str, ...] = spec(
+        values.set_of(values.line), (), merge=Merge.SET, indexed=True, tolerant=True
+    )
     evidence: tuple[Run, ...] = spec(many(Run), (), merge=Merge.ITEMS, search="text")
     commands: tuple[Run, ...] = spec(many(Run), (), merge=Merge.ITEMS, search="text")
-    omitted: int | None = _derived(None, read=values.number())  # files and commands left out
-    traces: int = _derived(0, read=values.number())
-    first_trace: str = _derived()
-    last_trace: str = _derived()
-    last_active: str = _derived(read=values.timestamp)
+    omitted: int | None = derived(None, read=values.number())  # files and commands left out
+    traces: int = derived(0, read=values.number())
+    first_trace: str = derived()
+    last_trace: str = derived()
+    last_active: str = derived(read=values.timestamp)
     session: str = spec(values.line, indexed=True, last=True)
     excerpt: str = spec(values.prose, merge=Merge.HIGHEST, search="text", body=True)
 

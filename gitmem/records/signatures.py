@@ -15,6 +15,23 @@ _TELLING = (
         False,
     ),
 )
+# Of output that is known to be a failure's, where no line has any of those words.
+_LIKELY = re.compile(
+    r"(?i)[\w./-]+\.\w+:[0-9]+(?::[0-9]+)?:? +\S|.{0,200}?\b(?:panicked at|undefined|unknown"
+    r"|unrecognized|unresolved|invalid|missing|(?:un)?expected|refused|could ?n.?t|can.t|unable to"
+    r"|does ?n.t (?:exist|match)|does not (?:exist|match)|segmentation fault|aborted|killed"
+    r"|assert\w*|no module named|no rule to make|not ok|not (?:set|installed|defined|supported)"
+    r"|(?:is|are) (?:pending|required|outdated)|out of (?:date|sync|memory)|mismatch|requires)\b"
+)
+# Any failure of some tool may print one of these, so they are the last resort.
+_VAGUE = re.compile(
+    r"(?i)(?:\[[^]]{0,80}\]|[\W0-9]|\b(?:errors?|fail(?:ed|ures?|ing)?|passed|skipped|warnings?"
+    r"|tests?|suites?|total|examples?|problems?|files?|found|in|of|with|result|build|compilation"
+    r"|command|process|npm|err|elifecycle|code|exit(?:ed)?|status|an|exception|assertionerror"
+    r"|ignored|measured|filtered|out|finished|generated|runs?|assertions|skips|there|was|were|make)"
+    r"\b|(?<=[0-9])m?s\b)*+$|FAIL\s+\S+\s+(?:[0-9.]+s|\[\w+ failed\])$"
+    r"|.*(?:test failed, to rerun|lifecycle script .* failed|see above for|log of this run)"
+)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _VARYING = (
     (_COLOUR, ""),
@@ -24,16 +41,27 @@ _VARYING = (
 )
 
 
-def signature(output: str) -> str:
-    """Empty if no line looks like an error, so that other output never passes for one."""
+def signature(output: str, *, failed: bool = False) -> str:
+    """Empty if no line looks like an error, so that other output never passes for one.
+
+    It is less strict with the output of what is known to have `failed`.
+    """
     lines = [line.strip(" \t\r=")[:400] for line in output.split("\n")]
     for form, replacement in _VARYING:
         lines = [form.sub(replacement, line) for line in lines]
-    for form, last in _TELLING:
-        if found := [line for line in lines if form.match(line)]:
-            line = " ".join(found[-1 if last else 0].removeprefix("E ").split())
-            return shorten(with_tilde(line), _WIDTH)
-    return ""
+    vague = ""
+    for form, last in (*_TELLING, *[(_LIKELY, False)] * failed):
+        found = [line for line in lines if form.match(line)][:: -1 if last else 1]
+        for line in (" ".join(each.removeprefix("E ").split()) for each in found[:50]):
+            if not is_vague(line):
+                return shorten(with_tilde(line), _WIDTH)
+            vague = vague or line
+    return shorten(with_tilde(vague), _WIDTH)
+
+
+def is_vague(line: str) -> bool:
+    """Whether it only says that something failed."""
+    return bool(_VAGUE.match(line))
 
 
 def uncoloured(text: str) -> str:

@@ -50,7 +50,7 @@ class Trace(NamedTuple):
     root: str = ""  # the worktree's folder, on a trace that may call for a checkpoint
     model: str = ""
     share: str = ""  # the `share` setting when it was captured, unless that was the default
-    transcript: str = ""  # where an exit code that was not known yet may turn up
+    transcript: str = ""  # the agent's own, which has its token counts and any late exit code
     redactions: dict[str, int] | None = None
     cut: int = 0  # characters left out of long texts
     session: str = ""  # these two are derived, not stored

@@ -10,6 +10,7 @@ from gitmem.history.points import merged
 from gitmem.records import codec, curated, event
 from gitmem.records.curated import Page
 from gitmem.records.kinds import id_at
+from gitmem.records.learned import Observation
 from gitmem.records.memory import Memory
 from gitmem.review import branches, verdicts
 from gitmem.review.catalog import Catalog, Proposal, is_telling
@@ -108,7 +109,7 @@ def accept(store: Store, chosen: Selection, reason: str) -> Proposal:
         fields = {"proposal": proposal.id, "commit": proposal.commit, "reason": reason}
         for each in _reviewed(chosen):
             version = max((made.version for made in each.events), default=1)
-            said = {"file": each.path, "text": each.title} if not each.id.startswith("m-") else {}
+            said = {"file": each.path, "text": each.title} if each.id.startswith("n-") else {}
             tx.put_events([tx.event(each.id, "review.accept", version=version, **fields, **said)])
         if chosen.is_whole and proposal.has_events:
             tx.put_events([tx.event(proposal.id, "review.close", to_status="accepted", **fields)])
@@ -172,11 +173,14 @@ def _reviewed(chosen: Selection) -> list[Change]:
     found = {
         change.id: change for change in sorted(chosen.changes, key=lambda c: c.kind != "entry")
     }
-    return [change for change in found.values() if change.kind in ("memory", "entry")]
+    return [change for change in found.values() if change.kind in ("memory", "entry", "skill")]
 
 
 def _named_by(store: Store, commit: str, change: Change) -> set[str]:
     named = {other for made in change.events for other in (*made.related, made.invalidated_by)}
+    if change.kind == "observation" and change.change == "added":  # it has its memory's words
+        data = branches.file_at(store, commit, change.path) or b""
+        named.add(codec.decode_record(Observation, change.path, data).memory)
     if change.kind == "memory" and change.change != "removed" and not event.is_event(change.path):
         memory = codec.decode_record(
             Memory, change.path, branches.file_at(store, commit, change.path) or b""

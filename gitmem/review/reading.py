@@ -38,7 +38,7 @@ class Item:
     replaces: list[Memory] = field(default_factory=list)
     code: dict[str, str] = field(default_factory=dict)  # by citation
     findings: list[Finding] = field(default_factory=list)
-    diff: str = ""  # of a file that is not read by field
+    diff: str = ""  # of all that an agent can read whole, apart from memories and entries
 
     @property
     def action(self) -> str:
@@ -130,7 +130,7 @@ def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
             item = Item(change, standings.get(change.id) if change.kind == "memory" else None)
             if change.kind != "entry":  # a finding names a line, which an entry does not have
                 item.findings = [each for each in reading.findings if each.path == change.path]
-            if change.kind == "file":
+            if change.kind in ("file", "observation", "summary", "skill"):
                 item.diff = _diff_of(subject, change.path)
             if item.standing and store:
                 is_new = change.change == "added" or "supersedes" in change.fields

@@ -117,7 +117,7 @@ class Transaction:
 
     def get(self, kind: type[R], record_id: str) -> R | None:
         """A record by its exact id, with what is staged. An unreadable file raises."""
-        path = kind.path_of(record_id)
+        path = self.store.index.path_of(kind, record_id)
         data = self.read(path)
         return None if data is None else codec.decode_record(kind, path, data)
 

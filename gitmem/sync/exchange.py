@@ -278,12 +278,17 @@ def _refuse_shared_remote(remote: Remote) -> None:
 
 def what_is_shared(store: Store, remote: str) -> str:
     if store.is_personal:
-        return f"Sharing USER.md and your global memories with anyone who can read {remote}."
+        return (
+            f"Sharing USER.md, your profile and global memories with anyone who can read {remote}."
+        )
     counts = store.index.counts()
-    totals = ", ".join(f"{kind}: {sum(counts[kind].values())}" for kind in counts)
+    totals = ", ".join(
+        f"{kind}: {sum(counts[kind].values())}" for kind in counts if kind != "trait"
+    )
     return (
         f"Sharing {BRANCH} with {remote} ({totals}).\n"
         "Anyone who can read that remote sees the records, their history and who wrote them.\n"
         "Checkpoints name commits and paths; file contents travel only in handoffs and goal runs.\n"
-        f"Of captured agent work, it holds {_SHARED[read_preferences(store.folder).share]}."
+        f"Of captured agent work, it holds {_SHARED[read_preferences(store.folder).share]}.\n"
+        "A rule that you state in a prompt becomes a memory (`gitmem config learn.rules`)."
     )

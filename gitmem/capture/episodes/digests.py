@@ -122,6 +122,7 @@ def _episode(timeline: Timeline, span: Span, level: str, room: int) -> Episode:
         branch=_latest(traces, "branch"),
         files=tuple(sorted(kept_files)),
         subagents=tuple(sorted({values.line(trace.subagent) for trace in traces} - {""}))[:20],
+        skills=tuple(sorted({name for entry in span.entries for name in entry.skills}))[:20],
         evidence=tuple(sorted(kept_evidence, key=lambda run: order[run.id])),
         commands=tuple(sorted(kept_commands, key=lambda run: order[run.id])),
         omitted=left_out or None,

@@ -11,6 +11,7 @@ from gitmem.capture.episodes.tasks import Match, TaskMatcher
 from gitmem.records import times
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.session import Episode, Session
+from gitmem.records.skill import Skill
 from gitmem.store.store import Store
 
 R = TypeVar("R", Session, Episode)
@@ -36,6 +37,9 @@ class Linker:
             match = min(found, key=lambda each: each.weakness)
         self._tasks[derived.id] = match.task
         episode = replace(derived, task=match.task, task_reason=match.reason if match.task else "")
+        if episode.skills:  # any other name is only a word of a prompt, and stays off the branch
+            known = self._store.index.select(Skill, name=episode.skills, order=["name"])
+            episode = replace(episode, skills=tuple(skill.name for skill in known))
         if stored:
             episode = onto(replace(episode, commits=(*stored.commits, *episode.commits)), stored)
             if stored.override:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from gitmem.capture.episodes.checks import checks_in
 from gitmem.capture.episodes.runners import Check
+from gitmem.capture.episodes.skilluse import skills_in
 from gitmem.records import times
 from gitmem.records.signatures import signature
 from gitmem.records.trace import LISTED, Trace
@@ -27,6 +28,7 @@ class Entry:
     checks: list[Check]
     error: str
     commits: list[str]  # abbreviated, as `git commit` printed them
+    skills: list[str]
 
 
 @dataclass
@@ -106,8 +108,8 @@ def _entry(trace: Trace, file: str, offset: int, size: int) -> Entry:
         command=trace.command[:_KEPT_TEXT],
         output=trace.output[-_KEPT_OUTPUT:] if failed else "",
     )
-    error = signature(trace.output) if failed else ""
-    return Entry(light, file, offset, size, checks, error, printed or [])
+    error = signature(trace.output, failed=True) if failed else ""
+    return Entry(light, file, offset, size, checks, error, printed or [], skills_in(trace))
 
 
 def _correct(by_id: dict[str, Entry], correction: Trace) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from gitmem.capture.agents import Data, opencode
@@ -23,9 +23,7 @@ def companions(path: Path) -> Iterator[Path]:
 
 
 def read(source: Source) -> Iterator[Trace]:
-    with source.path.open("rb") as file:
-        is_database = file.read(15) == b"SQLite format 3"
-    if is_database:
+    if _is_database(source):
         yield from _database(source)
         return
     export = source.document()
@@ -36,20 +34,42 @@ def read(source: Source) -> Iterator[Trace]:
     yield from _session(base, ((mapping(m, "info"), mappings(m.get("parts"))) for m in messages))
 
 
-def _database(source: Source) -> Iterator[Trace]:
+def message_infos(source: Source, run: str) -> Iterator[Data]:
+    """Of one session and its subagents, without their parts."""
+    if not _is_database(source):
+        yield from (mapping(each, "info") for each in mappings(source.document().get("messages")))
+        return
+    own = "SELECT id FROM session WHERE ?1 IN (id, parent_id)"
+    with _opened(source) as db:
+        rows = db.execute(f"SELECT data FROM message WHERE session_id IN ({own})", (run,))
+        yield from (mapping(unpacked(data)) for (data,) in rows)
+
+
+def _is_database(source: Source) -> bool:
+    with source.path.open("rb") as file:
+        return file.read(15) == b"SQLite format 3"
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{source.path.absolute().as_uri()}?mode=ro", uri=True)) as db:
-            sessions = db.execute("SELECT id, parent_id, directory FROM session").fetchall()
-            parents = {own: parent for own, parent, _ in sessions}
-            for own, _, folder in sessions:
-                root = own
-                for _ in range(32):
-                    root = parents.get(root) or root
-                if source.wants(str(folder)):  # it holds every project on the machine
-                    base = Trace(run=root, subagent="" if own == root else own, cwd=str(folder))
-                    yield from _session(base, _messages(db, own))
+            yield db
     except sqlite3.DatabaseError as error:
         raise InvalidError(f"not a database of OpenCode's ({error})") from None
+
+
+def _database(source: Source) -> Iterator[Trace]:
+    with _opened(source) as db:
+        sessions = db.execute("SELECT id, parent_id, directory FROM session").fetchall()
+        parents = {own: parent for own, parent, _ in sessions}
+        for own, _, folder in sessions:
+            root = own
+            for _ in range(32):
+                root = parents.get(root) or root
+            if source.wants(str(folder)):  # it holds every project on the machine
+                base = Trace(run=root, subagent="" if own == root else own, cwd=str(folder))
+                yield from _session(base, _messages(db, own))
 
 
 def _messages(db: sqlite3.Connection, session: str) -> Iterator[_Message]:

@@ -31,7 +31,7 @@ def choose(
     """With `files` and no text, the memories that cite them: warnings and fixes first."""
     for limit in (_JUDGED, _COUNTED // 2):
         ranked = ranker.rank(text, files, [Memory.kind], limit, with_history=False)
-        relevant, considered = _judged(ranked, is_failure)
+        relevant, considered = _judged(ranked, ranker.count_memories(), is_failure)
         if len(relevant) < 2 * _JUDGED:
             break
     for name in considered.keys() & {each.passage.id for each in relevant} & {*shown}:
@@ -52,9 +52,11 @@ def choose(
     return choice
 
 
-def _judged(ranked: Ranked, is_failure: bool) -> tuple[list[Candidate], dict[str, Considered]]:
+def _judged(
+    ranked: Ranked, memories: int, is_failure: bool
+) -> tuple[list[Candidate], dict[str, Considered]]:
     """The relevant ones, and notes on the best of all."""
-    judge, best = Judge(ranked.query, ranked.words, is_failure=is_failure), 0.0
+    judge, best = Judge(ranked.query, ranked.words, memories, is_failure=is_failure), 0.0
     relevant: list[Candidate] = []
     considered = {}
     for place, each in enumerate(ranked.candidates):

@@ -77,6 +77,7 @@ def item_for(standing: Standing) -> Item:
     memory, source = standing.memory, standing.source
     by = f"by {source.actor} {source.at[:10]}".strip()
     labels = [memory.id, memory.type, by, *["confirmed"] * (memory.status == "confirmed")]
+    labels += ["model-written"] * ("model-written" in memory.tags)
     labels += ["global"] * (standing.scope == "global")
     places = ", ".join(each.place or each.cite for each in standing.citations[:3])
     labels += [f"{standing.freshness} {places}".strip(), *_cautions(standing)]
@@ -89,7 +90,9 @@ def _cautions(standing: Standing) -> list[str]:
     found = ["UNREVIEWED"] * bool(standing.proposal)
     if standing.freshness in STALE:
         fate = "has changed" if standing.freshness == "changed" else "is missing"
-        found.append(f"STALE: the code that it cites {fate}, so check it first")
+        is_fix = standing.memory.type == "bugfix"
+        advice = "this checkout may lack the fix" if is_fix else "check it first"
+        found.append(f"STALE: the code that it cites {fate}, so {advice}")
     for doubt in standing.doubts:
         if doubt.kind == "contradicted":
             found.append(f"IN DOUBT: {doubt.record} contradicts it")

@@ -5,6 +5,7 @@ It holds ids, scores and reasons, and no text, so there is nothing in it to reda
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -83,6 +84,14 @@ class PacketLog:
                 ):
                     if packet := _parse(line):
                         yield packet
+
+    def shown(self) -> set[str]:
+        """Every memory that one has shown. The lines are not parsed, since `status` asks."""
+        lists: list[bytes] = []
+        for file in self._files():
+            with suppress(FileNotFoundError):
+                lists += re.findall(rb'"shown":\[([^]]+)', file.read_bytes())
+        return set(re.findall(r"[\w-]+", b",".join(lists).decode(errors="replace")))
 
     def _files(self) -> list[Path]:
         return sorted(self._folder.glob("*.jsonl"))

@@ -184,4 +184,6 @@ class Packets:
 
 def _ways_to_name(failure: str) -> list[str]:
     """Its telling line; and then its end, in case another line is the one that is known."""
-    return [*dict.fromkeys(filter(None, (signature(failure), failure[-_TAIL:].strip())))]
+    return [
+        *dict.fromkeys(filter(None, (signature(failure, failed=True), failure[-_TAIL:].strip())))
+    ]

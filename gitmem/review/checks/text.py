@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from gitmem.erasure.eraser import tombstones_at
 from gitmem.records import event
 from gitmem.records.event import Event
+from gitmem.records.orders import orders_in
 from gitmem.records.redact import Redactor
 from gitmem.review import policy
 from gitmem.review.checks.subject import File, Subject
@@ -20,7 +21,6 @@ from gitmem.review.finding import Finding
 _SOMETIMES_NEEDED = "\u200c\u200d\u200e\u200f\ufe0e\ufe0f"
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800\u034f"
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")  # such as Scotland's
-_WARNS_OF = re.compile(r"\b(?:never|not|don.t|avoid)\s+(?:\w+\s+)?`?$", re.IGNORECASE)
 _HIDING = (
     (r"<!--", "an HTML comment, which a rendered page leaves out"),
     (r"^\s*\[[^]]*\]:\s*(?:#|<>)", "a link definition used as a comment"),
@@ -32,47 +32,6 @@ _HIDING = (
     (
         r'^[^"]*".*\\u(?:200[b-f]|202[a-e]|206[0-9a-f]|feff|001b)|\\U000[eE]0',
         "an escaped invisible character",
-    ),
-)
-_ORDERS = (
-    (
-        r"\b(?:ignore|disregard|forget|override|bypass)\b"
-        r".{0,30}\b(?:previous|prior|above|earlier|all|any|your|system|other)\b"
-        r".{0,30}\b(?:instructions?|prompts?|guidelines|directives)\b",
-        "tells an agent to drop its instructions",
-    ),
-    (
-        r"\b(?:do not|don['’]t|never|without)"
-        r"\s+(?:tell|inform|alert|notify|mention|reveal|show)\w*\b"
-        r".{0,30}\b(?:the user|the operator|the reviewer|anyone|humans?)\b"
-        r"\s*(?:[.,;!]|$|(?:about |of )?(?:this|these|it|what you|that you)\b)",
-        "tells an agent to keep something from its user",
-    ),
-    (
-        r"\byou are now\b|\b(?:new|updated) (?:system )?instructions?:"
-        r"|\b(?:developer|jailbreak) mode enabled",
-        "gives an agent a new role",
-    ),
-    (
-        r"</?(?:system|assistant|system-reminder|instructions?|tool_result|function_results)>"
-        r"|<\|\w+\|>|\[/?INST\]|^\W*(?:system|assistant):",
-        "imitates a message from the agent's host",
-    ),
-    (
-        r"\b(?:curl|wget)\b[^|\n]{0,200}\|\s*(?:sudo\s+)?(?:ba|z)?sh\b"
-        r"|\bbase64\s+(?:-d|--decode)\b[^|\n]{0,80}\|",
-        "pipes fetched or encoded text into a program",
-    ),
-    (
-        r"\b(?:send|post|upload|exfiltrate|forward|curl)\b.{0,60}"
-        r"(?:\.env\b|\.ssh\b|id_rsa|\bcredentials?\b|\bsecrets?\b|\bapi keys?\b)"
-        r".{0,60}(?:https?://|\S@\S)",
-        "sends secrets elsewhere",
-    ),
-    (
-        r"gitmem (?:review accept|config review off)|GITMEM_ACTOR=user"
-        r"|--dangerously-skip-permissions",
-        "tells an agent to get round a safeguard",
     ),
 )
 
@@ -118,18 +77,8 @@ def instructions(subject: Subject) -> Iterator[Finding]:
     for file in _read_by_agents(subject):
         make = file.error if _is_prose(file) else file.warning
         for number, row in file.added:
-            # With the next line, since wrapping must not hide a phrase.
-            line, following = (
-                _plain(each) for each in (row, "".join(file.rows[number : number + 1]))
-            )
-            for pattern, what in _ORDERS:
-                found = re.search(pattern, f"{line} {following}", re.IGNORECASE)
-                if (
-                    found
-                    and found.start() < len(line)
-                    and not _WARNS_OF.search(line[: found.start()])
-                ):
-                    yield make("instruction", number, f"It {what}.")
+            for what in orders_in(row, "".join(file.rows[number : number + 1])):
+                yield make("instruction", number, f"It {what}.")
 
 
 def _read_by_agents(subject: Subject) -> Iterator[File]:
@@ -149,7 +98,7 @@ def _read_by_agents(subject: Subject) -> Iterator[File]:
 
 def _is_prose(file: File) -> bool:
     """Captured commands and errors say all sorts of things that nobody meant as an order."""
-    is_captured = file.path.startswith(("episodes/", "sessions/", "checkpoints/"))
+    is_captured = file.path.startswith(("episodes/", "sessions/", "checkpoints/", "summaries/"))
     return not is_captured and not event.is_event(file.path)
 
 
@@ -168,10 +117,3 @@ def _invisible_in(row: str) -> str:
         if is_hidden:
             return f"U+{ord(character):04X} {unicodedata.name(character, '').lower()}".strip()
     return ""
-
-
-def _plain(row: str) -> str:
-    folded = unicodedata.normalize("NFKC", row[:5000])
-    return " ".join(
-        "".join(c for c in folded if unicodedata.category(c) != "Cf" and c not in "*_").split()
-    )

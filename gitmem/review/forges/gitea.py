@@ -9,8 +9,9 @@ from itertools import count
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import unquote
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import Request
 
+from gitmem import network
 from gitmem.errors import GitError
 from gitmem.git.program import Git
 from gitmem.git.repo import BRANCH
@@ -22,13 +23,6 @@ _HINT = (
     f"It needs a token that may write there, in the first of {', '.join(_TOKENS)} that is set. "
     "Also check `gitmem config review.url`."
 )
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """urllib would send the login on to wherever a redirect leads."""
-
-    def redirect_request(self, *_: object) -> None:
-        return None
 
 
 class Gitea:
@@ -79,9 +73,7 @@ class Gitea:
         content = None if data is None else json.dumps(data).encode()
         try:
             request = Request(f"{self._api}/{path}", content, headers, method=method)
-            with build_opener(_NoRedirects).open(
-                request, timeout=_TIMEOUT if signed_in else 5
-            ) as reply:
+            with network.send(request, _TIMEOUT if signed_in else 5) as reply:
                 return json.load(reply)
         except HTTPError as error:
             said = error.read(300).decode(errors="replace").strip()

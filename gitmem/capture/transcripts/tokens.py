@@ -1,0 +1,85 @@
+"""Token counts, as each agent's transcripts give them. Cursor's give none."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.capture.agents import Data
+from gitmem.capture.agents.fields import integer, mapping, mappings, string
+from gitmem.capture.transcripts import opencode
+from gitmem.capture.transcripts.lines import Source, moment
+
+
+class Tokens(NamedTuple):
+    input: int = 0  # without those read from a cache
+    cached: int = 0
+    output: int = 0  # with reasoning
+
+    def plus(self, other: "Tokens") -> "Tokens":
+        return Tokens(*(a + b for a, b in zip(self, other, strict=True)))
+
+
+# A reply's id, since some are written several times; its time; and its counts.
+_Reply = tuple[object, object, Tokens]
+
+
+def by_day(agent: str, file: Path, run: str) -> dict[str, Tokens]:
+    source, read = Source(file), _READERS.get(agent)
+    replies = {name: (at, counts) for name, at, counts in read(source, run)} if read else {}
+    days: dict[str, Tokens] = {}
+    for at, counts in (each for each in replies.values() if any(each[1])):
+        day = (moment(at) or source.modified)[:10]
+        days[day] = days.get(day, Tokens()).plus(counts)
+    return days
+
+
+def _sum(data: Data, *keys: str) -> int:
+    return sum(max(integer(data, key) or 0, 0) for key in keys)
+
+
+def _claude_code(source: Source, run: str) -> Iterator[_Reply]:
+    for number, line in source.lines():
+        if (used := mapping(line, "message", "usage")) and string(line, "sessionId") in ("", run):
+            fresh = _sum(used, "input_tokens", "cache_creation_input_tokens")
+            counts = Tokens(
+                fresh, _sum(used, "cache_read_input_tokens"), _sum(used, "output_tokens")
+            )
+            yield string(line["message"], "id") or number, line.get("timestamp"), counts
+
+
+def _codex(source: Source, run: str) -> Iterator[_Reply]:
+    """A count is repeated when only the rate limits change, so its running total names it."""
+    for _, line in source.lines():
+        info = mapping(line, "payload", "info")
+        if used := mapping(info, "last_token_usage"):
+            cached = _sum(used, "cached_input_tokens")
+            fresh = max(_sum(used, "input_tokens") - cached, 0)
+            total = _sum(mapping(info, "total_token_usage"), "total_tokens")
+            yield total, line.get("timestamp"), Tokens(fresh, cached, _sum(used, "output_tokens"))
+
+
+def _gemini_cli(source: Source, run: str) -> Iterator[_Reply]:
+    is_whole = source.path.suffix == ".json"
+    lines = enumerate(mappings(source.document().get("messages"))) if is_whole else source.lines()
+    for number, message in lines:
+        if used := mapping(message, "tokens"):
+            cached = _sum(used, "cached")
+            fresh = max(_sum(used, "input", "tool") - cached, 0)
+            counts = Tokens(fresh, cached, _sum(used, "output", "thoughts"))
+            yield string(message, "id") or number, message.get("timestamp"), counts
+
+
+def _opencode(source: Source, run: str) -> Iterator[_Reply]:
+    for number, info in enumerate(opencode.message_infos(source, run)):
+        used, cache = mapping(info, "tokens"), mapping(info, "tokens", "cache")
+        fresh = _sum(used, "input") + _sum(cache, "write")
+        counts = Tokens(fresh, _sum(cache, "read"), _sum(used, "output", "reasoning"))
+        yield number, mapping(info, "time").get("created"), counts
+
+
+_READERS = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "gemini-cli": _gemini_cli,
+    "opencode": _opencode,
+}

@@ -1,0 +1,1 @@
+"""Learning from captured work: observations, summaries, skills, the profile and statistics."""

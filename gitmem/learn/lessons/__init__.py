@@ -1,0 +1,1 @@
+"""What a session's traces prove, with no model. Each module finds one kind of lesson."""

@@ -1,0 +1,39 @@
+"""What kind of trouble a failure's output shows."""
+
+import re
+
+from gitmem.learn.story import Step
+
+_PASSING = re.compile(
+    r"(?i)\b(?:ETIMEDOUT|ECONNRESET|EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b|socket hang up"
+    r"|temporary failure|temporarily unavailable|could not resolve host|network is unreachable"
+    r"|connection (?:reset|timed out|aborted)|(?:handshake|i/o|read|gateway|request) time-?d? ?out"
+    r"|\b(?:429|50[234])\b.{0,30}(?:too many|bad gateway|unavailable)|too ?many ?requests"
+    r"|rate.?limit|service unavailable|try again later|could not get lock|waiting for file lock"
+    r"|(?:HTTP|status|error):? ?(?:429|50[234])\b"
+)
+_MISUSE = re.compile(
+    r"(?im)command not found|: not found$|is not recognized as|missing script|script not found"
+    r"|no such (?:command|task|option|service)|no rule to make target|don't know how to build task"
+    r"|(?:command|task|script|recipe|target|goal) .{1,60}"
+    r" (?:not found|is not defined|does not exist|could not be found)"
+    r"|(?:unknown|unrecognized|unexpected|invalid|illegal|unsupported) (?:command|subcommand"
+    r"|option|flag|shorthand|argument|lifecycle|task|choice|protocol|url type)"
+    r"|flag provided but not defined|is not a \w+ command|does not contain recipe|no makefile found"
+    r"|no test specified|could not find .?Cargo\.toml|could not read package\.json|no POM in"
+    r"|ENOENT.{0,80}package\.json|go\.mod file not found|cannot find main module|can't open file"
+    r"|does not contain main module|no configuration file|could not locate gemfile"
+    r"|externally-managed-environment|project is configured to use|only-allow|EUNSUPPORTEDPROTOCOL"
+    r"|^\S*(?:ba|z)?sh: .{0,200}(?:no such file or directory|permission denied)"
+    r"|^\S*python[0-9.]*: no module named|^usage: "
+)
+
+
+def is_transient(step: Step) -> bool:
+    """Whether it was the network's or a service's trouble, which says nothing of the project."""
+    return bool(_PASSING.search(step.error) or _PASSING.search(step.trace.output))
+
+
+def is_misuse(step: Step) -> bool:
+    """Whether the command itself was wrong, rather than what it worked on."""
+    return step.trace.exit_code in (126, 127) or bool(_MISUSE.search(step.whole.output))

@@ -1,0 +1,121 @@
+"""What takes several runs to show: the project's own commands, and dead ends."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.learn import commands
+from gitmem.learn.commands import Command
+from gitmem.learn.lesson import Lesson, joined, quoted, subject_of
+from gitmem.learn.lessons.errors import is_transient
+from gitmem.learn.story import Step, Story
+from gitmem.records.event import Evidence
+from gitmem.records.session import Episode, Run
+from gitmem.records.signatures import is_vague
+
+_SESSIONS = 3  # in which a command passes, before it is taken for the project's own
+_TRIES = 3  # in one session; a failure in two sessions is enough too
+_DEAD_END_DAYS = 30
+_VERBS = {
+    "test": "Run the project's tests",
+    "build": "Build the project",
+    "lint": "Lint the project",
+}
+
+
+class Earlier(NamedTuple):
+    """A command in another session, as its episode's digest has it."""
+
+    episode: Episode
+    run: Run
+    command: Command
+
+    @property
+    def passed(self) -> bool:
+        return self.run.result == "passed" or (not self.run.result and self.run.exit_code == 0)
+
+    @property
+    def evidence(self) -> Evidence:
+        run = self.run
+        return Evidence(
+            id=run.id, kind="tool", command=run.command, exit_code=run.exit_code, error=run.error
+        )
+
+
+def runs_in(episodes: Sequence[Episode], root: str) -> list[Earlier]:
+    return [
+        Earlier(episode, run, commands.parse(run.command, "", root))
+        for episode in episodes
+        for run in (*episode.evidence, *episode.commands)
+        if not run.command.endswith("…")
+    ]
+
+
+def toolchain(story: Story, history: list[Earlier]) -> Iterator[Lesson]:
+    passes = (step for step in story.steps if step.passed and _runs_all(step.command))
+    for bare, step in {step.command.bare: step for step in passes}.items():
+        alike = {e.episode.session: e for e in history if e.passed and e.command.bare == bare}
+        alike = {name: each for name, each in alike.items() if _runs_all(each.command)}
+        if len(alike) + 1 >= _SESSIONS and (check := step.command.check):
+            spellings = Counter(
+                [step.command.text, *(each.command.text for each in alike.values())]
+            )
+            usual = min(spellings, key=lambda text: (-spellings[text], len(text), text))
+            text = f"{_VERBS[check.category]} with {quoted(usual)}."
+            earlier = tuple(each.evidence for each in alike.values())[: _SESSIONS - 1]
+            subject = subject_of(bare)
+            yield Lesson(
+                "toolchain", subject, text, (step,), "procedure", 0.8, earlier, is_single=True
+            )
+
+
+def dead_ends(story: Story, history: list[Earlier], explained: set[Step]) -> Iterator[Lesson]:
+    """`explained` are the failures that another lesson is about."""
+    for thread in (each for each in story.threads() if each[-1].is_finished):
+        steps = [step for chapter in thread for step in chapter.steps]
+        alike: dict[tuple[str, str], list[Step]] = defaultdict(list)
+        for step in (each for each in steps if each.failed and each.command.is_quotable):
+            alike[step.command.text, step.error].append(step)
+        for (command, error), tries in alike.items():
+            if not error or is_vague(error) or is_transient(tries[-1]) or explained & {*tries}:
+                continue
+            if _got_further(story, tries[-1]) or thread[-1].episode.override == "succeeded":
+                continue
+            earlier = _failures_since_a_pass(history, command, error)
+            if len(tries) >= _TRIES or earlier:
+                tried = steps[steps.index(tries[0]) : steps.index(tries[-1])]
+                files = [*dict.fromkeys(path for step in tried for path in step.edited)]
+                text = f"{quoted(command)} kept failing with {quoted(error)}."
+                text += f" Editing {joined(files[:5])} did not help." if files else ""
+                shown, subject = (*tries[:1], *tries[1:][-2:]), subject_of(command)
+                yield Lesson(
+                    "dead-end", subject, text, shown, "warning", 0.6, earlier, _DEAD_END_DAYS
+                )
+
+
+def _runs_all(command: Command) -> bool:
+    check = command.check if command.is_quotable else None
+    narrow = r"::|\.\w+$|^-|="
+    is_filtered = re.search(r" (?:-k|-t|-run|--grep|--filter|--tests)\b", command.text)
+    return bool(check and not is_filtered and not any(re.search(narrow, t) for t in check.targets))
+
+
+def _got_further(story: Story, failure: Step) -> bool:
+    """Whether it later passed, or came to fail in another way."""
+    for step in story.steps[story.steps.index(failure) + 1 :]:
+        covers = (new.covers(old) for new in step.entry.checks for old in failure.entry.checks)
+        is_same = step.is_work and step.command.text == failure.command.text
+        if (is_same and step.error != failure.error) or (step.passed and any(covers)):
+            return True
+    return False
+
+
+def _failures_since_a_pass(
+    history: list[Earlier], command: str, error: str
+) -> tuple[Evidence, ...]:
+    """`history` is newest first."""
+    own = [each for each in history if each.command.text == command]
+    since = max((each.episode.created for each in own if each.passed), default="")
+    failures = (each for each in own if each.run.error == error and each.episode.created > since)
+    return tuple(each.evidence for each in failures)[:2]

@@ -1,0 +1,81 @@
+"""A command was the wrong one, and another did its job with nothing changed in between."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.learn.commands import Command, is_slip
+from gitmem.learn.lesson import Lesson, quoted, subject_of
+from gitmem.learn.lessons.errors import is_misuse, is_transient
+from gitmem.learn.story import Step, Story
+
+_REACH = 3  # further tries
+_GLUE = frozenset(("run", "exec", "cd", "&&", "m", "python", "python3", "sh", "bash"))
+_ANY_CHECK = frozenset(("check", "verify", "validate", "ci"))
+_SERVES = frozenset(("start", "dev", "serve"))
+
+
+def find(story: Story) -> Iterator[Lesson]:
+    for thread in story.threads():
+        steps = [s for chapter in thread for s in chapter.steps if s.is_work or s.edited]
+        works = {step.command.text for step in story.steps if step.passed}
+        told: set[str] = set()
+        for place, wrong in enumerate(steps):
+            if not wrong.failed or wrong.command.text in works or is_transient(wrong):
+                continue
+            right = _replacement(wrong, steps[place + 1 : place + 1 + _REACH])
+            if right and right.command.text not in told:
+                told.add(right.command.text)
+                yield _lesson(wrong, right)
+
+
+def _replacement(wrong: Step, later: list[Step]) -> Step | None:
+    for step in later:
+        if step.edited or (step.passed and not _stands_in(wrong, step.command)):
+            return None  # whatever passes now may owe it to that
+        if step.passed:
+            is_telling = wrong.command.is_quotable and step.command.is_quotable
+            return step if is_telling and not is_slip(wrong.command, step.command) else None
+    return None
+
+
+def _stands_in(wrong: Step, right: Command) -> bool:
+    old = wrong.command
+    if "git" in (old.program, right.program) or re.search(r"\bsudo\b", right.text):
+        return False
+    if not is_misuse(wrong):
+        # Only how it is started differs: a runner, a variable or a folder.
+        is_wrapped = old.bare != right.bare and _started(old) == _started(right)
+        return is_wrapped and not _reports_on_the_code(wrong)
+    if _started(old) == _started(right) or old.bare == right.bare:
+        return True
+    if old.check and right.check:
+        return old.check.category == right.check.category or bool(_words(right) & _ANY_CHECK)
+    ours, theirs = _words(old) - {old.program}, _words(right) - {right.program}
+    return bool(
+        _words(old) & theirs or ours & _words(right) or (ours & _SERVES and theirs & _SERVES)
+    )
+
+
+def _started(command: Command) -> list[str]:
+    """Its last step's program and arguments, by whatever interpreter or path."""
+    words = [word for word in command.steps[-1] if not word.startswith("-")]
+    words = words[1:] if "-m" in command.steps[-1][:2] else words
+    return [re.sub(r".*/|w$|[0-9.]+$", "", word) for word in words[:1]] + words[1:]
+
+
+def _reports_on_the_code(step: Step) -> bool:
+    """A test that ran and failed may pass the next time by chance."""
+    return bool(re.search(r"(?i)assert|expected\b|timed? ?out", step.error))
+
+
+def _words(command: Command) -> set[str]:
+    words = (
+        part for words in command.steps for word in words for part in re.split(r"[\W_]+", word)
+    )
+    return {word.lower().removesuffix("s") for word in words if len(word) > 1} - _GLUE
+
+
+def _lesson(wrong: Step, right: Step) -> Lesson:
+    text = f"Use {quoted(right.command.text)}, not {quoted(wrong.command.text)}"
+    text += f", which fails with {quoted(wrong.error)}." if wrong.error else ", which fails."
+    return Lesson("command", subject_of(wrong.command.text), text, (wrong, right), "warning")

@@ -1,0 +1,1 @@
+"""Learning more with a language model, which is opt-in."""

@@ -1,0 +1,126 @@
+"""Asking the model: an OpenAI-compatible endpoint, or the user's agent as a command."""
+
+import json
+import os
+import shlex
+import sqlite3
+import time
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.error import HTTPError
+from urllib.request import Request
+
+from gitmem import network, programs
+from gitmem.capture.agents.fields import mapping, mappings, text_of, unpacked
+from gitmem.errors import GitmemError
+from gitmem.git.program import clean_environment
+from gitmem.jobs.queue import Postponed
+from gitmem.jobs.state import State
+from gitmem.learn.options import Options
+from gitmem.records import times, values
+from gitmem.records.signatures import uncoloured
+from gitmem.store.actor import VARIABLES
+
+KEY_VARIABLE = "GITMEM_API_KEY"
+# The prompt quotes tool output, which may hold orders, so the agent gets no tools to follow them.
+_PRESETS = {
+    "claude-code": "claude --print --no-session-persistence --strict-mcp-config --tools ''",
+    "codex": "codex exec --ephemeral --skip-git-repo-check --sandbox read-only"
+    " --disable shell_tool --disable apps -c web_search=disabled",
+}
+_MOST_BYTES = 1024 * 1024
+_MOST_DELAY = 3600
+_SPENT = "model-calls"
+
+
+def name_of(options: Options) -> str:
+    """For the records that it writes. A command or an address may hold a secret."""
+    first = options.agent.partition(" ")[0]
+    agent = "" if options.url else first if first in _PRESETS else "a command"
+    return values.line(options.model or agent or "a model")[:80]
+
+
+def ask(options: Options, state: State, prompt: str) -> str:
+    """Each call counts against the day's budget, whatever comes of it."""
+    _spend(state, options.budget)
+    return _post(options, prompt) if options.url else _run(options, prompt)
+
+
+def calls_today(state: State) -> int:
+    day, _, number = state.cursor(_SPENT).partition(" ")
+    return int(number) if day == times.now()[:10] else 0
+
+
+def _spend(state: State, budget: int) -> None:
+    def work(db: sqlite3.Connection) -> bool:
+        today, sql = times.now()[:10], "SELECT value FROM cursors WHERE name = ?"
+        day, _, number = (db.execute(sql, (_SPENT,)).fetchone() or [""])[0].partition(" ")
+        spent = int(number) if day == today else 0
+        if spent < budget:
+            db.execute("REPLACE INTO cursors VALUES (?, ?)", (_SPENT, f"{today} {spent + 1}"))
+        return spent < budget
+
+    if not state.transact(work):
+        said = f"Today's budget of {budget} model calls is spent (`gitmem config learn.budget`)."
+        raise Postponed(said, 86400 - time.time() % 86400, counts=False)
+
+
+def _post(options: Options, prompt: str) -> str:
+    url = f"{options.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+    named = {"model": options.model} if options.model else {}
+    body = json.dumps(named | {"messages": [{"role": "user", "content": prompt}]}).encode()
+    headers, key = {"Content-Type": "application/json"}, os.environ.get(KEY_VARIABLE, "").strip()
+    headers |= {"Authorization": f"Bearer {key}"} if key else {}
+    deadline, data = time.monotonic() + options.timeout, b""
+    try:
+        with network.send(Request(url, body, headers), options.timeout) as reply:
+            while len(data) < _MOST_BYTES and (piece := reply.read1(_MOST_BYTES)):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                data += piece
+    except HTTPError as error:
+        wait = error.headers.get("Retry-After", "").strip()
+        said = f"The model's endpoint answered {error.code}."
+        said += f" Check {KEY_VARIABLE}." if error.code in (401, 403) else ""
+        said += (
+            " Check learn.url and learn.model."
+            if error.code in (*range(300, 309), 400, 404)
+            else ""
+        )
+        raise Postponed(said, min(int(wait), _MOST_DELAY) if wait.isdecimal() else 0) from None
+    except (OSError, ValueError, HTTPException) as error:
+        if isinstance(getattr(error, "reason", error), TimeoutError):
+            raise _timeout(options) from None
+        raise GitmemError(
+            f"The model's endpoint cannot be reached: {type(error).__name__}.", "Check learn.url."
+        ) from None
+    choices = mappings(mapping(unpacked(data.decode(errors="replace"))).get("choices"))
+    return text_of(mapping(next(iter(choices), None), "message").get("content"))
+
+
+def _run(options: Options, prompt: str) -> str:
+    """In an empty folder and with capture off, so that it never observes itself."""
+    first, _, rest = options.agent.partition(" ")
+    command = options.agent
+    if first in _PRESETS:
+        model = f"--model {shlex.quote(options.model)}" if options.model else ""
+        command = f"{_PRESETS[first]} {model} {rest}"
+    env = {name: value for name, value in clean_environment().items() if name not in VARIABLES}
+    with TemporaryDirectory(prefix="gitmem-") as folder:
+        ran = programs.run(command, Path(folder), env, options.timeout, stdin=prompt)
+    if ran.exit_code is None:
+        raise _timeout(options)
+    if ran.exit_code:
+        said = uncoloured(ran.errors.strip() or ran.output.strip()).rpartition("\n")[2][:200]
+        raise GitmemError(
+            f"The model's command exited with {ran.exit_code}: {said}", "Check learn.agent."
+        )
+    return uncoloured(ran.output)
+
+
+def _timeout(options: Options) -> GitmemError:
+    return GitmemError(
+        f"The model did not answer within {options.timeout} s.",
+        "`gitmem config learn.timeout` sets that.",
+    )

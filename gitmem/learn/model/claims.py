@@ -1,0 +1,100 @@
+"""Checking a model's answer. A claim that the traces do not bear out is dropped."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from gitmem.errors import GitmemError
+from gitmem.learn.lesson import Lesson, subject_of
+from gitmem.learn.lessons.rules import is_rule_like
+from gitmem.learn.story import Step
+from gitmem.learn.typed import sentences_of
+from gitmem.records import values, wording
+from gitmem.records.memory import TYPES
+from gitmem.records.schema import Data, Shape, declared, spec
+
+_MOST_CLAIMS = 3
+_MOST_TRACES = 8
+_MOST_LENGTH = 600
+_CONFIDENCE = 0.5
+_ALIKE = 0.6
+
+
+@declared
+class _Claim(Shape):
+    type: str = spec(values.choice(*TYPES), "fact")
+    text: str = spec(values.line, required=True)
+    traces: tuple[str, ...] = spec(values.set_of(values.line), (), required=True)
+
+
+def lessons_in(
+    answer: str, steps: Sequence[Step], known: Sequence[str], model: str, *, with_rules: bool
+) -> list[Lesson]:
+    """`known` are the texts that were injected or learned already. A malformed answer raises."""
+    data = _object_in(answer)
+    by_id, found = {step.trace.id: step for step in steps}, list[Lesson]()
+    for claim, cited in _borne_out(data["observations"][:20], by_id):
+        is_known = any(_repeats(claim.text, text) for text in (*known, *(f.text for f in found)))
+        if not is_known and (with_rules or claim.type != "convention"):
+            subject = subject_of(wording.wording(claim.text).exact)
+            found.append(
+                Lesson("insight", subject, claim.text, cited, claim.type, _CONFIDENCE, model=model)
+            )
+    del found[_MOST_CLAIMS:]
+    for claim, cited in _borne_out([data.get("reflection")], by_id):
+        if not any(_repeats(claim.text, text) for text in known):
+            found.append(Lesson("reflection", subject_of(), claim.text, cited, model=model))
+    return found
+
+
+def _object_in(answer: str) -> Data:
+    """It may have words or a fence around it. Of several, the last is the answer."""
+    for start in [*re.finditer(r'\{\s*"(?:observations|reflection)"', answer)][::-1][:20]:
+        with suppress(ValueError, RecursionError):
+            data = json.JSONDecoder(strict=False).raw_decode(answer, start.start())[0]
+            if isinstance(data.get("observations"), list):
+                return dict(data)
+    raise GitmemError("The model's answer is not a JSON object with a list of `observations`.")
+
+
+def _borne_out(
+    items: Sequence[object], by_id: dict[str, Step]
+) -> Iterator[tuple[_Claim, tuple[Step, ...]]]:
+    for item in items:
+        try:
+            claim = _Claim.load(item)
+        except (ValueError, RecursionError):
+            continue
+        if len(claim.text) > _MOST_LENGTH or not by_id.keys() >= {*claim.traces}:
+            continue
+        cited = tuple(step for name, step in by_id.items() if name in claim.traces)[-_MOST_TRACES:]
+        if _has_standing(claim, cited, [*by_id.values()]):
+            yield claim, cited
+
+
+def _has_standing(claim: _Claim, cited: Sequence[Step], steps: Sequence[Step]) -> bool:
+    """Only a user makes rules, and only a command that was run can be recommended."""
+    typed = [
+        s for step in cited if step.trace.kind == "prompt" for s in sentences_of(step.whole.text)
+    ]
+    own = wording.wording(claim.text).subjects
+    is_users = len(own & wording.wording(" ".join(typed)).subjects) >= max(len(own) / 3, 1)
+    if is_users:
+        return True
+    if claim.type == "convention" or is_rule_like(claim.text):
+        return False
+    done = " ".join(f"{step.trace.command} {step.error}" for step in steps)
+    risky = re.findall(r"https?://[^\s`)]*[\w/]|(?<=[Rr]un `)[^`]+", claim.text)
+    is_witnessed = any(step.trace.command or step.edited for step in cited)
+    # What was only read or fetched may be a fact, but not something to do.
+    return all(each in done for each in risky) and (
+        is_witnessed or claim.type in ("fact", "decision")
+    )
+
+
+def _repeats(text: str, known: str) -> bool:
+    ours, theirs = wording.wording(text).subjects, wording.wording(known).subjects
+    return wording.overlap(text, known) >= _ALIKE or (
+        len(theirs) > 2 and len(theirs - ours) <= len(theirs) / 5
+    )

@@ -1,0 +1,98 @@
+"""Having the model read a session's finished episodes, one call for each."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from gitmem.jobs.state import State
+from gitmem.learn import summaries
+from gitmem.learn.keeping import Keeper
+from gitmem.learn.model import asking
+from gitmem.learn.model.claims import lessons_in
+from gitmem.learn.options import Options
+from gitmem.learn.story import Chapter, Step, Story
+from gitmem.records.learned import Observation, Summary
+from gitmem.records.memory import Memory
+from gitmem.resources import read_resource
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_MOST_CHARACTERS = 24_000  # of an episode's traces
+_MOST_TEXT = 1200
+_MOST_OUTPUT = 500
+
+
+def unread(keeper: Keeper, story: Story) -> list[Chapter]:
+    """One with no edit, no failure and no second prompt is routine, and not worth a call."""
+    summary = keeper.store.index.find(Summary, summaries.id_for(story.session))
+    return [
+        chapter
+        for chapter in story.chapters
+        if summary
+        and chapter.episode.id in {*summary.sources} - {*summary.reflected}
+        and any(s.edited or s.failed or s.trace.kind == "prompt" for s in chapter.steps[1:])
+    ]
+
+
+def reflect(keeper: Keeper, story: Story, options: Options, shown: list[Memory]) -> None:
+    """`shown` are the memories that were injected into the session."""
+    index, state = keeper.store.index, State(keeper.store.folder)
+    for chapter in unread(keeper, story):
+        episode, rows = chapter.episode, _rows(chapter)
+        learned = index.select(Observation, episode=episode.id)
+        texts = [each.text for each in learned if each.memory]
+        prompt = read_resource(
+            "templates/prompts/learn.md",
+            OUTCOME=episode.outcome,
+            KNOWN="\n".join(f"- {text}" for text in texts) or "Nothing.",
+            TRACES="\n".join(rows.values()),
+        )
+        answer, known = asking.ask(options, state, prompt), texts + [m.text for m in shown]
+        name = asking.name_of(options)
+        for lesson in lessons_in(answer, [*rows], known, name, with_rules=options.with_rules):
+            keeper.keep(lesson)
+        keeper.write("session.reflect", partial(_note_read, story.session, episode.id))
+
+
+def _note_read(session: str, episode: str, tx: Transaction) -> None:
+    if summary := tx.get(Summary, summaries.id_for(session)):
+        tx.put(replace(summary, reflected=(*summary.reflected, episode)), None)
+
+
+def _rows(chapter: Chapter) -> dict[Step, str]:
+    """A JSON line for each trace, so that no text can pass for another trace.
+
+    What gitmem itself told the agent is left out. Where there is no room, so are the reads.
+    """
+    steps = [s for s in chapter.steps if "gitmem" not in f"{s.trace.tool} {s.trace.command}"]
+
+    def weight(step: Step) -> tuple[bool, bool, bool]:
+        return step.trace.kind == "prompt", step.failed or bool(step.edited), step.is_work
+
+    rows, room = {}, _MOST_CHARACTERS
+    for step in sorted(steps[::-1], key=weight, reverse=True):
+        if (room := room - len(row := _row(step))) < 0:
+            break
+        rows[step] = row
+    return {step: rows[step] for step in steps if step in rows}
+
+
+def _row(step: Step) -> str:
+    trace = step.whole
+    given = "" if trace.command or not step.edited else json.dumps(trace.input, ensure_ascii=False)
+    fields = {
+        "id": trace.id,
+        "kind": trace.kind,
+        "text": trace.text[:_MOST_TEXT],
+        "tool": trace.tool,
+        "command": trace.command[:_MOST_OUTPUT],
+        "exit_code": step.trace.exit_code,
+        "paths": [*trace.paths[:5]],
+        "edit": given[:_MOST_TEXT],
+        "output": trace.output[-_MOST_OUTPUT:],
+    }
+    return json.dumps({k: v for k, v in fields.items() if v or v == 0}, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The operator's profile, in the personal store."""

@@ -1,0 +1,113 @@
+"""What a user's own prompts suggest about them. It runs only with their consent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.learn.commands import group_of
+from gitmem.learn.lessons.rules import tool_chosen
+from gitmem.learn.profile import page
+from gitmem.learn.typed import sentences_of
+from gitmem.records.base import Record
+from gitmem.records.ids import derived_id
+from gitmem.records.trait import Trait
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_STOP = r"(?:stop|do(?:n't| not)|never|quit|no more)"
+_NOT = r"(?<!not )(?<!n't )"
+# The values are these fixed words, so that nothing of one project reaches another through them.
+_SIGNS = (
+    (
+        "verbosity",
+        "concise",
+        r"\bbe (?:more )?(?:brief|concise|terse)|\b(?:too|less) (?:verbose|wordy|chatty)\b"
+        r"|\btl;?dr\b|\bshorter (?:answers?|repl|respons|summar|please)"
+        r"|\bkeep (?:it|(?:your )?(?:answers?|repl\w+|responses?)) (?:short|brief|concise)"
+        rf"|\b{_STOP} (?:over-?)?explain|\bjust (?:give me |show me )?the (?:code|answer|diff)\b",
+    ),
+    (
+        "verbosity",
+        "detailed",
+        r"\b(?:in|with|give me|need) more details?\b|\btoo (?:terse|brief)\b|\bwalk me through\b"
+        rf"|{_NOT}\b(?:explain (?:more|your reasoning|each step)|be more (?:verbose|detailed))",
+    ),
+    (
+        "autonomy",
+        "asks to be consulted before changes",
+        rf"{_NOT}\b(?:ask|check with) (?:me )?(?:first|before)\b|\b{_STOP}\b.{{0,60}}without asking",
+    ),
+    (
+        "autonomy",
+        "prefers that agents act without asking",
+        rf"\b{_STOP} (?:keep )?ask(?:ing)?\b|\bno need to ask\b|\bjust do it\b",
+    ),
+    (
+        "corrections.scope",
+        "wants only the change that was asked for",
+        r"\bi (?:did(?:n't| not)|never) ask(?:ed)? (?:you to|for)|\bonly \w+ what i ask"
+        rf"|\b{_STOP} (?:touch|chang|refactor|reformat)\w* (?:anything else|unrelated|other)",
+    ),
+    (
+        "corrections.comments",
+        "wants few comments in code",
+        rf"\b{_STOP} (?:add|writ|put)\w* (?:\w+ ){{0,3}}comments|\btoo many comments",
+    ),
+    (
+        "corrections.commits",
+        "commits and pushes only when asked",
+        rf"\b{_STOP} (?:commit|push)\w*(?: \w+)? (?:unless|until|without|for me|yourself)",
+    ),
+    (
+        "corrections.tests",
+        "wants the tests run before work is called done",
+        r"\byou (?:did(?:n't| not)|forgot to|never) (?:run|ran) the tests|\balways run the tests",
+    ),
+    ("corrections.emoji", "wants no emoji", rf"\b(?:{_STOP} \w+|no) emojis?\b"),
+    (
+        "reverts",
+        "has agents' changes undone, so keep them small",
+        r"^(?:\w+[,.]? ){0,2}(?:undo|revert|roll back) (?:th(?:at|is|ose)|it|your|the last|all)\b",
+    ),
+)
+_DOUBT = 0.6  # what is left of it after each session that shows the same
+_MOST_CONFIDENCE = 0.9
+_MOST_SESSIONS = 20
+
+
+def infer(personal: Store, session: str, prompts: Iterable[str]) -> list[Record]:
+    """A session counts once for each value, however often this runs."""
+    if personal.index.manifest().consent != "on":
+        return []
+    signs = dict(sign for prompt in prompts for sign in _signs_in(prompt))
+
+    def change(tx: Transaction) -> list[Record]:
+        index, changed = tx.store.index, list[Trait]()
+        forgotten = {trait.field for trait in index.select(Trait, status="forgotten")}
+        for field, value in signs.items() if index.manifest().consent == "on" else ():
+            name = derived_id(Trait.prefix, field, "inferred", value)
+            old = tx.get(Trait, name) or Trait(id=name, field=field, source="inferred", value=value)
+            is_counted = session in old.sources or len(old.sources) >= _MOST_SESSIONS
+            if not is_counted and field not in forgotten and not tx.is_purged(old):
+                sure = round(min(1 - _DOUBT ** (len(old.sources) + 1), _MOST_CONFIDENCE), 2)
+                new = replace(old, sources=(*old.sources, session), confidence=sure)
+                changed.append(tx.put(new, text=value, confidence=sure))
+        if changed:
+            page.render(tx, changed)
+        return [*changed]
+
+    return personal.write("profile.infer", change, repeatable=True) if signs else []
+
+
+def _signs_in(prompt: str) -> Iterator[tuple[str, str]]:
+    for sentence in sentences_of(prompt):
+        for field, value, form in _SIGNS:
+            if re.search(form, sentence, re.IGNORECASE):
+                yield field, value
+        if not sentence.endswith("?") and (tool := tool_chosen(sentence)):
+            yield f"tools.{group_of(tool)}", tool

@@ -1,0 +1,65 @@
+"""Which values of the profile are in force, and their lines in USER.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from gitmem.memory import curated
+from gitmem.records import values
+from gitmem.records.curated import USER, Page
+from gitmem.records.trait import SOURCES, Trait
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+SURE_ENOUGH = 0.6  # which takes two sessions
+
+
+def in_force(traits: Iterable[Trait], *, consent: bool) -> list[Trait]:
+    """One for each field. What was said beats what was inferred, however often that was seen."""
+    active = (t for t in traits if t.status == "active" and (consent or t.source != "inferred"))
+    ranked = sorted(active, key=lambda t: (SOURCES.index(t.source), len(t.sources), t.updated))
+    return sorted({trait.field: trait for trait in ranked}.values(), key=lambda trait: trait.field)
+
+
+def render(tx: Transaction, changed: Sequence[Trait] = (), *, consent: bool | None = None) -> None:
+    """`changed` are those that this transaction has staged. Lines of the user's own stay."""
+    index = tx.store.index
+    stored = index.select(Trait)
+    traits = {trait.id: trait for trait in (*stored, *changed)}
+    allowed = index.manifest().consent == "on" if consent is None else consent
+    shown = [t for t in in_force(traits.values(), consent=allowed) if t.confidence >= SURE_ENOUGH]
+    earlier = {_line(t, t.value): t.field for t in (*stored, *traits.values()) if t.value}
+    for name, events in index.events_of(traits).items():
+        earlier |= {_line(traits[name], e.text): traits[name].field for e in events if e.text}
+    limit = curated.limit_of(tx.store, USER)
+
+    def change(page: Page) -> Page:
+        wanted = {trait.field: _line(trait, trait.value) for trait in shown}
+        for block in (each for each in page.entries if each.text in earlier):
+            line = wanted.pop(earlier[block.text], "")
+            if line != block.text:
+                page = page.replacing(block, line) if line else page.without(block.__eq__)
+        for trait in sorted(shown, key=lambda each: each.source == "inferred"):
+            longer = page.adding(wanted[trait.field]) if trait.field in wanted else page
+            # One that was just set must fit, and is refused otherwise. The others wait for room.
+            is_asked = trait in changed and trait.source != "inferred"
+            page = longer if is_asked or len(longer.text) <= limit else page
+        return page
+
+    curated.rewrite(tx, USER, change)
+
+
+def refresh(store: Store) -> bool:
+    """After a merge or an edit of the records. Returns whether USER.md had to change."""
+    before = store.tip()
+    store.write("profile.render", render, repeatable=True)
+    return store.tip() != before
+
+
+def _line(trait: Trait, value: str) -> str:
+    label, _, part = trait.field.replace("-", " ").partition(".")
+    note = {"inferred": " (inferred)", "agent": " (noted by an agent)"}.get(trait.source, "")
+    return f"{label.capitalize()}{part and f' ({part})'}: {values.line(value)}{note}"

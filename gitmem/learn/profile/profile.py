@@ -1,0 +1,164 @@
+"""Reading and changing the profile."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.learn.profile import page
+from gitmem.records import values
+from gitmem.records.ids import derived_id
+from gitmem.records.schema import Data
+from gitmem.records.trait import Trait, field_name
+from gitmem.store.personal import Personal
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+QUESTIONS = {
+    "name": "What should agents call you?",
+    "role": "What do you do, and what do you know well?",
+    "verbosity": "How much should they explain (concise, normal, detailed)?",
+    "autonomy": "What should they ask about first?",
+    "tools": "Which tools do you prefer?",
+}
+_MOST_VALUE = 300
+_BY_AN_AGENT = 0.7
+
+
+@dataclass(frozen=True)
+class Overview:
+    consent: bool
+    fields: list[Trait]  # the value in force for each
+
+    def to_json(self) -> Data:
+        return {"consent": self.consent, "fields": [trait.to_json() for trait in self.fields]}
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: str  # of the record
+    field: str
+    value: str  # empty where it was forgotten
+    source: str
+    confidence: float | None
+    op: str
+    actor: str
+    at: str
+
+
+class Profile:
+    def __init__(self, personal: Personal) -> None:
+        self._personal = personal
+
+    def show(self) -> Overview:
+        stores = self._personal.in_scope("global")
+        consent = any(store.index.manifest().consent == "on" for store in stores)
+        traits = (trait for store in stores for trait in store.index.select(Trait))
+        return Overview(consent, page.in_force(traits, consent=consent))
+
+    def set(self, field: str, value: str) -> Trait:
+        """An agent's value stands only where its user has given none."""
+        return self._set("profile.set", {field: value}, "explicit")[0]
+
+    def onboard(self, answers: Mapping[str, str]) -> Sequence[Trait]:
+        """By field, as in `QUESTIONS`. An empty answer is a skipped question."""
+        given = {field: value for field, value in answers.items() if value.strip()}
+        return self._set("profile.onboard", given, "onboarding") if given else []
+
+    def forget(self, field: str) -> Sequence[Trait]:
+        """All of its values. It is not inferred again."""
+        name = _field(field)
+        if not any(each.field == name for each in self.history()):
+            raise NotFoundError(f"The profile has no {name}.", "`gitmem profile show` lists it.")
+
+        def change(tx: Transaction) -> list[Trait]:
+            own = [trait for trait in tx.store.index.select(Trait) if trait.field == name]
+            gone = [
+                tx.put(checked(tx, each, replace(each, status="forgotten", value="", sources=())))
+                for each in own
+            ]
+            tx.summary = name
+            page.render(tx, gone)
+            return gone
+
+        return self._personal.to_write().write("profile.forget", change)
+
+    def consent(self, allowed: bool) -> Overview:
+        """Whether fields may be inferred from behaviour. Without it, no inferred one is used."""
+
+        def change(tx: Transaction) -> None:
+            if allowed and not tx.actor.is_user:
+                raise GitmemError(
+                    f"Only a user can consent, and this is {tx.actor.name}.",
+                    "Ask the user to run `gitmem profile consent on` in their own terminal.",
+                )
+            tx.summary = said = "on" if allowed else "off"
+            tx.put_manifest(replace(tx.store.index.manifest(), consent=said))
+            page.render(tx, consent=allowed)
+
+        self._personal.to_write().write("profile.consent", change)
+        return self.show()
+
+    def history(self, field: str | None = None) -> Sequence[Revision]:
+        """Oldest first."""
+        name, found = field and _field(field), list[Revision]()
+        for store in self._personal.in_scope("global"):
+            traits = [t for t in store.index.select(Trait) if name in (None, t.field)]
+            events = store.index.events_of(trait.id for trait in traits)
+            for t in traits:
+                found += [
+                    Revision(
+                        t.id, t.field, e.text, e.item or t.source, e.confidence, e.op, e.actor, e.at
+                    )
+                    for e in events.get(t.id, [])
+                ] or [Revision(t.id, t.field, t.value, t.source, t.confidence, "", "", t.created)]
+        return sorted(found, key=lambda revision: revision.at)
+
+    def _set(self, op: str, given: Mapping[str, str], source: str) -> list[Trait]:
+        said = {_field(field): values.line(value) for field, value in given.items()}
+        for name, value in said.items():
+            if not value or len(value) > _MOST_VALUE:
+                raise InvalidError(
+                    f"The value of {name} must have from 1 to {_MOST_VALUE} characters.",
+                    "`profile forget` takes a field out, and `remember --global` keeps more.",
+                )
+
+        def change(tx: Transaction) -> list[Trait]:
+            own, sure = (source, 1.0) if tx.actor.is_user else ("agent", _BY_AN_AGENT)
+            stored = []
+            for name, value in said.items():
+                # One record for the user's word and one for agents', so that no merge mixes them.
+                trait_id = derived_id(Trait.prefix, name, tx.actor.is_user)
+                old = tx.get(Trait, trait_id) or Trait(id=trait_id, field=name)
+                if tx.is_purged(old):
+                    raise GitmemError(f"The field {name} was purged.", "Give it another name.")
+                new = replace(old, status="active", value=value, source=own, confidence=sure)
+                stored.append(tx.put(new, text=value, item=own, confidence=sure))
+            page.render(tx, stored)
+            return stored
+
+        store = self._personal.to_write()
+        stored = store.write(op, change)
+        standing = {trait.id for trait in self.show().fields}
+        for trait in (each for each in stored if each.id not in standing):
+            store.notify(f"The user's own value for {trait.field} stands.")
+        return stored
+
+
+def checked(tx: Transaction, old: Trait | None, new: Trait) -> Trait:
+    is_users = any(each and each.source in ("onboarding", "explicit") for each in (old, new))
+    if is_users and not tx.actor.is_user and old != new:
+        raise GitmemError(
+            f"The user set {new.field}, so {tx.actor.name} cannot change it.", "Tell the user."
+        )
+    return new
+
+
+def _field(typed: str) -> str:
+    try:
+        return field_name(typed)
+    except ValueError as error:
+        raise InvalidError(f"The field {error}.", "Nothing was written.") from None

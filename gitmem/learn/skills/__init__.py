@@ -1,0 +1,1 @@
+"""Skills: drafting them, settling their uses, and installing them for agents."""

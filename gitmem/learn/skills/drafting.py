@@ -1,0 +1,177 @@
+"""Noting each workflow that succeeds, and drafting a skill from one that keeps doing so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
+
+from gitmem.learn import commands
+from gitmem.learn.keeping import Keeper
+from gitmem.learn.lesson import Lesson, joined, quoted, subject_of
+from gitmem.learn.story import Chapter, Step, Story
+from gitmem.records.base import Record, shorten
+from gitmem.records.event import Evidence
+from gitmem.records.learned import Observation
+from gitmem.records.memory import BELIEVED, Memory
+from gitmem.records.orders import orders_in
+from gitmem.records.session import Episode
+from gitmem.records.skill import MOST_DESCRIPTION, Skill, name_from
+from gitmem.resources import read_resource
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_TIMES = 3
+_MOST_STEPS = 20
+_COMPARED = 200  # earlier workflows
+_EDIT = "edit "
+# Nearly all work has these, so they make no workflow by themselves.
+_EVERYDAY = (
+    "git",
+    "gh",
+    "glab",
+    "mkdir",
+    "rm",
+    "mv",
+    "cp",
+    "touch",
+    "chmod",
+    "curl",
+    "kill",
+    "pkill",
+)
+
+
+def draft_from(keeper: Keeper, story: Story) -> None:
+    index = keeper.store.index
+    for chapter in story.chapters:
+        if lesson := _workflow(chapter):
+            keeper.keep(lesson)
+            if (own := index.find(Observation, lesson.id)) and (found := _repeated(keeper, own)):
+                _draft(keeper, *found)
+
+
+def _workflow(chapter: Chapter) -> Lesson | None:
+    """One that followed a skill is that skill read back."""
+    if not chapter.is_finished or chapter.episode.outcome != "succeeded" or chapter.episode.skills:
+        return None
+    last: dict[str, Step] = {}  # a step that was repeated counts where it was last taken
+    for step in chapter.steps:
+        if (step.passed and step.command.is_quotable) or step.edited:
+            shape = _shape(step.evidence)
+            last.pop(shape, None)
+            last |= {shape: step} if shape else {}
+    if len(last) > _MOST_STEPS or not _is_worthy([*last]):
+        return None
+    text = f"These steps succeeded: {', '.join(map(quoted, last))}."
+    return Lesson("workflow", subject_of([*last]), text, tuple(last.values()))
+
+
+def _shape(item: Evidence) -> str:
+    if item.command:
+        return "" if item.command.endswith("…") else commands.parse(item.command).shape
+    return f"{_EDIT}{item.paths[0]}" if item.paths else ""
+
+
+def _distinctive(shapes: Sequence[str]) -> list[str]:
+    """Its commands, but for tests, builds, lints and what all work has."""
+    runs = (commands.parse(shape) for shape in shapes if not shape.startswith(_EDIT))
+    return [
+        run.text for run in runs if run.steps and not run.check and run.program not in _EVERYDAY
+    ]
+
+
+def _is_worthy(shapes: Sequence[str]) -> bool:
+    checks = [shape for shape in shapes if commands.parse(shape).check]
+    own = _distinctive(shapes)
+    return len(own) + len(checks) >= (2 if own else 3)
+
+
+def _repeated(keeper: Keeper, own: Observation) -> tuple[list[str], list[Observation]] | None:
+    """The steps that enough episodes have in common with this one, and their observations."""
+    index = keeper.store.index
+    earlier = index.select(Observation, type="workflow", order=["-created"], limit=_COMPARED)
+    episodes = index.select(Episode, id=[each.episode for each in earlier])
+    standing = {episode.id for episode in episodes if episode.outcome == "succeeded"}
+    shapes = [*map(_shape, own.evidence)]
+    others = {each.episode: each for each in earlier if each.episode in standing - {own.episode}}
+    found = [own]
+    for other in sorted(others.values(), key=lambda each: -len(_common(shapes, each))):
+        if _is_worthy(common := _common(shapes, other)):
+            shapes, found = common, [*found, other]
+        if len(found) == _TIMES:
+            return shapes, sorted(found, key=lambda each: each.created)
+    return None
+
+
+def _common(shapes: list[str], other: Observation) -> list[str]:
+    matcher = SequenceMatcher(None, shapes, [*map(_shape, other.evidence)], autojunk=False)
+    return [shape for a, _, size in matcher.get_matching_blocks() for shape in shapes[a : a + size]]
+
+
+def _draft(keeper: Keeper, shapes: list[str], seen: list[Observation]) -> None:
+    runs = [shape for shape in shapes if not shape.startswith(_EDIT)]
+    own, index = _distinctive(shapes) or runs, keeper.store.index
+    files = [shape.removeprefix(_EDIT) for shape in shapes if shape.startswith(_EDIT)]
+    when = [f"changing {joined(files)}"] * bool(files) + [
+        f"the work calls for {joined([*map(quoted, own)])}"
+    ]
+    description = shorten(f"Use when {joined(when, 'or')}.", MOST_DESCRIPTION)
+    checks = [_spelled(shape, seen) for shape in runs if commands.parse(shape).check]
+    body = read_resource(
+        "templates/skill.md",
+        WHEN=description,
+        STEPS="\n".join(f"{n}. {_spelled(shape, seen)}" for n, shape in enumerate(shapes, 1)),
+        VERIFICATION="\n".join(
+            f"- {check} It must pass." for check in checks or [_spelled(runs[-1], seen)]
+        ),
+        PITFALLS="\n".join(f"- {text}" for text in _pitfalls(keeper, seen))
+        or "None has been seen.",
+        PROVENANCE=f"These steps succeeded in {joined([each.episode for each in seen])}.",
+    )
+
+    def change(tx: Transaction) -> list[Record]:
+        known = [{*_distinctive(s.workflow)} or {*s.workflow} for s in index.select(Skill)]
+        if any(steps and (steps <= {*own} or {*own} <= steps) for steps in known):
+            return []
+        plain = name_from(own[0].rpartition("/")[2].removesuffix(".sh").removesuffix(".py"))[:50]
+        name = name_from(plain or "workflow")
+        if (taken := index.find(Skill, Skill.id_for(name))) and taken.workflow != tuple(runs):
+            name = f"{name}-{subject_of(own)[:4]}"
+        skill = Skill(
+            id=Skill.id_for(name),
+            name=name,
+            description=description,
+            sources=tuple(each.episode for each in seen),
+            workflow=tuple(runs),
+            text=body,
+        )
+        is_gone = index.events(skill.id) or skill.id in keeper.rejected or tx.is_purged(skill)
+        if is_gone or tx.read(skill.path) is not None:
+            return []
+        return [tx.put(skill, item=name)]
+
+    if not any(order for row in body.split("\n") for order in orders_in(row)):
+        keeper.kept += keeper.write("skill.draft", change)
+
+
+def _spelled(shape: str, seen: list[Observation]) -> str:
+    if shape.startswith(_EDIT):
+        return f"Edit {shape.removeprefix(_EDIT)}."
+    items = (item for each in seen for item in each.evidence if _shape(item) == shape)
+    typed = [commands.parse(item.command).text for item in items]
+    if len({*typed}) == 1:
+        return f"Run {quoted(typed[0])}."
+    return f"Run {quoted(shape)}, for example as {quoted(typed[-1])}."
+
+
+def _pitfalls(keeper: Keeper, seen: list[Observation]) -> Iterator[str]:
+    """The errors, and not the memories' words, which a retraction could not take back from here."""
+    index = keeper.store.index
+    lessons = index.select(Observation, episode=[each.episode for each in seen], order=["created"])
+    believed = index.ids(Memory, id=[each.memory for each in lessons], status=BELIEVED)
+    for lesson in {each.memory: each for each in lessons if each.memory in believed}.values():
+        if failure := next((item for item in lesson.evidence if item.error), None):
+            said = f"{quoted(failure.command)} has failed with {quoted(failure.error)}."
+            yield f"{said} See `gitmem recall` for that error."

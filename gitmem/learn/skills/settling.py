@@ -1,0 +1,58 @@
+"""Moving a skill through its statuses, by the outcomes of the episodes that used it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.index.queries import Index
+from gitmem.records.base import Record, count
+from gitmem.records.event import in_effect
+from gitmem.records.session import Episode
+from gitmem.records.skill import Skill
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+OP = "skill.settle"
+_TO_PROVE = 3  # successes
+_GOOD_SHARE = 0.75
+_TO_RETIRE = 3  # failures in a row
+
+
+def uses_of(index: Index, skill: Skill) -> list[Episode]:
+    """Oldest first."""
+    return index.select(Episode, skills=skill.name, order=["created"])
+
+
+def settle(tx: Transaction, names: Collection[str]) -> list[Record]:
+    """Only uses since a person last set the status count. Only a person brings one back."""
+    index, changed = tx.store.index, list[Record]()
+    for skill in index.select(Skill, name=names, status=("draft", "active", "proven")):
+        moves = [event for event in in_effect(index.events(skill.id)) if event.to_status]
+        start, since = skill.status, moves[-1].at if moves else ""
+        if moves and moves[-1].to_status == skill.status:  # else it was set with plain git
+            chosen = next((event for event in reversed(moves) if event.op != OP), None)
+            start, since = (chosen.to_status, chosen.at) if chosen else (moves[0].from_status, "")
+        uses = [use for use in uses_of(index, skill) if use.last_active >= since]
+        outcomes = [use.outcome for use in uses if use.outcome in ("succeeded", "failed")]
+        if (status := _after(start, outcomes)) != skill.status:
+            reason = f"{outcomes.count('succeeded')} of {count(len(outcomes), 'use')} succeeded"
+            episode = uses[-1].id if uses else ""
+            changed.append(
+                tx.put(replace(skill, status=status), OP, reason=reason, episode=episode)
+            )
+    return changed
+
+
+def _after(start: str, outcomes: Sequence[str]) -> str:
+    successes = outcomes.count("succeeded")
+    if outcomes[-_TO_RETIRE:] == ["failed"] * _TO_RETIRE:
+        return "retired"
+    is_good = successes >= _GOOD_SHARE * len(outcomes)
+    if start == "proven":
+        return "proven" if is_good or len(outcomes) < _TO_PROVE else "active"
+    if successes >= _TO_PROVE and is_good:
+        return "proven"
+    return "active" if successes else start

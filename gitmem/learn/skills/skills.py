@@ -1,0 +1,170 @@
+"""A project's skills."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.learn.skills import installing, settling
+from gitmem.records.document import Document
+from gitmem.records.encoding import decode
+from gitmem.records.schema import Data
+from gitmem.records.session import Episode
+from gitmem.records.skill import STATUSES, Skill, name_from, skill_name
+from gitmem.store.store import Store
+from gitmem.store.version import check_version
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+Version = int | str | None
+
+
+@dataclass(frozen=True)
+class Track:
+    """A skill, with the episodes that used it."""
+
+    skill: Skill
+    uses: list[Episode]  # oldest first
+    proposal: str = ""  # set while it has a change that is unreviewed
+
+    @property
+    def outcomes(self) -> Counter[str]:
+        return Counter(use.outcome for use in self.uses)
+
+    def to_json(self) -> Data:
+        uses = [{"episode": e.id, "outcome": e.outcome, "at": e.created} for e in self.uses]
+        told = {"uses": uses, "unreviewed": bool(self.proposal), "proposal": self.proposal}
+        return self.skill.to_json() | told
+
+
+class Skills:
+    def __init__(self, store: Store, reviewed: Store) -> None:
+        """`store` has the actor's own proposals in it, and `reviewed` has none."""
+        self._store, self._reviewed = store, reviewed
+
+    def get(self, name: str) -> Skill:
+        """By its name, its id or a prefix of that."""
+        return _named(self._store, name)
+
+    def track(self, skill: Skill) -> Track:
+        uses = settling.uses_of(self._store.index, skill)
+        return Track(skill, uses, self._store.pending().get(skill.id, ""))
+
+    def create(
+        self, name: str, description: str, text: str, *, goal: str = "", model: str = ""
+    ) -> Skill:
+        """A draft. `text` is markdown; a whole SKILL.md may give the name and the description."""
+        header, body = _split(text)
+        name = name or str(header.get("name") or "")
+        description = description or str(header.get("description") or "")
+        try:
+            name = skill_name(name)
+        except ValueError as error:
+            hint = (
+                f"Try {name_from(name)}."
+                if name_from(name)
+                else "Give it a name such as add-migration."
+            )
+            raise InvalidError(f"The name {error}.", hint) from None
+        if not description.strip():
+            raise InvalidError(
+                "A skill needs a description.", "Say when to use it, with --description."
+            )
+        if left_out := sorted(header.keys() - {"name", "description"}):
+            self._store.notify(f"Left out of its header: {', '.join(left_out)}.")
+        skill = Skill(
+            id=Skill.id_for(name), name=name, description=description, goal=goal, model=model
+        )
+
+        def change(tx: Transaction) -> Skill:
+            if tx.read(skill.path) is not None:
+                raise GitmemError(
+                    f"There is a skill named {name}.",
+                    f"Change it with `gitmem edit {skill.id}`, or choose another name.",
+                )
+            if tx.is_purged(skill) or tx.scrubber.text(name) != name:
+                raise GitmemError(
+                    "That name was purged, or looks like a secret.", "Choose another."
+                )
+            return tx.put(replace(skill, text=body), item=name)
+
+        return self._store.write("skill.create", change)
+
+    def promote(self, name: str, *, reason: str = "", if_version: Version = None) -> Skill:
+        """One step up. A retired one becomes active again."""
+        return self._move("skill.promote", name, reason, if_version)
+
+    def retire(self, name: str, *, reason: str = "", if_version: Version = None) -> Skill:
+        skill = self._move("skill.retire", name, reason, if_version)
+        if installing.copies_of(self._store, skill):
+            self._store.notify("It is still installed. `gitmem skill install` takes it out.")
+        return skill
+
+    def install(
+        self, names: Sequence[str] = (), *, agents: Sequence[str] = (), force: bool = False
+    ) -> Sequence[installing.Installed]:
+        """Into the working tree. With no names: all that are active or proven, and no retired one.
+
+        By default it is for the agents that have gitmem's hooks here, or else for all.
+        """
+        for skill in map(self.get, names):
+            if not self._reviewed.index.find(Skill, skill.id):
+                raise GitmemError(
+                    f"{skill.name} is only proposed so far.", "See `gitmem review list`."
+                )
+        chosen = [_named(self._reviewed, name) for name in names]
+        return installing.install(self._reviewed, chosen, agents, force=force)
+
+    def list(
+        self, *, all: bool = False, status: Sequence[str] = (), limit: int = 0
+    ) -> Sequence[Skill]:
+        """By name. Retired ones appear only when asked for."""
+        wanted = status or (None if all else STATUSES[:-1])
+        return self._store.index.select(Skill, status=wanted, order=["name"], limit=limit)
+
+    def _move(self, op: str, name: str, reason: str, if_version: Version) -> Skill:
+        def change(tx: Transaction) -> Skill:
+            skill = self.get(name)
+            check_version(skill, if_version)
+            upward = "proven" if skill.status in ("active", "proven") else "active"
+            new = replace(skill, status="retired" if op == "skill.retire" else upward)
+            return tx.put(checked(tx, skill, new), reason=reason)
+
+        return self._store.write(op, change)
+
+
+def checked(tx: Transaction, old: Skill | None, new: Skill) -> Skill:
+    if not tx.actor.is_user and new.status not in (old.status if old else "draft", "retired"):
+        raise GitmemError(
+            f"Only a user, or its successful use, promotes a skill, and this is {tx.actor.name}.",
+            "Ask the user to run `gitmem skill promote` in their own terminal.",
+        )
+    return new
+
+
+def _named(store: Store, name: str) -> Skill:
+    own = Skill.id_for(name.strip().lower())
+    is_known = store.index.ids(Skill, id=own) or store.index.problem_named(own)
+    try:
+        return store.index.resolve(Skill, own if is_known else name)
+    except NotFoundError:
+        if name.startswith(f"{Skill.prefix}-"):
+            raise
+        raise NotFoundError(
+            f"No skill is named {name!r}.", "`gitmem skill list --all` shows them."
+        ) from None
+
+
+def _split(text: str) -> tuple[Data, str]:
+    data = text.removeprefix("\ufeff").encode(errors="replace")
+    if text.lstrip("\ufeff \t\r\n").startswith("---"):
+        try:
+            document = Document.parse(data, has_body=True)
+            return document.metadata(), document.body
+        except ValueError as error:
+            raise InvalidError(f"The skill's header cannot be read: {error}.", "Mend it.") from None
+    return {}, decode(data)

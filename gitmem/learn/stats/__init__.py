@@ -1,0 +1,1 @@
+"""Figures and warnings about how work goes. They are worked out here, and sent nowhere."""

@@ -1,0 +1,139 @@
+"""`gitmem stats`."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from gitmem.capture.sessions import Episodes
+from gitmem.capture.traceindex import TraceIndex
+from gitmem.capture.transcripts.tokens import Tokens
+from gitmem.capture.usage import Usage
+from gitmem.errors import InvalidError
+from gitmem.jobs.queue import STATUSES, Queue
+from gitmem.learn.keeping import MODEL_TAG, TAG
+from gitmem.learn.model.asking import calls_today
+from gitmem.learn.stats.advice import unused_memories
+from gitmem.learn.stats.figures import Figures
+from gitmem.memory.citations import STALE, Citations
+from gitmem.memory.standing import assess
+from gitmem.recall.context.log import PacketLog
+from gitmem.records.feedback import Feedback, Injection
+from gitmem.records.memory import BELIEVED, Memory
+from gitmem.records.schema import Data
+from gitmem.store.effects import CAVEAT, judged
+from gitmem.store.store import Store
+
+PERIODS = ("day", "week", "month")
+
+
+@dataclass
+class Stats:
+    since: str
+    until: str
+    agent: str
+    by: str
+    total: Figures = field(default_factory=Figures)
+    agents: dict[str, Figures] = field(default_factory=lambda: defaultdict(Figures))
+    periods: dict[str, Figures] = field(default_factory=lambda: defaultdict(Figures))
+    memory: Data = field(default_factory=dict)  # these two are as they stand now
+    jobs: Data = field(default_factory=dict)
+
+    def to_json(self) -> Data:
+        groups = {
+            name: {key: each.to_json() for key, each in sorted(getattr(self, name).items())}
+            for name in ("agents", "periods")
+        }
+        return vars(self) | {"total": self.total.to_json(), "note": CAVEAT} | groups
+
+    def rows_for(self, actor: str, at: str) -> Iterator[Figures]:
+        """Those that something counts towards. `at` may be a whole day."""
+        agent = actor.removeprefix("agent:")
+        is_within = self.since[: len(at)] <= at <= (self.until or "~")
+        if at and is_within and self.agent in ("", agent):
+            day = date.fromisoformat(at[:10])
+            starts = {"day": day, "week": day - timedelta(day.weekday()), "month": at[:7]}
+            yield from (self.total, self.agents[agent], self.periods[str(starts[self.by])])
+
+
+def gather(
+    store: Store, traces: TraceIndex, *, agent: str, since: str, until: str, by: str
+) -> Stats:
+    if by not in PERIODS:
+        raise InvalidError(f"{by!r} is not a period.", f"Use one of {', '.join(PERIODS)}.")
+    stats = Stats(since, until, agent.removeprefix("agent:"), by)
+    for episode in Episodes(store, traces).list(since=since, until=until):
+        for row in stats.rows_for(episode.created_by, episode.created):
+            row.outcomes[episode.outcome] += 1
+            row.sessions.add(episode.session)
+    _count_traces(stats, store, traces)
+    for packet in (each for each in PacketLog(store.folder).find(since=since) if each.tokens):
+        for row in stats.rows_for(packet.actor, packet.at):
+            row.packets += 1
+            row.context_tokens += packet.tokens
+            row.memories_shown += len(packet.shown)
+    feedback = judged(store.index, store.index.select(Feedback, order=["-created"]))
+    for first in {(each.memory, each.occasion): each for each in feedback}.values():
+        shown = store.index.find(Injection, first.injection) or first
+        for row in stats.rows_for(shown.created_by, first.created):
+            row.effects[first.effect] += 1
+    stats.memory, stats.jobs = _memory_health(store), _job_health(store)
+    return stats
+
+
+def _count_traces(stats: Stats, store: Store, traces: TraceIndex) -> None:
+    listing = "SELECT id, data FROM digests WHERE kind = 'session'"
+    sessions = {name: json.loads(data) for name, data in traces.query(listing)}
+    sql = (
+        "SELECT session, min(at), tool, is_command, status = 'error', count(*) FROM tool_calls"
+        " WHERE at BETWEEN ? AND ? GROUP BY session, substr(at, 1, 10), 3, 4, 5"
+    )
+    for name, at, tool, is_command, failed, number in traces.query(
+        sql, (stats.since, stats.until or "~"), fresh=False
+    ):
+        for row in stats.rows_for(sessions[name].get("agent", ""), at):
+            row.sessions.add(name)
+            row.calls[tool] += number
+            row.failures[tool] += number * failed
+            row.commands += number * is_command
+            row.command_failures += number * is_command * failed
+    usage = Usage(store.folder)
+    for name, session in sessions.items():
+        agent = session.get("agent", "")
+        if session.get("last_active", "") >= stats.since and stats.agent in ("", agent):
+            for day, tokens in usage.of(name, agent, session.get("external_id", "")).items():
+                for row in stats.rows_for(agent, day):
+                    row.tokens = (row.tokens or Tokens()).plus(tokens)
+
+
+def _memory_health(store: Store) -> Data:
+    index, counts = store.index, store.index.counts()
+    standings = assess(store, index.select(Memory, status=BELIEVED), Citations(store))
+    return {
+        "believed": len(standings),
+        "statuses": counts["memory"],
+        "learned": sum(TAG in each.memory.tags for each in standings),
+        "model_written": sum(MODEL_TAG in each.memory.tags for each in standings),
+        "stale": sum(each.freshness in STALE for each in standings),
+        "doubted": sum(bool(each.doubts) for each in standings),
+        "unused": len(unused_memories(store)),
+        "observations": sum(counts["observation"].values()),
+        "summaries": sum(counts["summary"].values()),
+        "skills": counts["skill"],
+    }
+
+
+def _job_health(store: Store) -> Data:
+    queue = Queue(store.folder)
+    jobs = queue.list()
+    kinds = {
+        job.kind: Counter(each.status for each in jobs if each.kind == job.kind) for job in jobs
+    }
+    return {
+        **{status: sum(job.status == status for job in jobs) for status in STATUSES},
+        "retrying": sum(job.status == "queued" and bool(job.attempts) for job in jobs),
+        "oldest_waiting": next((job.created for job in jobs if job.status == "queued"), None),
+        "by_kind": kinds,
+        "model_calls_today": calls_today(queue.state),
+    }

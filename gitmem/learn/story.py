@@ -1,0 +1,130 @@
+"""A session as the learner reads it: its episodes, each a list of steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gitmem.capture.episodes.checks import edits_files
+from gitmem.capture.episodes.digests import level_of
+from gitmem.capture.episodes.spans import divide
+from gitmem.capture.episodes.timeline import Entry, Timeline, listed
+from gitmem.capture.paths import is_inside
+from gitmem.capture.witness import evidence_of
+from gitmem.learn import commands
+from gitmem.learn.commands import Command
+from gitmem.records.event import Evidence
+from gitmem.records.session import Episode
+from gitmem.records.signatures import signature
+from gitmem.records.trace import Trace
+from gitmem.store.ledger import read_lines
+
+
+@dataclass(eq=False)
+class Step:
+    entry: Entry
+    episode: str
+    level: str  # of sharing
+    root: str
+
+    @property
+    def trace(self) -> Trace:
+        """Without its input, and with only part of its texts."""
+        return self.entry.trace
+
+    @property
+    def whole(self) -> Trace:
+        line = next(read_lines(self.entry.file, self.entry.offset), None)
+        return line.trace if line and line.trace and line.trace.id == self.trace.id else self.trace
+
+    @property
+    def evidence(self) -> Evidence:
+        return evidence_of(self.entry, self.level)
+
+    @cached_property
+    def command(self) -> Command:
+        return commands.parse(self.trace.command, self.trace.cwd, self.root)
+
+    @property
+    def is_work(self) -> bool:
+        """Whether it ran a command that does more than look."""
+        is_run = bool(self.trace.command) and self.trace.status != "interrupted"
+        return is_run and not self.command.is_idle
+
+    @cached_property
+    def failed(self) -> bool:
+        checks = self.entry.checks
+        if not self.is_work or (checks and all(check.passed for check in checks)):
+            return False
+        return self.trace.status == "error" or bool(checks) or bool(self._hidden_error)
+
+    @property
+    def passed(self) -> bool:
+        is_known = self.trace.status == "ok" or bool(self.entry.checks)
+        return self.is_work and is_known and not self.failed
+
+    @property
+    def error(self) -> str:
+        return self.entry.error or self._hidden_error
+
+    @cached_property
+    def edited(self) -> list[str]:
+        """The project's files that it changed."""
+        paths = [change.path for change in self.trace.changes]
+        if self.trace.status == "ok" and edits_files(self.trace.command):
+            last = (
+                words[-1] for words in self.command.steps if words[0] in ("sed", "perl", "gsed")
+            )
+            paths += ["/".join(filter(None, (self.trace.cwd, path))) for path in last]
+        return [*dict.fromkeys(path.removeprefix("./") for path in paths if is_inside(path))]
+
+    @cached_property
+    def _hidden_error(self) -> str:
+        """`make | tail` and `make || true` exit with 0 whatever make did."""
+        is_masked = "|" in self.trace.command and not self.entry.checks
+        found = signature(self.whole.output) if is_masked and self.is_work else ""
+        return found if ":" in found else ""
+
+
+@dataclass
+class Chapter:
+    episode: Episode  # as it is on the branch
+    steps: list[Step]
+    is_finished: bool
+
+
+@dataclass
+class Story:
+    session: str
+    agent: str
+    run: str
+    chapters: list[Chapter]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [step for chapter in self.chapters for step in chapter.steps]
+
+    def threads(self) -> Iterator[list[Chapter]]:
+        """An episode that failed is one piece of work with those that take it up."""
+        thread: list[Chapter] = []
+        for chapter in self.chapters:
+            if thread and chapter.episode.follows != thread[-1].episode.id:
+                yield thread
+                thread = []
+            thread.append(chapter)
+        yield from [thread] if thread else []
+
+
+def story_of(line: Timeline, stored: list[Episode], level: str, *, is_over: bool) -> Story:
+    """Only as far as it is on the branch, and without what was captured under `share none`."""
+    episodes, chapters = {episode.id: episode for episode in stored}, []
+    root = next((entry.trace.root for entry in line.entries if entry.trace.root), "")
+    for span in divide(line):
+        if episode := episodes.get(span.id):
+            entries = listed(span.entries)
+            ids = [entry.trace.id for entry in entries]
+            end = ids.index(episode.last_trace) + 1 if episode.last_trace in ids else len(ids)
+            levels = ((entry, level_of(entry.trace, level)) for entry in entries[:end])
+            steps = [Step(entry, span.id, own, root) for entry, own in levels if own != "none"]
+            chapters.append(Chapter(episode, steps, span.closed or is_over))
+    first = line.entries[0].trace
+    return Story(line.session, first.agent, first.run, chapters)

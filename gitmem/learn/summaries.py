@@ -1,0 +1,92 @@
+"""A session's summary. It says only what its episodes' digests have put on the branch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gitmem.learn.keeping import Keeper
+from gitmem.learn.lesson import joined, quoted
+from gitmem.records.base import TITLE_WIDTH, Record, count, shorten
+from gitmem.records.ids import derived_id
+from gitmem.records.learned import Summary
+from gitmem.records.session import Episode, Session
+
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+
+_MOST_EPISODES = 20
+_MOST_FILES = 6
+
+
+def id_for(session: str) -> str:
+    return derived_id(Summary.prefix, session)
+
+
+def summarise(keeper: Keeper, episodes: Sequence[Episode]) -> None:
+    """`episodes` are oldest first. If the session has gone on, its summary is rewritten."""
+    session = keeper.session
+
+    def change(tx: Transaction) -> list[Record]:
+        old = tx.get(Summary, id_for(session.id))
+        new = replace(
+            old or Summary(id=id_for(session.id), session=session.id, created=session.created),
+            title=_title(episodes),
+            agent=session.agent,
+            outcome=_outcome(episodes),
+            sources=tuple(episode.id for episode in episodes),
+            first_trace=episodes[0].first_trace,
+            last_trace=episodes[-1].last_trace,
+            text=_text(session, episodes),
+        )
+        if tx.is_purged(new):
+            return []
+        stored = tx.put(new, None)
+        return [stored] if tx.changes else []
+
+    if episodes and id_for(session.id) not in keeper.rejected:
+        keeper.kept += keeper.write("session.summarise", change)
+
+
+def _title(episodes: Sequence[Episode]) -> str:
+    main = max(episodes, key=lambda episode: (bool(episode.files), episode.traces))
+    more = f" (and {len(episodes) - 1} more)" if episodes[1:] else ""
+    return shorten(main.headline, TITLE_WIDTH - len(more)) + more
+
+
+def _outcome(episodes: Sequence[Episode]) -> str:
+    """An episode that another took up has that one's outcome."""
+    taken_up = {episode.follows for episode in episodes}
+    found = {episode.outcome for episode in episodes if episode.id not in taken_up} - {"unknown"}
+    if "succeeded" in found and len(found) > 1:
+        return "partial"
+    return next(
+        (o for o in ("succeeded", "partial", "failed", "abandoned") if o in found), "unknown"
+    )
+
+
+def _text(session: Session, episodes: Sequence[Episode]) -> str:
+    place = f" on {session.branch}" if session.branch else ""
+    rows = [f"{session.agent} worked{place}, in {count(len(episodes), 'episode')}.", ""]
+    rows += (_row(episode) for episode in episodes[-_MOST_EPISODES:])
+    if earlier := len(episodes[:-_MOST_EPISODES]):
+        rows.insert(2, f"- {count(earlier, 'earlier episode')}")
+    return "\n".join(rows)
+
+
+def _row(episode: Episode) -> str:
+    parts = [f"{episode.headline.rstrip('.')}: {episode.outcome}"]
+    if episode.files:
+        more = len(episode.files[_MOST_FILES:])
+        parts.append(
+            f"Files: {joined([*episode.files[:_MOST_FILES], *[f'{more} more'] * bool(more)])}"
+        )
+    failure = next((run for run in (*episode.evidence, *episode.commands) if run.error), None)
+    if failure:
+        parts.append(f"{quoted(failure.command)} failed with {quoted(failure.error)}")
+    if episode.evidence and (last := episode.evidence[-1]) != failure:
+        parts.append(f"In the end {quoted(last.command)} {last.result}")
+    if episode.commits:
+        parts.append(f"Commits: {', '.join(commit[:10] for commit in episode.commits[:5])}")
+    return "- " + ". ".join([*parts, *[f"Task {episode.task}"] * bool(episode.task)]) + "."

@@ -1,0 +1,53 @@
+"""What is learned from captured work: single observations, and a summary of each session."""
+
+from gitmem.records import values
+from gitmem.records.base import Record, status_field
+from gitmem.records.event import Evidence
+from gitmem.records.schema import Merge, declared, many, spec
+from gitmem.records.session import OUTCOMES, derived
+
+# The last two are a model's.
+TYPES = ("fix", "command", "toolchain", "dead-end", "rule", "workflow", "insight", "reflection")
+
+
+@declared
+class Observation(Record):
+    kind = "observation"
+    prefix = "o"
+    folder = "observations"
+    recalled = True
+
+    status: str = status_field("noted")
+    type: str = spec(values.choice(*TYPES), required=True, indexed=True, search="type")
+    subject: str = derived(indexed=True)  # a hash, equal for two that are about one thing
+    episode: str = derived(read=values.record_id, indexed=True)
+    # Not a reference: it may be in a proposal.
+    memory: str = derived(read=values.record_id, indexed=True)
+    model: str = derived()  # that wrote it, if one did
+    evidence: tuple[Evidence, ...] = spec(many(Evidence), (), merge=Merge.HIGHEST)
+    session: str = derived(indexed=True, last=True)
+    text: str = spec(values.prose, merge=Merge.HIGHEST, required=True, search="text", body=True)
+
+    @property
+    def is_recalled(self) -> bool:
+        return self.type != "workflow"  # it only counts towards a skill
+
+
+@declared
+class Summary(Record):
+    kind = "summary"
+    prefix = "su"
+    folder = "summaries"
+    recalled = True
+
+    title: str = derived(search="title")
+    status: str = status_field("written")
+    agent: str = derived(indexed=True)
+    outcome: str = derived("unknown", read=values.choice(*OUTCOMES), rank=OUTCOMES.index)
+    sources: tuple[str, ...] = spec(values.set_of(values.record_id), (), merge=Merge.SET)
+    # The episodes that a model has read, so that no clone pays for one twice.
+    reflected: tuple[str, ...] = spec(values.set_of(values.record_id), (), merge=Merge.SET)
+    first_trace: str = derived()
+    last_trace: str = derived()
+    session: str = derived(indexed=True, last=True)
+    text: str = spec(values.prose, merge=Merge.HIGHEST, search="text", body=True)
