@@ -138,10 +138,9 @@ class Keeper:
         source = {"episode": last.episode, "task": episode.task if episode else ""}
         source |= {"reason": f"written by {lesson.model}"} if lesson.model else {}
         said = Statement(tx, draft, anchors, source | {"evidence": evidence}, citations)
-        similar = [*index.select(Memory, id=draft.id), *index.memories_like(draft.text)]
-        same = [
-            m for m in similar if m.id == draft.id or wording.is_restatement(m.text, draft.text)
-        ]
+        similar = index.memories_like(draft.text)
+        same = index.select(Memory, id=[draft.id, *self._taught(lesson)], order=["created"])
+        same += [memory for memory in similar if wording.is_restatement(memory.text, draft.text)]
         if any(memory.id in self.shown for memory in same):
             return None
         if live := [m for m in same if m.status in BELIEVED and not trust.has_lapsed(m, tx.now)]:
@@ -159,6 +158,19 @@ class Keeper:
         tags = (TAG, *[MODEL_TAG] * bool(lesson.model))
         said.draft = replace(draft, tags=tags, contradicts=tuple(dict.fromkeys(opposed)))
         return said.store(merge=False).memory
+
+    def _taught(self, lesson: Lesson) -> set[str]:
+        """The memories that have this lesson in other words."""
+        index = self.store.index
+        if lesson.type not in ("fix", "command"):
+            return set()
+        found = {
+            o.memory for o in index.select(Observation, type=lesson.type, subject=lesson.subject)
+        }
+        # The agent itself may have written the fix down, and better than a template can.
+        own = index.memories_naming([lesson.steps[-1].episode])
+        own &= index.memories_about_error(lesson.steps[0].error)
+        return found | (own - index.ids(Memory, id=own, tags=TAG))
 
 
 def is_unsafe(lesson: Lesson) -> bool:

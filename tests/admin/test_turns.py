@@ -10,6 +10,7 @@ def triggers(repo):
 
 
 def test_a_turn_is_one_commit_however_often_anyone_looks(repo):
+    repo.run("config", "learn.auto", "off")
     run = Run(repo)
     for turn in (1, 2):
         for step in (run.prompt, run.write, lambda: run.shell("pytest"), run.stop, run.end):
@@ -60,6 +61,7 @@ def test_automatic_checkpoints_can_be_turned_off(repo):
 
 
 def test_a_run_that_was_killed_is_recorded_once_it_has_gone_quiet(repo, monkeypatch):
+    repo.run("config", "learn.auto", "off")
     Run(repo).prompt().write()
     assert repo.json("jobs", "run") == []
     for module in ("store.pending", "capture.episodes.timeline"):
@@ -69,6 +71,7 @@ def test_a_run_that_was_killed_is_recorded_once_it_has_gone_quiet(repo, monkeypa
 
 
 def test_lost_jobs_are_derived_again_and_add_nothing_twice(repo):
+    repo.run("config", "learn.auto", "off")
     Run(repo).fix().end()
     shutil.rmtree(repo.state / "pending")
     assert "episodes/" not in repo.run("status").stdout + on_branch(repo)

@@ -241,7 +241,7 @@ def test_a_program_that_gitmem_starts_is_not_captured(repo, world):
     repo.git("config", "filter.agent.clean", f"{hook}; touch {world.root}/fired; cat")
     repo.write(".git/info/attributes", "*.py filter=agent\n")
     Run(repo).fix()
-    assert [job["status"] for job in repo.json("jobs", "run")] == ["done"]
+    assert [job["status"] for job in repo.json("jobs", "run")] == ["done", "done"]
     assert (world.root / "fired").exists() and repo.json("jobs", "run") == []
     assert [session["external_id"] for session in repo.json("session", "list")] == ["run-1"]
 

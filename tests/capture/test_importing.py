@@ -49,6 +49,7 @@ def test_a_transcript_imports_once_however_it_was_saved(repo, world, encoding, n
     report = repo.json("import", "claude-code", file)
     assert (report["imported"], report["skipped"]) == (3, 2)
     assert view(repo, None, "kind", "text", "exit_code") == EXPECTED
+    repo.run("jobs", "run")
     stored, tip = ledger(repo), repo.tip()
     assert repo.json("import", "claude-code", file)["unchanged"] == 3
     repo.run("jobs", "run")

@@ -13,7 +13,7 @@ class Model:
 
     def __init__(self):
         self.steps, self.subagent_steps, self.prompts = [], [], []
-        self.requests = []
+        self.requests, self.otherwise = [], "Summary."
         self._numbers = itertools.count(1)
         model = self
 
@@ -45,7 +45,7 @@ class Model:
         is_main = any(prompt in body for prompt in self.prompts)
         steps = self.subagent_steps if SUBTASK in body and not is_main else self.steps
         # A request with no tools is for a title or a summary, and uses up no step.
-        step = steps.pop(0) if steps and json.loads(body).get("tools") else "Summary."
+        step = steps.pop(0) if steps and json.loads(body).get("tools") else self.otherwise
         number = next(self._numbers)
         if ":generateContent" in path:
             return "application/json", json.dumps(_gemini(step, number)[0]).encode()

@@ -175,9 +175,9 @@ def test_the_reflection_proposes_memories_and_a_skill_for_review(repo, agent):
     assert sorted(repo.ids("memory", "list")) == sorted(reflection["memories"])
     assert repo.api.get(reflection["memories"][1]).task == goal["task"]
     assert goal["id"] in repo.run("why", reflection["memories"][1]).stdout
-    assert repo.file("skills/count-up/SKILL.md").startswith(
-        b"---\nname: count-up\ndescription: When"
-    )
+    skill = repo.json("skill", "show", "count-up")
+    assert (skill["status"], skill["goal"], skill["model"]) == ("draft", goal["id"], "robot")
+    assert skill["path"] == "skills/count-up/SKILL.md" and skill["text"].startswith("1. Count")
 
 
 def test_an_agent_that_cannot_run_is_named_and_uses_up_nothing(repo):

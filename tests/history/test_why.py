@@ -14,7 +14,9 @@ def story(pair):
     a.run("task", "claim", task, env=CLAUDE)
     run = Run(a).prompt("Fix the cart total.").shell("pytest", 1, "E   KeyError: 'total'")
     run.write("app.py", APP.replace("line 3\n", "total = 0\n")).shell("pytest", 0, "1 passed")
-    memory = a.json("remember", "Totals start at zero", "--cite", "app.py:3", env=CLAUDE)["id"]
+    memory = a.json(
+        "remember", "Totals start at zero", "--cite", "app.py:3", "--type", "bugfix", env=CLAUDE
+    )["id"]
     run.stop()
     commit = a.commit("Default the total")
     (episode,) = a.ids("episode", "list")

@@ -85,6 +85,7 @@ def test_a_long_job_renews_its_lease(tmp_path, monkeypatch):
     ],
 )
 def test_work_resumes_after_kill_9_with_no_duplicates(repo, victim):
+    repo.run("config", "learn.auto", "off")
     Run(repo).fix()
     program = (
         "import os, gitmem, gitmem.admin.turns, gitmem.jobs.queue\n"
@@ -114,6 +115,7 @@ def test_a_digest_whose_lease_was_lost_publishes_nothing(repo):
 
 
 def test_a_failed_job_is_shown_and_retried_from_the_command_line(repo):
+    repo.run("config", "learn.auto", "off")
     repo.git("config", "commit.gpgsign", "true")
     repo.git("config", "gpg.program", "false")
     Run(repo).fix()

@@ -79,7 +79,7 @@ def test_ordinary_facts_raise_no_alarm(repo):
         ("notes.txt", "Hello\n", "1 warning schema"),
         (
             "skills/ship/SKILL.md",
-            "---\nname: ship\n---\nState: !`git push`\n",
+            "---\ndescription: Ship\n---\nState: !`git push`\n",
             "4 error executable",
         ),
         ("skills/ship/scripts/go", "git push\n", "1 error executable"),

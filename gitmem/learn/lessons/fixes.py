@@ -79,7 +79,8 @@ def _lesson(story: Story, steps: list[Step], failures: list[int], end: int) -> I
     text = f"{quoted(first.command.text)} failed with {quoted(first.error)}. "
     text += f"It passed after {joined(done)}.{_excerpt(edits)}"
     shown = sorted({first, *edits[-_MOST_FILES:], *remedies}, key=steps.index)
-    yield Lesson("fix", subject_of(first.error), text, (*shown, passing), "bugfix")
+    subject = subject_of(first.error, sorted(files), [step.command.bare for step in remedies])
+    yield Lesson("fix", subject, text, (*shown, passing), "bugfix")
 
 
 def _is_remedy(step: Step, passing: Step) -> bool:

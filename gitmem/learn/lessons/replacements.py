@@ -78,4 +78,10 @@ def _words(command: Command) -> set[str]:
 def _lesson(wrong: Step, right: Step) -> Lesson:
     text = f"Use {quoted(right.command.text)}, not {quoted(wrong.command.text)}"
     text += f", which fails with {quoted(wrong.error)}." if wrong.error else ", which fails."
-    return Lesson("command", subject_of(wrong.command.text), text, (wrong, right), "warning")
+    return Lesson(
+        "command",
+        subject_of(wrong.command.bare, right.command.text),
+        text,
+        (wrong, right),
+        "warning",
+    )

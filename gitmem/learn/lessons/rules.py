@@ -53,7 +53,8 @@ _PLAIN_ORDER = re.compile(
 )
 _CORRECTS = re.compile(
     r"(?i)\W*(?:(?:ugh|wait|oh|hmm|actually|please)\W+)*"
-    r"(?:(?:no+|nope|nah|wrong|stop|not \S+)(?:[,.!:;]| [—–-]| (?=use|we|don))|stop \w+ing|don't use)"
+    r"(?:(?:no+|nope|nah|wrong|stop|not \S+)(?:[,.!:;]| [—–-]| (?=use|we|don))"
+    r"|stop \w+ing|don't use)"
 )
 _CHOICE = re.compile(
     r"(?i)(?:(?:do(?:n't| not)|stop) us(?:e|ing) .{1,40}?[,;—–-] *)?"

@@ -70,11 +70,12 @@ def _rows(chapter: Chapter) -> dict[Step, str]:
     """
     steps = [s for s in chapter.steps if "gitmem" not in f"{s.trace.tool} {s.trace.command}"]
 
-    def weight(step: Step) -> tuple[bool, bool, bool]:
-        return step.trace.kind == "prompt", step.failed or bool(step.edited), step.is_work
+    def weight(step: Step) -> tuple[bool, bool, bool, str]:
+        trace = step.trace
+        return trace.kind == "prompt", step.failed or bool(step.edited), step.is_work, trace.at
 
     rows, room = {}, _MOST_CHARACTERS
-    for step in sorted(steps[::-1], key=weight, reverse=True):
+    for step in sorted(steps, key=weight, reverse=True):
         if (room := room - len(row := _row(step))) < 0:
             break
         rows[step] = row

@@ -40,7 +40,8 @@ _SIGNS = (
     (
         "autonomy",
         "asks to be consulted before changes",
-        rf"{_NOT}\b(?:ask|check with) (?:me )?(?:first|before)\b|\b{_STOP}\b.{{0,60}}without asking",
+        rf"{_NOT}\b(?:ask|check with) (?:me )?(?:first|before)\b"
+        rf"|\b{_STOP}\b.{{0,60}}without asking",
     ),
     (
         "autonomy",

@@ -77,7 +77,13 @@ class Profile:
         def change(tx: Transaction) -> list[Trait]:
             own = [trait for trait in tx.store.index.select(Trait) if trait.field == name]
             gone = [
-                tx.put(checked(tx, each, replace(each, status="forgotten", value="", sources=())))
+                tx.put(
+                    checked(
+                        tx,
+                        each,
+                        replace(each, status="forgotten", value="", sources=(), conflicts=()),
+                    )
+                )
                 for each in own
             ]
             tx.summary = name
@@ -135,7 +141,9 @@ class Profile:
                 old = tx.get(Trait, trait_id) or Trait(id=trait_id, field=name)
                 if tx.is_purged(old):
                     raise GitmemError(f"The field {name} was purged.", "Give it another name.")
-                new = replace(old, status="active", value=value, source=own, confidence=sure)
+                new = replace(
+                    old, status="active", value=value, source=own, confidence=sure, conflicts=()
+                )
                 stored.append(tx.put(new, text=value, item=own, confidence=sure))
             page.render(tx, stored)
             return stored

@@ -1,0 +1,18 @@
+from tests.daemon.conftest import program
+from tests.learn.scenes import FIX, fix, session, texts
+from tests.support import eventually, script
+
+
+def test_the_daemon_learns_unasked_and_a_stalled_model_holds_up_nothing(world, repo):
+    repo.run(
+        "config", "learn.agent", script(world.root / "slow", f"touch {world.root}/asked; sleep 60")
+    )
+    program(repo, "daemon", "start")
+    fix(session(repo)).stop().end()
+    eventually((world.root / "asked").exists)
+    assert texts(repo) == [FIX] and len(repo.json("summary", "list")) == 1
+    run = session(repo, "run-2", "Never use floats.").stop()
+    eventually(lambda: len(texts(repo)) == 2)
+    assert len(repo.json("summary", "list")) == 1  # that session may go on
+    run.end()
+    eventually(lambda: len(repo.json("summary", "list")) == 2)
