@@ -36,7 +36,7 @@ _file_option = click.option(
 @click.command(context_settings=FREE_TEXT)
 @click.argument("text", nargs=-1)
 @_file_option
-@words_option("--kind", "kinds", "Only these: memory, task.")
+@words_option("--kind", "kinds", "Only these: memory, task, observation, summary, skill.")
 @click.option("--traces", is_flag=True, help="Also look in this clone's raw traces.")
 @click.option("--local", is_flag=True, help="Leave out the external sources.")
 @click.option("--explain", is_flag=True, help="Show each part of each score.")

@@ -12,6 +12,7 @@ from gitmem.cli.common import global_option, json_option, open_store
 from gitmem.cli.output import show, table
 from gitmem.daemon.control import Control
 from gitmem.records.base import count
+from gitmem.store.personal import has_personal_store
 
 
 def _agent_option(help: str) -> Callable[[Any], Any]:
@@ -55,6 +56,8 @@ def init(
     if report.detected:
         found = " ".join(f"--agent {agent}" for agent in report.detected)
         lines.append(f"To capture the work of agents found here: `gitmem init {found}`.")
+    if report.agents and not has_personal_store():
+        lines.append("Optional: `gitmem profile onboard` tells agents how you like to work.")
     follow_up = "`gitmem resume`" if report.records else '`gitmem task create "TITLE"`'
     if report.agents:
         follow_up = "work with the agent, then see `gitmem episode list`"

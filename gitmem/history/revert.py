@@ -16,6 +16,7 @@ from gitmem.records import curated, event
 from gitmem.records.base import Record, differences
 from gitmem.records.event import Event, in_effect
 from gitmem.records.kinds import KINDS, id_at
+from gitmem.records.learned import Observation
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.merge import FieldMerge
@@ -135,6 +136,8 @@ class _Undoing:
                 )
             elif isinstance(before, Manifest) and isinstance(after, Manifest):
                 tx.put_manifest(self._undone(before, after, self._store.index.manifest(), path))
+            elif isinstance(after, Observation) and after.memory:
+                continue  # it follows its memory
             elif isinstance(after, Record) and (before or not old):
                 deleted += self._record(before, after)
             elif tx.read(path) == self._content(new):

@@ -27,7 +27,7 @@ def recall(
         bool, Field(description="Also search earlier runs' raw commands and output")
     ] = False,
 ) -> object:
-    """Find the memories and past tasks that bear on a question, an error or some files, best first.
+    """Find the memories, skills and past work that bear on a question, an error or some files.
 
     Each memory has its source and its `freshness`. If that is `changed` or `missing`, the code
     that it cites is no longer as it was, so check before you rely on it.

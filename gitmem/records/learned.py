@@ -17,7 +17,7 @@ class Observation(Record):
     folder = "observations"
     recalled = True
 
-    status: str = status_field("noted")
+    status: str = status_field("noted", "retracted", merge=Merge.HIGHEST)  # as its memory is
     type: str = spec(values.choice(*TYPES), required=True, indexed=True, search="type")
     subject: str = derived(indexed=True)  # a hash, equal for two that are about one thing
     episode: str = derived(read=values.record_id, indexed=True)
@@ -30,7 +30,7 @@ class Observation(Record):
 
     @property
     def is_recalled(self) -> bool:
-        return self.type != "workflow"  # it only counts towards a skill
+        return self.status == "noted" and self.type != "workflow"  # which only leads to a skill
 
 
 @declared

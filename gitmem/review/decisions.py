@@ -178,7 +178,7 @@ def _reviewed(chosen: Selection) -> list[Change]:
 
 def _named_by(store: Store, commit: str, change: Change) -> set[str]:
     named = {other for made in change.events for other in (*made.related, made.invalidated_by)}
-    if change.kind == "observation" and change.change == "added":  # it has its memory's words
+    if change.kind == "observation" and change.change != "removed":  # it has its memory's words
         data = branches.file_at(store, commit, change.path) or b""
         named.add(codec.decode_record(Observation, change.path, data).memory)
     if change.kind == "memory" and change.change != "removed" and not event.is_event(change.path):

@@ -21,7 +21,7 @@ from gitmem.records.memory import Memory
 from gitmem.records.purged import Purged
 from gitmem.records.session import Episode
 from gitmem.records.tombstone import Tombstone
-from gitmem.store import curated, effects
+from gitmem.store import curated, effects, observations
 from gitmem.store.preferences import read_preferences
 from gitmem.store.scrub import Scrubber
 
@@ -162,6 +162,8 @@ class Transaction:
             data = codec.amend(current, old, new) if current and old else codec.encode(new)
         if isinstance(new, Memory):
             curated.follow(self, old if isinstance(old, Memory) else None, new)
+        if isinstance(new, Memory) and isinstance(old, Memory):
+            observations.follow(self, old, new)
         elif isinstance(new, Episode) and isinstance(old, Episode):
             effects.follow(self, old, new)
         if op is None:

@@ -116,6 +116,7 @@ def _chat(step, number):
     return [
         {"id": f"chat_{number}", "choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]},
         {"id": f"chat_{number}", "choices": [{"index": 0, "delta": {}, "finish_reason": reason}]},
+        {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}},
     ]
 
 

@@ -71,10 +71,9 @@ def test_an_installed_skill_is_found_and_its_use_is_settled(repo, start, name):
     client = start(name, repo)
     repo.run("skill", "create", "ship-it", "-d", "Use to release", "--step", "Tag with zebra")
     (installed,) = repo.json("skill", "install", "ship-it")
-    load = {
+    load = {  # Codex has no such tool, and OpenCode's would download ripgrep
         "claude-code": ("Skill", {"skill": "ship-it"}),
         "gemini-cli": ("activate_skill", {"name": "ship-it"}),
-        "opencode": ("skill", {"name": "ship-it"}),
     }.get(name, client.shell(f"cat {installed['path']}"))
     client.ask("Release this.", load, client.shell("./check.sh"), "Released.")
     assert "ship-it" in turns(client)[0] and "Tag with zebra" in turns(client)[1]

@@ -146,6 +146,15 @@ def test_what_a_user_took_out_stays_out(repo, end):
     assert (b"It passed after" in repo.every_object()) == (end != "purge")
 
 
+def test_an_observation_is_withdrawn_and_restored_with_its_memory(repo):
+    learn(fix(session(repo)))
+    (memory,), (observation,) = repo.ids("memory", "list"), repo.ids("observation", "list")
+    repo.run("memory", "retract", memory)
+    assert observation not in repo.run("search", "subtotal").stdout
+    repo.run("revert", memory)
+    assert observation in repo.run("search", "subtotal").stdout and texts(repo) == [FIX]
+
+
 def test_purging_a_session_takes_its_observations_and_summary(repo):
     learn(fix(session(repo)))
     repo.run("purge", "--yes", repo.ids("session", "list")[0])
