@@ -14,6 +14,7 @@ from gitmem.records.event import Event
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
+from gitmem.records.session import Run
 from gitmem.records.skill import Skill
 from gitmem.records.task import UNFINISHED, Task
 from gitmem.records.tombstone import Tombstone
@@ -175,6 +176,19 @@ class Index:
             for name in fields
         )
         return self.database.query(f"{' UNION '.join(selects)} LIMIT ?2", (json.dumps(ids), limit))
+
+    def recent_runs(self, episodes: int) -> list[tuple[str, str, Run]]:
+        """The commands of the latest episodes, each with its session and its episode's start."""
+        sql = (
+            "SELECT session, created, json_extract(data, '$.evidence', '$.commands') FROM records"
+            " WHERE kind = 'episode' ORDER BY created DESC LIMIT ?"
+        )
+        return [
+            (session, created or "", Run(**{k: v for k, v in run.items() if k in Run.specs()}))
+            for session, created, lists in self.database.query(sql, (episodes,))
+            for runs in json.loads(lists)
+            for run in runs or ()
+        ]
 
     def memories_like(self, text: str) -> list[Memory]:
         """Candidates: those with all of its words, and the best of those with its rarest."""

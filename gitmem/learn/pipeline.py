@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from gitmem.index.queries import Index
 from gitmem.learn.keeping import Keeper
 from gitmem.learn.lesson import Lesson, subject_of
 from gitmem.learn.lessons import fixes, repeats, replacements, rules
@@ -14,28 +15,24 @@ from gitmem.memory import rules as memory_rules
 from gitmem.records.base import Record
 from gitmem.records.learned import Observation
 from gitmem.records.memory import BELIEVED, Memory
-from gitmem.records.session import Episode
 from gitmem.store import rejections
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
 
-_HISTORY = 200  # episodes of other sessions, in which a repeat is looked for
 _MOST_LESSONS = 12  # of one kind in a session
 
 
 def learn_from(keeper: Keeper, story: Story, *, with_rules: bool) -> None:
     """Doing it again, in any clone, adds nothing."""
-    recent = keeper.store.index.select(Episode, order=["-created"], limit=_HISTORY)
-    others = [episode for episode in recent if episode.session != story.session]
-    for lesson in _lessons(story, others, with_rules=with_rules):
+    for lesson in _lessons(story, keeper.store.index, with_rules=with_rules):
         keeper.keep(lesson)
     _end_dead_ends(keeper, story)
     drafting.draft_from(keeper, story)
 
 
-def _lessons(story: Story, others: list[Episode], *, with_rules: bool) -> Iterator[Lesson]:
-    history = repeats.runs_in(others, story.steps[0].root if story.steps else "")
+def _lessons(story: Story, index: Index, *, with_rules: bool) -> Iterator[Lesson]:
+    history = repeats.history_for(story, index)
     solved = [*fixes.find(story)][:_MOST_LESSONS] + [*replacements.find(story)][:_MOST_LESSONS]
     yield from solved
     yield from repeats.toolchain(story, history)

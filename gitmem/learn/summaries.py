@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from gitmem.index.queries import Index
 from gitmem.learn.keeping import Keeper
 from gitmem.learn.lesson import joined, quoted
 from gitmem.records.base import TITLE_WIDTH, Record, count, shorten
+from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import derived_id
 from gitmem.records.learned import Summary
 from gitmem.records.session import Episode, Session
+from gitmem.records.task import Task
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -38,7 +41,7 @@ def summarise(keeper: Keeper, episodes: Sequence[Episode]) -> None:
             sources=tuple(episode.id for episode in episodes),
             first_trace=episodes[0].first_trace,
             last_trace=episodes[-1].last_trace,
-            text=_text(session, episodes),
+            text=_text(session, episodes, tx.store.index),
         )
         if tx.is_purged(new):
             return []
@@ -51,7 +54,7 @@ def summarise(keeper: Keeper, episodes: Sequence[Episode]) -> None:
 
 def _title(episodes: Sequence[Episode]) -> str:
     main = max(episodes, key=lambda episode: (bool(episode.files), episode.traces))
-    more = f" (and {len(episodes) - 1} more)" if episodes[1:] else ""
+    more = f" ({len(episodes)} episodes)" if episodes[1:] else ""
     return shorten(main.headline, TITLE_WIDTH - len(more)) + more
 
 
@@ -66,27 +69,29 @@ def _outcome(episodes: Sequence[Episode]) -> str:
     )
 
 
-def _text(session: Session, episodes: Sequence[Episode]) -> str:
+def _text(session: Session, episodes: Sequence[Episode], index: Index) -> str:
     place = f" on {session.branch}" if session.branch else ""
     rows = [f"{session.agent} worked{place}, in {count(len(episodes), 'episode')}.", ""]
-    rows += (_row(episode) for episode in episodes[-_MOST_EPISODES:])
+    rows += (_row(episode, index) for episode in episodes[-_MOST_EPISODES:])
     if earlier := len(episodes[:-_MOST_EPISODES]):
         rows.insert(2, f"- {count(earlier, 'earlier episode')}")
     return "\n".join(rows)
 
 
-def _row(episode: Episode) -> str:
-    parts = [f"{episode.headline.rstrip('.')}: {episode.outcome}"]
-    if episode.files:
-        more = len(episode.files[_MOST_FILES:])
-        parts.append(
-            f"Files: {joined([*episode.files[:_MOST_FILES], *[f'{more} more'] * bool(more)])}"
-        )
+def _row(episode: Episode, index: Index) -> str:
+    parts = [episode.outcome.replace("unknown", "no outcome").capitalize()]
+    if episode.excerpt or not episode.files:  # otherwise the title only names the files
+        parts[0] += f": {episode.headline.rstrip('.')}"
+    if task := index.find(Task, episode.task):
+        parts.append(f"For {task.id}, {task.title.rstrip('.')}")
+    if files := [*episode.files[:_MOST_FILES]]:
+        more = [f"{len(episode.files) - _MOST_FILES} more"] * (len(episode.files) > _MOST_FILES)
+        parts.append(f"Changed {joined(files + more)}")
     failure = next((run for run in (*episode.evidence, *episode.commands) if run.error), None)
     if failure:
         parts.append(f"{quoted(failure.command)} failed with {quoted(failure.error)}")
     if episode.evidence and (last := episode.evidence[-1]) != failure:
         parts.append(f"In the end {quoted(last.command)} {last.result}")
-    if episode.commits:
-        parts.append(f"Commits: {', '.join(commit[:10] for commit in episode.commits[:5])}")
-    return "- " + ". ".join([*parts, *[f"Task {episode.task}"] * bool(episode.task)]) + "."
+    made = index.select(Checkpoint, trigger="commit", commit=episode.commits, order=["created"])
+    parts += (f"Committed {each.commit[:10]}, {each.title.rstrip('.')}" for each in made[:3])
+    return f"- {'. '.join(parts)}."

@@ -183,7 +183,7 @@ def test_under_review_it_is_proposed_and_a_rejection_holds(repo):
     (proposal,) = repo.json("review", "list")
     assert repo.json("summary", "list") == repo.json("review", "check", proposal["id"]) == []
     own = {m["type"]: m["id"] for m in repo.json("memory", "list", env=actor("claude-code"))}
-    assert "Files: cart.py" in repo.run("review", "show", proposal["id"]).stdout
+    assert "Changed cart.py" in repo.run("review", "show", proposal["id"]).stdout
     repo.run("review", "reject", proposal["id"], own["convention"])
     repo.run("review", "accept", proposal["id"])
     assert repo.json("learn", "--all")["records"] == []

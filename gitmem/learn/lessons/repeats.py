@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.index.queries import Index
 from gitmem.learn import commands
 from gitmem.learn.commands import Command
 from gitmem.learn.lesson import Lesson, joined, quoted, subject_of
 from gitmem.learn.lessons.errors import is_transient
 from gitmem.learn.story import Step, Story
 from gitmem.records.event import Evidence
-from gitmem.records.session import Episode, Run
+from gitmem.records.session import Run
 from gitmem.records.signatures import is_vague
 
 _SESSIONS = 3  # in which a command passes, before it is taken for the project's own
 _TRIES = 3  # in one session; a failure in two sessions is enough too
 _DEAD_END_DAYS = 30
+_HISTORY = 200  # episodes in which a repeat is looked for
 _VERBS = {
     "test": "Run the project's tests",
     "build": "Build the project",
@@ -27,7 +29,8 @@ _VERBS = {
 class Earlier(NamedTuple):
     """A command in another session, as its episode's digest has it."""
 
-    episode: Episode
+    session: str
+    at: str  # when its episode began
     run: Run
     command: Command
 
@@ -43,19 +46,20 @@ class Earlier(NamedTuple):
         )
 
 
-def runs_in(episodes: Sequence[Episode], root: str) -> list[Earlier]:
+def history_for(story: Story, index: Index) -> list[Earlier]:
+    """Newest first."""
+    root = story.steps[0].root
     return [
-        Earlier(episode, run, commands.parse(run.command, "", root))
-        for episode in episodes
-        for run in (*episode.evidence, *episode.commands)
-        if not run.command.endswith("…")
+        Earlier(session, at, run, commands.parse(run.command, "", root))
+        for session, at, run in index.recent_runs(_HISTORY)
+        if session != story.session and not run.command.endswith("…")
     ]
 
 
 def toolchain(story: Story, history: list[Earlier]) -> Iterator[Lesson]:
     passes = (step for step in story.steps if step.passed and _runs_all(step.command))
     for bare, step in {step.command.bare: step for step in passes}.items():
-        alike = {e.episode.session: e for e in history if e.passed and e.command.bare == bare}
+        alike = {e.session: e for e in history if e.passed and e.command.bare == bare}
         alike = {name: each for name, each in alike.items() if _runs_all(each.command)}
         if len(alike) + 1 >= _SESSIONS and (check := step.command.check):
             spellings = Counter(
@@ -82,8 +86,10 @@ def dead_ends(story: Story, history: list[Earlier], explained: set[Step]) -> Ite
                 continue
             if _got_further(story, tries[-1]) or thread[-1].episode.override == "succeeded":
                 continue
-            earlier = _failures_since_a_pass(history, command, error)
-            if len(tries) >= _TRIES or earlier:
+            own = [each for each in history if each.command.text == command]
+            passed = max((each.at for each in own if each.passed), default="")
+            earlier = tuple(e.evidence for e in own if e.run.error == error and e.at > passed)[:2]
+            if (len(tries) >= _TRIES or earlier) and passed < tries[-1].trace.at:
                 tried = steps[steps.index(tries[0]) : steps.index(tries[-1])]
                 files = [*dict.fromkeys(path for step in tried for path in step.edited)]
                 text = f"{quoted(command)} kept failing with {quoted(error)}."
@@ -109,13 +115,3 @@ def _got_further(story: Story, failure: Step) -> bool:
         if (is_same and step.error != failure.error) or (step.passed and any(covers)):
             return True
     return False
-
-
-def _failures_since_a_pass(
-    history: list[Earlier], command: str, error: str
-) -> tuple[Evidence, ...]:
-    """`history` is newest first."""
-    own = [each for each in history if each.command.text == command]
-    since = max((each.episode.created for each in own if each.passed), default="")
-    failures = (each for each in own if each.run.error == error and each.episode.created > since)
-    return tuple(each.evidence for each in failures)[:2]
