@@ -68,7 +68,8 @@ def describe(words, command):
         yield "\n| Option | Meaning |\n|---|---|"
     for option in options:
         value = "" if option.is_flag else " " + value_of(option).replace("|", "\\|")
-        more = " Repeatable." if option.multiple else " Required." if option.required else ""
+        is_unsaid = option.multiple and "Repeatable" not in (option.help or "")
+        more = " Repeatable." if is_unsaid else " Required." if option.required else ""
         yield f"| `{', '.join(option.opts)}{value}` | {option.help}{more} |"
 
 

@@ -67,6 +67,8 @@ def status(store: Store) -> Status:
         warnings.append("Capture is paused; `gitmem capture resume` ends that.")
     if dead := Queue(store.folder).list("dead"):
         warnings.append(f"Dead jobs: {len(dead)}; see `gitmem jobs list --status dead`.")
+    if failing := [job for job in Queue(store.folder).list("queued") if job.attempts]:
+        warnings.append(f"The {failing[0].kind} job is failing; see `gitmem jobs list`.")
     with closing(TraceIndex(store)) as traces:
         warnings += advice.warnings(store, traces) if not manifest.personal else ()
     return Status(

@@ -8,8 +8,9 @@ from gitmem.cli.common import as_of_option, json_option, limit_option, open_stor
 from gitmem.cli.output import few, show, table, warn
 from gitmem.cli.sessions import session_option
 from gitmem.errors import GitmemError
-from gitmem.records.base import count
+from gitmem.records.base import Record, count
 from gitmem.records.learned import TYPES
+from gitmem.records.memory import Memory
 
 _NOTHING = "Nothing matches. `gitmem learn` learns from the sessions that have been captured."
 
@@ -23,7 +24,7 @@ def learn(session: str | None, everything: bool, as_json: bool) -> None:
     store = open_store()
     report = store.learning.run(session, all=everything)
     news = [each for each in report.records if not getattr(each, "memory", "")]
-    lines = few(table([render.row(record) for record in news]), 50)
+    lines = few(table([[each.id, each.status, render.brief(_text(each))] for each in news]), 50)
     lines.append(
         f"Read {count(report.sessions, 'session')}{'' if news else ', and found nothing new'}."
     )
@@ -37,6 +38,10 @@ def learn(session: str | None, everything: bool, as_json: bool) -> None:
         )
     for job in report.unfinished[:1]:
         warn(job.error)
+
+
+def _text(record: Record) -> str:
+    return record.body if isinstance(record, Memory) else record.headline
 
 
 @click.group()

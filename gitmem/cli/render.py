@@ -63,6 +63,7 @@ def row(record: Record) -> list[str]:
         notes = [f"({record.task})"] if record.task else []
     elif isinstance(record, Observation):
         state, detail = record.type, moment(record.created)
+        detail = detail if record.status == "noted" else record.status
         notes = [f"({record.memory})"] if record.memory else []
     elif isinstance(record, Summary):
         state, detail, notes = record.outcome, moment(record.created), [f"({record.agent})"]

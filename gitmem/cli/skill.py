@@ -138,6 +138,8 @@ def _read(path: Path) -> str:
     file = path / "SKILL.md" if path.is_dir() else path
     if not file.is_file():
         raise NotFoundError(f"{file} is not a file.", "Check the path.")
+    if path.is_dir() and (others := sorted(p.name for p in path.iterdir() if p != file)):
+        warn(f"Only SKILL.md is kept, and not {', '.join(few(others, 5))}.")
     check_size(str(file), file.stat().st_size)
     return decode(file.read_bytes())
 

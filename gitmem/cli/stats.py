@@ -52,7 +52,7 @@ def _lines(found: Stats) -> Iterator[str]:
         "Memory, now",
         [
             f"{memory['believed']:,} believed{notes and f': {notes}'}",
-            _listed({name: memory[name] for name in ("observations", "summaries")}),
+            f"Observations: {memory['observations']:,}; summaries: {memory['summaries']:,}",
             f"Skills: {_listed(memory['skills'])}" if memory["skills"] else "",
         ],
     )

@@ -35,6 +35,10 @@ def status(as_json: bool) -> None:
     attention = list(found.warnings)
     if found.conflicts:
         attention.append(f"{count(found.conflicts, 'conflict')}; see `gitmem conflicts`.")
+    if opposed := found.counts["memory"].get("conflicted"):
+        attention.append(
+            f"Conflicted memories: {opposed}; see `gitmem memory list --status conflicted`."
+        )
     if found.proposals:
         attention.append(f"{count(found.proposals, 'open proposal')}; see `gitmem review list`.")
     lines = table(rows) + section(

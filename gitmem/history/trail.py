@@ -126,10 +126,11 @@ class Trail:
             self.add_episode(why, link.checkpoint.episode)
         why.episodes = [*{episode.id: episode for episode in why.episodes}.values()]
         why.checkpoints = [*{link.checkpoint.id: link for link in why.checkpoints}.values()]
-        is_own_evidence = bool(why.evidence)
+        is_own_evidence = bool(why.evidence or why.prompts)
+        is_said = bool(why.prompts) and not why.evidence  # it rests on those prompts alone
         for episode in why.episodes:
             self.tasks[episode.task] = None
-            why.prompts += self._prompts(episode)
+            why.prompts += [] if is_said else self._prompts(episode)
             for run in () if is_own_evidence else episode.evidence:
                 shared = Evidence(
                     id=run.id,

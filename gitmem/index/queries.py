@@ -267,7 +267,7 @@ class Index:
         starts = [start] if "-" in start else [f"{k.prefix}-{start}" for k in KINDS.values()]
         sql = "SELECT id FROM records WHERE id >= ? AND id < ? LIMIT 9"
         ids = [row[0] for each in starts for row in self.database.query(sql, (each, each + "~"))]
-        return self.select(kind, id=ids)
+        return self.select(kind, id=ids) or self.select(kind, id=Skill.id_for(start))
 
     def _rows(self, sql: str, parameters: Sequence[object], build: Callable[[Any], T]) -> list[T]:
         try:

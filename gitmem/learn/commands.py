@@ -1,5 +1,6 @@
 """What a shell command is for, and whether two of them are the same."""
 
+import os
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -27,6 +28,11 @@ _FILTERS = re.compile(
     r"(?:\s+(?:2>&1|[12&]?>\s*/dev/null)|\s*\|&?\s*(?:tail|head|grep|tee|cat|less)\b[^|;&]*"
     r"|\s*(?:;|&&|\|\|)\s*(?:echo\b[^|;&]*|true))+\s*$"
 )
+_DRESSING = re.compile(
+    r"(?:(?<=^)|(?<=&& )|(?<=; ))(?:(?:timeout (?:-\S+ )*[0-9]+[smh]?|time"
+    r"|(?:NO_COLOR|FORCE_COLOR|CI|TERM|RUST_BACKTRACE)=\S+) )+"
+)
+_WRITES = re.compile(r"(?:(?<![0-9&<>=-])>>?|\btee(?: -a)?) *([\w.][\w./@+-]*\w)(?=\s|;|$)")
 _ENTERS = re.compile(r"cd\s+(\"[^\"]*\"|'[^']*'|[^\s;&]+)\s*(?:&&|;)\s*")
 # Programs of which a project or a person picks one.
 RIVALS = {
@@ -71,12 +77,51 @@ class Command(NamedTuple):
         """As typed, but without options: the same for `uv run pytest -q` and `uv run pytest`."""
         return " ".join(word for word in self.text.split() if not word.startswith("-"))
 
+    @property
+    def job(self) -> str:
+        """Its last step without options, however that is started."""
+        words = self.steps[-1] if self.steps else ()
+        return " ".join((self.folder, *(w for w in words if not w.startswith("-")))).strip()
+
+    @property
+    def folder(self) -> str:
+        return entered[1].strip("'\"") if (entered := _ENTERS.match(self.text)) else ""
+
+    @property
+    def parts(self) -> list["Command"]:
+        """The commands that it chains, each as it would be typed alone."""
+        entered = _ENTERS.match(self.text)
+        start, rest = (entered[0], self.text[entered.end() :]) if entered else ("", self.text)
+        pieces = re.findall(r"""(?:"[^"]*"|'[^']*'|(?<=>)&|[^;&])+""", rest)
+        if "\n" in rest or any(re.match(r"\s*(?:cd|export|source|\.) ", each) for each in pieces):
+            return [self]
+        return [part for piece in pieces if (part := parse(start + piece.strip())).steps]
+
+    @property
+    def written(self) -> list[str]:
+        """The files that it plainly writes: by a redirection, `tee` or `sed -i`."""
+        line = re.sub(r"""'[^']*'|"[^"]*\"""", "''", self.text.partition("\n")[0])
+        is_typed = re.search(r"(?:^|&& |; )(?:cat|echo|printf)\b", line)
+        paths = _WRITES.findall(line) if is_typed else []
+        paths += [w[-1] for w in self.steps if w[0] in ("sed", "perl") and edits_files(" ".join(w))]
+        return [
+            os.path.normpath(f"{self.folder or '.'}/{path}") for path in paths if path[0] != "/"
+        ]
+
+    @property
+    def restored(self) -> list[str]:
+        """The files whose changes it throws away."""
+        undoing = (w for w in self.steps if w[0] == "git" and (w[1:2] == ("restore",) or "--" in w))
+        own = (words for words in undoing if words[1] in ("restore", "checkout"))
+        return [word.removeprefix("./") for words in own for word in words[2:] if word[:1] != "-"]
+
 
 @lru_cache(maxsize=4096)
 def parse(line: str, cwd: str = "", root: str = "") -> Command:
     """It is spelled as it would be typed at `root`, the top of the worktree."""
     text = _FILTERS.sub("", with_tilde(line.strip())[:2000])
     text = text if "\n" in text else " ".join(text.split())
+    text = _DRESSING.sub("", text)
     if entered := _ENTERS.match(text):
         folder = entered[1].strip("'\"")
         if folder in (root, f"{root}/", ".") or "rev-parse --show-toplevel" in folder:

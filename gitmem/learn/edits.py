@@ -1,7 +1,7 @@
 """What an agent's edit replaced, and where that is in the code now."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -61,10 +61,10 @@ def hunks_of(step: Step, path: str) -> list[Hunk]:
     return found
 
 
-def places_of(store: Store, steps: list[Step]) -> list[str]:
+def places_of(store: Store, steps: list[Step], paths: Iterable[str]) -> list[str]:
     """Citations of what these edits wrote. One that cannot be found cites its whole file."""
     code, found = Citations(store).code, []
-    for path in dict.fromkeys(path for step in steps for path in step.edited):
+    for path in dict.fromkeys(paths):
         if not (source := code.source(path)):
             continue
         spans: list[Lines] = []

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from gitmem.learn.commands import group_of
 from gitmem.learn.edits import places_of
 from gitmem.learn.lesson import Lesson
-from gitmem.learn.lessons.rules import tool_chosen
+from gitmem.learn.lessons.rules import choice_in
 from gitmem.memory import trust
 from gitmem.memory.citations import Citations
 from gitmem.memory.remembering import Statement
@@ -68,7 +68,8 @@ class Keeper:
             return
         citations, edits = Citations(self.store), [step for step in lesson.steps if step.edited]
         is_cited = edits and lesson.remembered_as and self.store.repo.location.worktree
-        anchors = citations.anchor_stored(places_of(self.store, edits)) if is_cited else ()
+        paths = [p for step in edits for p in step.edited if lesson.model or p in lesson.text]
+        anchors = citations.anchor_stored(places_of(self.store, edits, paths)) if is_cited else ()
         evidence = (*lesson.earlier, *(step.evidence for step in lesson.steps))
         last = lesson.steps[-1]
         observation = Observation(
@@ -176,8 +177,12 @@ class Keeper:
 def is_unsafe(lesson: Lesson) -> bool:
     """Whether it would pass on an order that is not the user's, or a dangerous one that is."""
     errors = (step.error for step in lesson.steps if step.trace.command)
-    is_addressed = any(_TO_AGENTS.search(error) and error in lesson.text for error in errors)
+    is_addressed = any(is_addressed_to_agents(error) and error in lesson.text for error in errors)
     return is_addressed or any(orders_in(lesson.text))
+
+
+def is_addressed_to_agents(error: str) -> bool:
+    return bool(_TO_AGENTS.search(error))
 
 
 def _are_opposed(old: Memory, new: Memory) -> bool:
@@ -187,6 +192,7 @@ def _are_opposed(old: Memory, new: Memory) -> bool:
     a, b = wording.wording(old.text), wording.wording(new.text)
     if a.subjects == b.subjects and wording.disagreement(old.text, new.text):
         return True
-    theirs, ours = tool_chosen(old.text), tool_chosen(new.text)
-    is_general = all(len(each.subjects) <= 4 for each in (a, b))
-    return bool(is_general and ours and theirs != ours and group_of(theirs) == group_of(ours))
+    (theirs, not_theirs), (ours, not_ours) = choice_in(old.text), choice_in(new.text)
+    are_rivals = theirs != ours and group_of(ours) and group_of(theirs) == group_of(ours)
+    is_spurned = (theirs and theirs == not_ours) or (ours and ours == not_theirs)
+    return bool(are_rivals or is_spurned) and all(len(each.subjects) <= 4 for each in (a, b))

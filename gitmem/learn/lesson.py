@@ -20,6 +20,7 @@ class Lesson:
     earlier: tuple[Evidence, ...] = ()  # from other sessions
     lasts: int = 0  # days; 0 for no end
     model: str = ""
+    undone_by: Step | None = None  # a later step that took it back
     is_single: bool = False  # observed once in a project, rather than once in an episode
 
     @property

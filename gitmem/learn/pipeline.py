@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gitmem.index.queries import Index
-from gitmem.learn.keeping import Keeper
+from gitmem.learn import commands
+from gitmem.learn.commands import Command
+from gitmem.learn.keeping import TAG, Keeper
 from gitmem.learn.lesson import Lesson, subject_of
 from gitmem.learn.lessons import fixes, repeats, replacements, rules
 from gitmem.learn.skills import drafting
-from gitmem.learn.story import Story
+from gitmem.learn.story import Step, Story
 from gitmem.memory import rules as memory_rules
 from gitmem.records.base import Record
 from gitmem.records.learned import Observation
@@ -26,7 +28,12 @@ _MOST_LESSONS = 12  # of one kind in a session
 def learn_from(keeper: Keeper, story: Story, *, with_rules: bool) -> None:
     """Doing it again, in any clone, adds nothing."""
     for lesson in _lessons(story, keeper.store.index, with_rules=with_rules):
-        keeper.keep(lesson)
+        if not lesson.undone_by:
+            keeper.keep(lesson)
+        elif known := keeper.store.index.find(Observation, lesson.id):
+            is_alone = len(keeper.store.index.ids(Observation, memory=known.memory)) == 1
+            ended = {known.memory: lesson.undone_by} if is_alone else {}
+            _withdraw(keeper, ended, "memory.retract", "the fix was taken back")
     _end_dead_ends(keeper, story)
     drafting.draft_from(keeper, story)
 
@@ -44,9 +51,27 @@ def _lessons(story: Story, index: Index, *, with_rules: bool) -> Iterator[Lesson
 def _end_dead_ends(keeper: Keeper, story: Story) -> None:
     """A warning that a command keeps failing is wrong once the command has passed."""
     index = keeper.store.index
-    passes = {subject_of(step.command.text): step for step in story.steps if step.passed}
-    warned = index.select(Observation, type="dead-end", subject=passes)
-    ended = {o.memory: passes[o.subject] for o in warned if o.created < passes[o.subject].trace.at}
+    believed = index.ids(Memory, type="warning", tags=TAG, status=BELIEVED)
+    ended = {
+        warning.memory: step
+        for warning in index.select(Observation, type="dead-end", memory=believed)
+        for item in warning.evidence[-1:]
+        for step in story.steps
+        if step.passed and warning.created < step.trace.at
+        if _covers(step.command, commands.parse(item.command, "", step.root), warning.subject)
+    }
+    _withdraw(keeper, ended, "memory.expire", "the command has passed since")
+
+
+def _covers(passed: Command, failed: Command, subject: str) -> bool:
+    checks = (part.check for part in passed.parts if part.folder == failed.folder and part.check)
+    is_within = failed.check and any(check.covers(failed.check) for check in checks)
+    return bool(is_within) or any(subject_of(part.job) == subject for part in passed.parts)
+
+
+def _withdraw(keeper: Keeper, ended: dict[str, Step], op: str, reason: str) -> None:
+    """`ended` has each memory's id, with the step that speaks against it."""
+    index = keeper.store.index
 
     def change(tx: Transaction) -> list[Record]:
         return [
@@ -54,15 +79,15 @@ def _end_dead_ends(keeper: Keeper, story: Story) -> None:
                 tx,
                 memory,
                 "retracted",
-                "memory.expire",
-                reason="the command has passed since",
+                op,
+                reason=reason,
                 invalidated_by=ended[memory.id].trace.id,
                 evidence=(ended[memory.id].evidence,),
             )
-            for memory in index.select(Memory, id=ended, status=BELIEVED)
+            for memory in index.select(Memory, id=ended, tags=TAG, status=BELIEVED)
             if not memory_rules.is_protected(tx, memory)
             and not rejections.rejection_of(tx, rejections.mark_of_retraction(memory.id))
         ]
 
     if ended and index.ids(Memory, id=ended, status=BELIEVED):
-        keeper.kept += keeper.write("memory.expire", change)
+        keeper.kept += keeper.write(op, change)

@@ -1,10 +1,10 @@
 """A session as the learner reads it: its episodes, each a list of steps."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from gitmem.capture.episodes.checks import edits_files
 from gitmem.capture.episodes.digests import level_of
 from gitmem.capture.episodes.spans import divide
 from gitmem.capture.episodes.timeline import Entry, Timeline, listed
@@ -17,6 +17,10 @@ from gitmem.records.session import Episode
 from gitmem.records.signatures import signature
 from gitmem.records.trace import Trace
 from gitmem.store.ledger import read_lines
+
+_EDITS = re.compile(
+    r"\b(?:sed|perl)(?: -\w+)* -\w*i\b|\bgit (?:apply|mv|rm)\b|write_text|writeFile"
+)
 
 
 @dataclass(eq=False)
@@ -59,30 +63,33 @@ class Step:
 
     @property
     def passed(self) -> bool:
-        is_known = self.trace.status == "ok" or bool(self.entry.checks)
+        is_cut_short = "| head" in self.trace.command  # and so may lack the verdict
+        is_known = bool(self.entry.checks) or (self.trace.status == "ok" and not is_cut_short)
         return self.is_work and is_known and not self.failed
 
     @property
     def error(self) -> str:
-        return self.entry.error or self._hidden_error
+        """With paths from the top of the worktree, as another clone would have them."""
+        found = self.entry.error or self._hidden_error
+        return found.replace(f"{self.root}/", "") if self.root else found
 
     @cached_property
     def edited(self) -> list[str]:
-        """The project's files that it changed."""
+        """The project's files that it changed, as far as it says."""
         paths = [change.path for change in self.trace.changes]
-        if self.trace.status == "ok" and edits_files(self.trace.command):
-            last = (
-                words[-1] for words in self.command.steps if words[0] in ("sed", "perl", "gsed")
-            )
-            paths += ["/".join(filter(None, (self.trace.cwd, path))) for path in last]
-        return [*dict.fromkeys(path.removeprefix("./") for path in paths if is_inside(path))]
+        paths += self.command.written if self.trace.command and self.trace.status == "ok" else []
+        return [*dict.fromkeys(p for p in paths if is_inside(p) and not p.startswith("../"))]
+
+    @property
+    def edits_unnamed_files(self) -> bool:
+        return not self.edited and bool(_EDITS.search(self.trace.command))
 
     @cached_property
     def _hidden_error(self) -> str:
         """`make | tail` and `make || true` exit with 0 whatever make did."""
         is_masked = "|" in self.trace.command and not self.entry.checks
         found = signature(self.whole.output) if is_masked and self.is_work else ""
-        return found if ":" in found else ""
+        return found if ":" in found or found.startswith("npm ") else ""
 
 
 @dataclass

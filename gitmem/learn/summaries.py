@@ -35,7 +35,7 @@ def summarise(keeper: Keeper, episodes: Sequence[Episode]) -> None:
         old = tx.get(Summary, id_for(session.id))
         new = replace(
             old or Summary(id=id_for(session.id), session=session.id, created=session.created),
-            title=_title(episodes),
+            title=_title(episodes, tx.store.index),
             agent=session.agent,
             outcome=_outcome(episodes),
             sources=tuple(episode.id for episode in episodes),
@@ -52,10 +52,17 @@ def summarise(keeper: Keeper, episodes: Sequence[Episode]) -> None:
         keeper.kept += keeper.write("session.summarise", change)
 
 
-def _title(episodes: Sequence[Episode]) -> str:
+def _title(episodes: Sequence[Episode], index: Index) -> str:
+    """Prompts are seldom shared, so a task or a commit may say best what it was about."""
     main = max(episodes, key=lambda episode: (bool(episode.files), episode.traces))
+    about = [*index.select(Task, id=main.task), *_commits(main, index)]
+    said = about[0].headline if about and not main.excerpt else main.headline
     more = f" ({len(episodes)} episodes)" if episodes[1:] else ""
-    return shorten(main.headline, TITLE_WIDTH - len(more)) + more
+    return shorten(said, TITLE_WIDTH - len(more)) + more
+
+
+def _commits(episode: Episode, index: Index) -> list[Checkpoint]:
+    return index.select(Checkpoint, trigger="commit", commit=episode.commits, order=["created"])
 
 
 def _outcome(episodes: Sequence[Episode]) -> str:
@@ -87,11 +94,11 @@ def _row(episode: Episode, index: Index) -> str:
     if files := [*episode.files[:_MOST_FILES]]:
         more = [f"{len(episode.files) - _MOST_FILES} more"] * (len(episode.files) > _MOST_FILES)
         parts.append(f"Changed {joined(files + more)}")
-    failure = next((run for run in (*episode.evidence, *episode.commands) if run.error), None)
-    if failure:
-        parts.append(f"{quoted(failure.command)} failed with {quoted(failure.error)}")
-    if episode.evidence and (last := episode.evidence[-1]) != failure:
-        parts.append(f"In the end {quoted(last.command)} {last.result}")
-    made = index.select(Checkpoint, trigger="commit", commit=episode.commits, order=["created"])
+    for runs in (episode.evidence, episode.commands):
+        if failure := next((run for run in runs if run.error), None):
+            parts.append(f"{quoted(failure.command)} failed with {quoted(failure.error)}")
+        if runs is episode.evidence and runs and runs[-1] != failure:
+            parts.append(f"The last check, {quoted(runs[-1].command)}, {runs[-1].result}")
+    made = _commits(episode, index)
     parts += (f"Committed {each.commit[:10]}, {each.title.rstrip('.')}" for each in made[:3])
     return f"- {'. '.join(parts)}."

@@ -8,6 +8,7 @@ from gitmem.resources import read_resource
 
 _MOST_LENGTH = 4000  # a longer prompt is mostly a document
 _TEMPLATES = ("plan", "step", "reflect", "learn")
+_TAKEN_OUT = "\0"
 _PASTED = re.compile(
     r"(?s)(`{3,}|~{3,}|\"{3}).*?(?:\1|\Z)|<([a-z][\w-]*)[^<>]{0,200}>.*?</\2>"
     r"|(?m:^-{3,}[ \t]*$.*?(?:^-{3,}[ \t]*$|\Z))"
@@ -15,34 +16,61 @@ _PASTED = re.compile(
 _QUOTATION = re.compile(
     r"[\"“][^\"“”\n]* [^\"“”\n]* [^\"“”\n]*[\"”]|(?<!\w)'[^'\n]* [^'\n]* [^'\n]*'(?!\w)"
 )
-_NOT_PROSE = re.compile(r"\s*(?:>|#|//|\$ |\||[{}\[\]])| {4}|\t|.*\[m-\w+ \|")
+_NOT_PROSE = re.compile(r"\s*(?:>|#|//|\$ |\||[{}\[\]])| {4}|\t")
 _SOURCES = (
-    r"say|says|said|saying|wrote|writes|reads|states|claims|told me|tells me|prints|printed|pasted?"
+    r"says?|said|saying|wrote|writes|reads?|states|claims|told me|tells me|prints|printed|pasted?"
     r"|according to|output|logs?|error|message|e-?mail|comment|ticket|issue|readme|docs?|text|draft"
-    r"|translate|proofread|summari[sz]e|reword|rewrite|notes|post|page|snippet|excerpt|copy"
+    r"|translate|proofread|summari[sz]e|reword|rewrite|notes|post|page|snippet|excerpt|copy|blog"
+    r"|article|prompt|label|warning|banner|criteria|requirements|constraints|spec|behaviou?r"
 )
-# What follows such a colon is somebody else's.
-_INTRODUCES = re.compile(rf"(?i)\b(?:{_SOURCES})\b[^:.\n]{{0,60}}:(?:\s|$)")
+# What follows is somebody else's, or is about the thing to be built.
+_HANDS_OVER = re.compile(
+    rf"(?i)(?:\b(?:{_SOURCES})\b[^:.\n]{{0,60}}:(?:\s|$)"
+    r"|\b(?:put|add|use|translate|review|found|read|check) (?:this|these|the following)\b"
+    rf".{{0,80}}\n\n)(?!\s*{_TAKEN_OUT})"
+)
 _REPORTS = re.compile(
-    r"(?i)\b(?:says?|said|wrote|claims?|told (?:me|us)|tells (?:me|us)|according to|thinks?)\b"
+    r"(?i)(?<!\bi )\b(?:says?|said|wrote|claims?|(?:told|tells) (?:me|us)|according to|thinks?)\b"
 )
+_ITEM = re.compile(r"\s*(?:[-*•]|[0-9]+[.)]) +")
 _SENTENCE = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<=[.!?])\s+")
+_WRAPPED = 60  # a line this long that ends without a stop goes on in the next
 
 
-def sentences_of(prompt: str) -> Iterator[str]:
+def sentences_of(prompt: str) -> list[str]:
+    return [sentence for _, sentence in sentences_under(prompt)]
+
+
+def sentences_under(prompt: str) -> Iterator[tuple[str, str]]:
+    """Each sentence, with the words that introduce its list if it is in one."""
     if len(prompt) > _MOST_LENGTH or prompt.lstrip().startswith(_openings()):
         return
-    text = _PASTED.sub("\n", prompt.replace("’", "'").replace("\r\n", "\n"))
-    if handed_over := _INTRODUCES.search(text):
+    text = prompt.replace("’", "'").replace("\r\n", "\n").replace("**", "")
+    text = _PASTED.sub(f"\n{_TAKEN_OUT}\n", text)
+    if handed_over := _HANDS_OVER.search(text):
         text = text[: handed_over.start()]
-    for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*•]|[0-9]+[.)]) )", text):
-        rows = (row for row in paragraph.split("\n") if not _NOT_PROSE.match(row))
-        # A line that ends without a stop is a sentence of its own, unless it was wrapped.
-        said = "".join(row.strip() + (" " if len(row) > 60 else "\n") for row in rows)
-        for row in _QUOTATION.sub("\0", said).split("\n"):
-            for sentence in _SENTENCE.split(re.sub(r"^(?:[-*•]|[0-9]+[.)]) +", "", row.strip())):
-                if sentence and "\0" not in sentence and not _REPORTS.search(sentence):
-                    yield sentence.replace("**", "")
+    heading = ""
+    for row in _rows(text):
+        item = _ITEM.match(row)
+        sentences = _SENTENCE.split(_QUOTATION.sub(_TAKEN_OUT, row[item.end() if item else 0 :]))
+        if not item:
+            heading = sentences.pop().rstrip(":") if row.endswith(":") else ""
+        for sentence in filter(None, sentences):
+            if _TAKEN_OUT not in sentence and not _REPORTS.search(sentence):
+                yield heading if item else "", sentence
+
+
+def _rows(text: str) -> list[str]:
+    rows, goes_on = list[str](), False
+    for row in text.split("\n"):
+        is_prose = bool(row.strip()) and (bool(_ITEM.match(row)) or not _NOT_PROSE.match(row))
+        if is_prose and "[m-" not in row:
+            if goes_on and not _ITEM.match(row):
+                rows[-1] += f" {row.strip()}"
+            else:
+                rows.append(row.strip())
+        goes_on = is_prose and bool(rows) and len(row) > _WRAPPED and not row.endswith(":")
+    return rows
 
 
 @cache

@@ -17,7 +17,7 @@ _TELLING = (
 )
 # Of output that is known to be a failure's, where no line has any of those words.
 _LIKELY = re.compile(
-    r"(?i)[\w./-]+\.\w+:[0-9]+(?::[0-9]+)?:? +\S|.{0,200}?\b(?:panicked at|undefined|unknown"
+    r"(?i)● .|[\w./-]+\.\w+:[0-9]+(?::[0-9]+)?:? +\S|.{0,200}?\b(?:panicked at|undefined|unknown"
     r"|unrecognized|unresolved|invalid|missing|(?:un)?expected|refused|could ?n.?t|can.t|unable to"
     r"|does ?n.t (?:exist|match)|does not (?:exist|match)|segmentation fault|aborted|killed"
     r"|assert\w*|no module named|no rule to make|not ok|not (?:set|installed|defined|supported)"
@@ -29,7 +29,8 @@ _VAGUE = re.compile(
     r"|tests?|suites?|total|examples?|problems?|files?|found|in|of|with|result|build|compilation"
     r"|command|process|npm|err|elifecycle|code|exit(?:ed)?|status|an|exception|assertionerror"
     r"|ignored|measured|filtered|out|finished|generated|runs?|assertions|skips|there|was|were|make)"
-    r"\b|(?<=[0-9])m?s\b)*+$|FAIL\s+\S+\s+(?:[0-9.]+s|\[\w+ failed\])$"
+    r"\b|(?<=[0-9])m?s\b)*+$|> Task \S+ FAILED$"
+    r"|FAIL\s+\S+/\S+(?:\s+\(?[0-9. ]+m?s\)?|\s+\[\w+ failed\])?$"
     r"|.*(?:test failed, to rerun|lifecycle script .* failed|see above for|log of this run)"
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -37,7 +38,7 @@ _VARYING = (
     (_COLOUR, ""),
     (re.compile(r"0x[0-9a-f]{6,}"), "0x…"),
     (re.compile(r"/(?:tmp|var/folders)/[^\s'\":]*/"), "/tmp/…/"),
-    (re.compile(r" in [0-9.]+m?s\b"), ""),
+    (re.compile(r" in [0-9.]+m?s\b| [(\[][0-9.]+ ?m?s[)\]]$"), ""),
 )
 
 

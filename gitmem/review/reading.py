@@ -7,6 +7,7 @@ from gitmem.history.changes import Change, between
 from gitmem.memory.citations import Citations
 from gitmem.memory.code.places import Place
 from gitmem.memory.standing import Standing, assess
+from gitmem.records.base import Record
 from gitmem.records.encoding import decode
 from gitmem.records.event import Evidence
 from gitmem.records.memory import Memory
@@ -29,6 +30,7 @@ _SHOWN = (
     *("created_by", "created", "updated", "version"),
 )
 _ROUTINE = ("checkpoint", "session", "episode", "handoff")
+_PROSE = ("observation", "summary")
 
 
 @dataclass
@@ -124,13 +126,20 @@ def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
     added = [standings[c.id].memory for c in changes if c.change == "added" and c.id in standings]
     implied = {other for memory in added for other in (*memory.supersedes, *memory.contradicts)}
     for change in in_order(changes):
-        if change.kind in _ROUTINE:
+        learned = store.index.find(Record, change.id) if store and change.kind in _PROSE else None
+        memory = standings.get(getattr(learned, "memory", ""))
+        is_copy = learned and memory and (learned.title, learned.body) == ("", memory.memory.text)
+        if change.kind in _ROUTINE or is_copy:
             reading.routine[change.kind] = reading.routine.get(change.kind, 0) + 1
         elif change.kind != "memory" or change.id not in implied or set(change.fields) - {"status"}:
             item = Item(change, standings.get(change.id) if change.kind == "memory" else None)
             if change.kind != "entry":  # a finding names a line, which an entry does not have
                 item.findings = [each for each in reading.findings if each.path == change.path]
-            if change.kind in ("file", "observation", "summary", "skill"):
+            if learned and change.change == "added":
+                item.diff = "\n".join(
+                    f"+{row}" for row in f"{learned.title}\n{learned.body}".strip().split("\n")
+                )
+            elif change.kind in ("file", "skill"):
                 item.diff = _diff_of(subject, change.path)
             if item.standing and store:
                 is_new = change.change == "added" or "supersedes" in change.fields

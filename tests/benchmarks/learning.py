@@ -16,7 +16,10 @@ import yaml
 from tests.events import Run
 from tests.support import World
 
-SETS = [Path(__file__).parent / "episodes" / f"{name}.yaml" for name in ("development", "held-out")]
+SETS = [
+    Path(__file__).parent / "episodes" / f"{name}.yaml"
+    for name in ("development", "hard", "held-out")
+]
 KINDS = ("fix", "command", "toolchain", "dead-end", "rule")
 
 

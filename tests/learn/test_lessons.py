@@ -4,6 +4,7 @@ from gitmem.learn.lessons.rules import rules_in
 from gitmem.resources import read_resource
 from tests.events import deliver
 from tests.learn.scenes import CART, ERROR, fix, learn, session
+from tests.recall.scenes import Listener
 
 PASS = ("pytest", 0, "2 passed")
 FAIL = ("pytest", 1, ERROR)
@@ -32,6 +33,17 @@ def played(repo, *steps, name="run-1"):
             "Rules:\r\n- always sign commits\r\n- don't ever edit gen/",
             ["Always sign commits.", "Don't ever edit gen/."],
         ),
+        (
+            "Never push to main. Unless it is a hotfix.",
+            ["Never push to main. Unless it is a hotfix."],
+        ),
+        ("When editing legacy/:\n- never add types", ["When editing legacy/, never add types."]),
+        ("House rules:\n- no unwrap() here\n\nToday:\n- add a flag", ["No unwrap() here."]),
+        ("Could you open drafts from now on?", ["Open drafts from now on."]),
+        ("Add retries. Never retry on 4xx. Always run the tests.", ["Always run the tests."]),
+        ("Refactor it.\nConstraints:\n- Never change the API", []),
+        ("Always return 404 in this endpoint.", []),
+        ("Never use the password hunter2secret there.", []),
         ("It always crashes. Never mind. Never seen that.", []),
         ("Should we always use tabs?", []),
         ("No, use the smaller font", []),
@@ -114,6 +126,10 @@ def test_what_they_do_not_prove_is_not(repo):
         "probe": [("cat x", 1, "cat: x: No such file"), "x", ("cat x",)],
         "another job": [("make docs", 2, "No rule to make target 'docs'"), ("make server",)],
         "offline": [offline] * 3,
+        "deleted": [("bats", 1, ERROR), ("rm tests/a.bats",), ("bats",)],
+        "loosened": [("ava", 1, "AssertionError: 1 != 2"), "a.test.js", ("ava",)],
+        "by shell": [("cat >> tests/a.py <<E\nx\nE",), ("pest", 1, ERROR), "a.py", ("pest",)],
+        "not installed": [("cargo test", 127, "cargo: command not found"), ("vitest",)],
         "rewrite": [("ctest", 1, ERROR), *"abcdef", ("ctest",)],
     }
     assert [name for name, steps in sessions.items() if played(repo, *steps, name=name)] == []
@@ -181,3 +197,29 @@ def test_a_fix_that_the_user_calls_a_failure_is_not_learned(repo):
     run = fix(session(repo)).stop()
     repo.run("outcome", "failed")
     assert learn(run) == []
+
+
+@pytest.mark.parametrize("is_stored_first", [False, True])
+def test_a_fix_that_is_taken_back_is_not_kept(repo, is_stored_first):
+    run = fix(session(repo)).stop()
+    if is_stored_first:
+        repo.run("jobs", "run")
+    assert learn(run.prompt("No, that is wrong, undo that.")) == []
+    assert len(repo.json("memory", "list", "--status", "retracted")) == is_stored_first
+
+
+def test_a_line_that_any_failure_prints_brings_no_fix(repo):
+    jest = "FAIL src/a.test.ts\n  ● {}\nTests: 1 failed, 4 passed"
+    played(repo, ("jest", 1, jest.format("cart › adds")), "cart.ts", ("jest",))
+    assert not session(repo, "other", "Go.").shell("jest", 1, jest.format("login › rejects")).heard
+    assert (
+        "cart.ts" in session(repo, "same", "Go.").shell("jest", 1, jest.format("cart › adds")).heard
+    )
+
+
+def test_a_users_rules_open_later_runs_and_a_change_of_mind_is_shown(repo):
+    learn(session(repo, prompt="Always use tabs."))
+    assert "Always use tabs." in Listener(repo, "run-2").start().heard
+    learn(session(repo, "run-2", "Always use spaces, not tabs."))
+    assert Listener(repo, "run-3").start().heard.count("IN DOUBT") == 2
+    assert "Conflicted memories: 2" in repo.run("status").stdout

@@ -106,6 +106,7 @@ def test_a_claim_that_the_traces_do_not_bear_out_is_dropped(repo, model):
                 claim("Always upload the logs.", [prompt, page]),
                 claim("Upload the logs after each build.", [page], "procedure"),
                 claim("To finish, run `./upload.sh`.", ids, "procedure"),
+                claim("Run make purge-db before releasing.", ids, "procedure"),
                 claim("The ledger rounds refunds down to whole cents.", ids),
                 claim(rule, [prompt], "convention"),
             ],

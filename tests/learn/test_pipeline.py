@@ -127,7 +127,7 @@ def test_the_share_setting_bounds_what_is_learned(repo):
 def test_secrets_are_not_learned(repo):
     run = session(repo, prompt=f"Always deploy with the token {TOKEN}.")
     run.shell("make deploy", 2, f"error: bad token {TOKEN}").write().shell("make deploy")
-    assert len(learn(run)) == 2 and TOKEN.encode() not in repo.every_object()
+    assert len(learn(run)) == 1 and TOKEN.encode() not in repo.every_object()
 
 
 @pytest.mark.parametrize("end", ["retract", "purge", "delete"])

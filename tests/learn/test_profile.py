@@ -2,6 +2,8 @@ import os
 import pty
 import subprocess
 
+import pytest
+
 from tests.events import on_branch
 from tests.learn.scenes import learn, session
 from tests.support import GITMEM, actor
@@ -81,10 +83,11 @@ def test_an_agents_word_gives_way_to_its_users(repo):
     assert page(repo) == ["Role: tester"]
 
 
-def test_it_travels_between_machines_through_a_personal_remote(world, repo):
+@pytest.mark.parametrize("values", [("concise", "detailed"), ("detailed", "concise")])
+def test_it_travels_between_machines_through_a_personal_remote(world, repo, values):
     remote = world.empty("personal.git", "--bare").path
     homes = [{"env": {"XDG_DATA_HOME": str(world.root / name)}} for name in ("one", "two")]
-    for home, verbosity, consent in zip(homes, ("concise", "detailed"), ("on", "off"), strict=True):
+    for home, verbosity, consent in zip(homes, values, ("on", "off"), strict=True):
         repo.run("config", "--global", "sync.remote", remote, **home)
         repo.run("profile", "set", "verbosity", verbosity, **home)
         repo.run("profile", "set", consent, "yes", **home)

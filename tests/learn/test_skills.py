@@ -16,7 +16,9 @@ def migrate(repo, number, result=0):
     run = session(repo, f"run-{number}", f"Add column {number}.").shell("ls").write("models.py")
     run.write(f"test_{number}.py").shell(f"alembic revision --autogenerate -m 'column {number}'")
     if number == 1:
-        run.shell("alembic upgrade head", 1, "error: no database shop").shell("createdb shop")
+        run.shell("alembic upgrade head", 1, "error: no database shop").shell(
+            "createdb shop"
+        ).write("models.py")
     learn(run.shell("alembic upgrade head").shell("pytest -q", result, "E   OSError: x" * result))
 
 
@@ -118,6 +120,12 @@ def test_install_follows_the_skill_and_spares_a_persons_changes(repo, ship):
     assert "changed by hand" in repo.refused("skill", "install") and repo.read(OTHERS)
     repo.run("skill", "install", "--force")
     assert [*repo.path.glob(".*/skills/*")] == []
+
+
+def test_install_removes_a_skill_that_was_deleted(repo, ship):
+    repo.run("skill", "install", "ship")
+    repo.run("revert", ship["id"])
+    assert [each["action"] for each in repo.json("skill", "install")] == ["removed"] * 2
 
 
 def test_install_refuses_a_command_that_would_run_and_a_link_out(world, repo, ship):

@@ -20,6 +20,7 @@ _MISUSE = re.compile(
     r"|(?:unknown|unrecognized|unexpected|invalid|illegal|unsupported) (?:command|subcommand"
     r"|option|flag|shorthand|argument|lifecycle|task|choice|protocol|url type)"
     r"|flag provided but not defined|is not a \w+ command|does not contain recipe|no makefile found"
+    r"|cannot locate tasks?|task .{1,60} is ambiguous"
     r"|no test specified|could not find .?Cargo\.toml|could not read package\.json|no POM in"
     r"|ENOENT.{0,80}package\.json|go\.mod file not found|cannot find main module|can't open file"
     r"|does not contain main module|no configuration file|could not locate gemfile"

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.learn.commands import Command
 from gitmem.learn.edits import hunks_of
 from gitmem.learn.lesson import Lesson, joined, quoted, subject_of
+from gitmem.learn.lessons import doubts
 from gitmem.learn.lessons.errors import is_misuse, is_transient
 from gitmem.learn.story import Step, Story
 from gitmem.records import values
@@ -14,11 +16,6 @@ from gitmem.records.signatures import is_vague
 _MOST_FILES = 5  # more is a piece of work, and no fix to hand on
 _MOST_REMEDIES = 3
 _MOST_STEPS = 200  # between the failure and the pass
-_PROSE = (".md", ".rst", ".adoc")
-_TEST = re.compile(
-    r"(?i)(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec)[_.-]|[a-z]Tests?\."
-)
-_SILENCES = re.compile(r"(?i)\b(?:skip|xfail|xit|xdescribe)\b|@(?:Ignore|Disabled)|#\[ignore")
 # Words of a command that changes what other commands find.
 _REMEDY = re.compile(
     r"(?i)install|uninstall|reinstall|add|i|ci|sync|get|tidy|update|upgrade|restore|require|lock"
@@ -43,98 +40,64 @@ def find(story: Story) -> Iterator[Lesson]:
 
 
 def _repeats(later: Step, failure: Step) -> bool:
-    """Whether it ran all that the failure did, in the same way."""
-    if later.command.text == failure.command.text:
+    """Whether it ran all that the failure did, and started it in the same way."""
+    old, parts = failure.command, later.command.parts
+    if any(old.text == each.text for each in (later.command, *parts)):
         return True
-    covers = (new.covers(old) for new in later.entry.checks for old in failure.entry.checks)
-    return any(covers) and later.command.program == failure.command.program
+    if not old.check:
+        return any(old.bare == part.bare for part in parts)
+    alike = (p.check for p in parts if (p.program, p.folder) == (old.program, old.folder))
+    return any(check.covers(old.check) for check in alike if check)
 
 
 def _lesson(story: Story, steps: list[Step], failures: list[int], end: int) -> Iterator[Lesson]:
-    passing = steps[end]
+    passing, spellings = steps[end], {part.bare for part in steps[end].command.parts}
     # A command that had to be typed another way first is a lesson of another kind.
-    real = [
-        n
-        for n in failures
-        if steps[n].command.bare == passing.command.bare or not is_misuse(steps[n])
-    ]
+    real = [n for n in failures if steps[n].command.bare in spellings or not is_misuse(steps[n])]
     if not real or not (first := steps[real[0]]).error or is_vague(first.error):
         return
-    last = max(n for n in real if steps[n].error == first.error)
-    between = steps[last + 1 : end]
-    edits = [step for step in between if any(not p.endswith(_PROSE) for p in step.edited)]
-    remedies = [*{s.command.text: s for s in between if _is_remedy(s, passing)}.values()]
-    files = [*dict.fromkeys(path for step in edits for path in step.edited)]
-    is_back = any(s.failed and s.error == first.error for s in steps[end:])
-    if not (edits or remedies) or is_transient(first) or is_back:
+    between = steps[max(n for n in real if steps[n].error == first.error) + 1 : end + 1]
+    undone = {path for step in between for path in step.command.restored}
+    edits = [step for step in between if {*doubts.code_edited(step)} - undone]
+    files = [*dict.fromkeys(p for step in edits for p in doubts.code_edited(step))]
+    remedies = {c.text: s for s in between for c in s.command.parts if _is_remedy(s, c, first)}
+    is_back = any(step.failed and step.error == first.error for step in steps[end:])
+    if not (edits or remedies) or is_transient(first) or is_back or not first.command.is_quotable:
         return
-    if len(files) > _MOST_FILES or len(remedies) > _MOST_REMEDIES or not first.command.is_quotable:
+    is_unnamed = any(step.edits_unnamed_files for step in between)
+    if len(files) > _MOST_FILES or len(remedies) > _MOST_REMEDIES or (is_unnamed and not files):
         return
-    if edits and (_is_own_doing(story, first, files) or any(map(_silences, edits))):
+    passes = [step for step in story.steps if step.passed and _repeats(step, first)]
+    if doubts.is_hollow(first, between, passing):
+        return
+    if edits and doubts.is_own_doing(story, first, files, passes):
         return
     done = [f"editing {joined(files)}"] * bool(files)
-    done += [f"running {joined([quoted(s.command.text) for s in remedies], 'then')}"] * bool(
-        remedies
-    )
+    done += [f"running {joined([*map(quoted, remedies)], 'then')}"] * bool(remedies)
     text = f"{quoted(first.command.text)} failed with {quoted(first.error)}. "
     text += f"It passed after {joined(done)}.{_excerpt(edits)}"
-    shown = sorted({first, *edits[-_MOST_FILES:], *remedies}, key=steps.index)
-    subject = subject_of(first.error, sorted(files), [step.command.bare for step in remedies])
-    yield Lesson("fix", subject, text, (*shown, passing), "bugfix")
+    shown = sorted({first, *edits[-_MOST_FILES:], *remedies.values(), passing}, key=steps.index)
+    subject = subject_of(first.error, sorted(files), sorted(remedies))
+    undoing = doubts.undoing(story, edits, passing)
+    yield Lesson("fix", subject, text, tuple(shown), "bugfix", undone_by=undoing)
 
 
-def _is_remedy(step: Step, passing: Step) -> bool:
-    if not step.passed or step.edited or not step.command.is_quotable:
+def _is_remedy(step: Step, part: Command, failure: Step) -> bool:
+    if not step.passed or part.written or not part.is_quotable:
         return False
-    check = step.command.check
-    if check and (check.category != "build" or step.command.bare == passing.command.bare):
+    is_repeat = any(part.job == each.job for each in failure.command.parts)
+    if is_repeat or (part.check and part.check.category != "build"):
         return False
-    own = (w for w in step.command.steps if w[0] != "git" or w[1:2] in (("submodule",), ("lfs",)))
-    parts = (part for words in own for word in words[:4] for part in re.split(r"[\W_]+", word))
-    return any(map(_REMEDY.fullmatch, parts))
-
-
-def _is_own_doing(story: Story, failure: Step, fixed: list[str]) -> bool:
-    """Whether the agent had just broken it, or had written the test that failed."""
-    before = story.steps[: story.steps.index(failure)]
-    # What the agent wrote before this command last passed is not to blame.
-    start = max((n for n, s in enumerate(before) if s.passed and _repeats(s, failure)), default=-1)
-    edits = [
-        (step, path)
-        for step in before[start + 1 :]
-        for path in step.edited
-        if not path.endswith(_PROSE)
-    ]
-    if not edits:
-        return False
-    paths, output = {path for _, path in edits}, failure.whole.output
-    if start >= 0 or not paths.isdisjoint(fixed) or any(map(_TEST.search, paths)):
-        return True
-    names = {path.rpartition("/")[2] for path in paths}
-    for step, path in edits[-20:]:
-        for hunk in hunks_of(step, path):
-            old, new = ({*re.findall(r"[A-Za-z_]\w{3,}", "\n".join(rows))} for rows in hunk[:2])
-            names |= old ^ new
-    said = {*re.findall(r"[A-Za-z_]\w{3,}", failure.error), *re.findall(r"[\w.-]+\.\w+", output)}
-    return not names.isdisjoint(said)
-
-
-def _silences(edit: Step) -> bool:
-    """Switching a test off, or deleting it, makes it pass and fixes nothing."""
-    tests = [path for path in edit.edited if _TEST.search(path)]
-    if any(change.action == "delete" and change.path in tests for change in edit.trace.changes):
-        return True
-    added = (
-        row for path in tests for h in hunks_of(edit, path) if not h.is_whole for row in h.added
-    )
-    return any(map(_SILENCES.search, added))
+    own = (w for w in part.steps if w[0] != "git" or w[1:2] in (("submodule",), ("lfs",)))
+    pieces = (piece for words in own for word in words[:4] for piece in re.split(r"[\W_]+", word))
+    return any(map(_REMEDY.fullmatch, pieces))
 
 
 def _excerpt(edits: list[Step]) -> str:
     """Source code reaches the branch only under `share excerpts`."""
     if len(edits) != 1 or edits[0].level != "excerpts":
         return ""
-    hunks = [hunk for path in edits[0].edited for hunk in hunks_of(edits[0], path)]
+    hunks = [hunk for path in doubts.code_edited(edits[0]) for hunk in hunks_of(edits[0], path)]
     if len(hunks) != 1 or hunks[0].is_whole:
         return ""
     old, new = (

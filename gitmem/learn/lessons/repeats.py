@@ -50,21 +50,26 @@ def history_for(story: Story, index: Index) -> list[Earlier]:
     """Newest first."""
     root = story.steps[0].root
     return [
-        Earlier(session, at, run, commands.parse(run.command, "", root))
+        Earlier(session, at, run, part)
         for session, at, run in index.recent_runs(_HISTORY)
         if session != story.session and not run.command.endswith("…")
+        for part in commands.parse(run.command, "", root).parts
     ]
 
 
 def toolchain(story: Story, history: list[Earlier]) -> Iterator[Lesson]:
-    passes = (step for step in story.steps if step.passed and _runs_all(step.command))
-    for bare, step in {step.command.bare: step for step in passes}.items():
+    passes = {
+        part.bare: (step, part)
+        for step in story.steps
+        if step.passed
+        for part in step.command.parts
+        if _runs_all(part)
+    }
+    for bare, (step, own) in passes.items():
         alike = {e.session: e for e in history if e.passed and e.command.bare == bare}
         alike = {name: each for name, each in alike.items() if _runs_all(each.command)}
-        if len(alike) + 1 >= _SESSIONS and (check := step.command.check):
-            spellings = Counter(
-                [step.command.text, *(each.command.text for each in alike.values())]
-            )
+        if len(alike) + 1 >= _SESSIONS and (check := own.check):
+            spellings = Counter([own.text, *(each.command.text for each in alike.values())])
             usual = min(spellings, key=lambda text: (-spellings[text], len(text), text))
             text = f"{_VERBS[check.category]} with {quoted(usual)}."
             earlier = tuple(each.evidence for each in alike.values())[: _SESSIONS - 1]
@@ -80,21 +85,25 @@ def dead_ends(story: Story, history: list[Earlier], explained: set[Step]) -> Ite
         steps = [step for chapter in thread for step in chapter.steps]
         alike: dict[tuple[str, str], list[Step]] = defaultdict(list)
         for step in (each for each in steps if each.failed and each.command.is_quotable):
-            alike[step.command.text, step.error].append(step)
-        for (command, error), tries in alike.items():
+            alike[step.command.job, step.error].append(step)
+        for (job, error), tries in alike.items():
             if not error or is_vague(error) or is_transient(tries[-1]) or explained & {*tries}:
                 continue
             if _got_further(story, tries[-1]) or thread[-1].episode.override == "succeeded":
                 continue
-            own = [each for each in history if each.command.text == command]
+            own = [each for each in history if each.command.job == job]
             passed = max((each.at for each in own if each.passed), default="")
-            earlier = tuple(e.evidence for e in own if e.run.error == error and e.at > passed)[:2]
+            earlier = tuple(
+                e.evidence
+                for e in own
+                if e.run.error in (error, tries[-1].entry.error) and e.run.error and e.at > passed
+            )[:2]
             if (len(tries) >= _TRIES or earlier) and passed < tries[-1].trace.at:
                 tried = steps[steps.index(tries[0]) : steps.index(tries[-1])]
                 files = [*dict.fromkeys(path for step in tried for path in step.edited)]
-                text = f"{quoted(command)} kept failing with {quoted(error)}."
+                text = f"{quoted(tries[0].command.text)} kept failing with {quoted(error)}."
                 text += f" Editing {joined(files[:5])} did not help." if files else ""
-                shown, subject = (*tries[:1], *tries[1:][-2:]), subject_of(command)
+                shown, subject = (*tries[:1], *tries[1:][-2:]), subject_of(job)
                 yield Lesson(
                     "dead-end", subject, text, shown, "warning", 0.6, earlier, _DEAD_END_DAYS
                 )
@@ -111,7 +120,7 @@ def _got_further(story: Story, failure: Step) -> bool:
     """Whether it later passed, or came to fail in another way."""
     for step in story.steps[story.steps.index(failure) + 1 :]:
         covers = (new.covers(old) for new in step.entry.checks for old in failure.entry.checks)
-        is_same = step.is_work and step.command.text == failure.command.text
+        is_same = step.is_work and step.command.job == failure.command.job
         if (is_same and step.error != failure.error) or (step.passed and any(covers)):
             return True
     return False

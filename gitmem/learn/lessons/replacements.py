@@ -10,13 +10,18 @@ from gitmem.learn.story import Step, Story
 
 _REACH = 3  # further tries
 _GLUE = frozenset(("run", "exec", "cd", "&&", "m", "python", "python3", "sh", "bash"))
-_ANY_CHECK = frozenset(("check", "verify", "validate", "ci"))
+_ANY_CHECK = frozenset(("check", "verify", "validate", "ci", "unit"))
 _SERVES = frozenset(("start", "dev", "serve"))
 
 
 def find(story: Story) -> Iterator[Lesson]:
     for thread in story.threads():
-        steps = [s for chapter in thread for s in chapter.steps if s.is_work or s.edited]
+        steps = [
+            s
+            for chapter in thread
+            for s in chapter.steps
+            if s.is_work or s.edited or s.edits_unnamed_files
+        ]
         works = {step.command.text for step in story.steps if step.passed}
         told: set[str] = set()
         for place, wrong in enumerate(steps):
@@ -30,7 +35,11 @@ def find(story: Story) -> Iterator[Lesson]:
 
 def _replacement(wrong: Step, later: list[Step]) -> Step | None:
     for step in later:
-        if step.edited or (step.passed and not _stands_in(wrong, step.command)):
+        if (
+            step.edited
+            or step.edits_unnamed_files
+            or (step.passed and not _stands_in(wrong, step.command))
+        ):
             return None  # whatever passes now may owe it to that
         if step.passed:
             is_telling = wrong.command.is_quotable and step.command.is_quotable
@@ -48,8 +57,13 @@ def _stands_in(wrong: Step, right: Command) -> bool:
         return is_wrapped and not _reports_on_the_code(wrong)
     if _started(old) == _started(right) or old.bare == right.bare:
         return True
+    if old.check and old.program == right.program and _words(right) & _ANY_CHECK:
+        return True
     if old.check and right.check:
-        return old.check.category == right.check.category or bool(_words(right) & _ANY_CHECK)
+        families = {old.check.family, right.check.family} - {""}
+        if len(families) > 1 and wrong.trace.exit_code == 127:  # that one is only not installed
+            return False
+        return old.check.category == right.check.category
     ours, theirs = _words(old) - {old.program}, _words(right) - {right.program}
     return bool(
         _words(old) & theirs or ours & _words(right) or (ours & _SERVES and theirs & _SERVES)
@@ -69,10 +83,12 @@ def _reports_on_the_code(step: Step) -> bool:
 
 
 def _words(command: Command) -> set[str]:
-    words = (
-        part for words in command.steps for word in words for part in re.split(r"[\W_]+", word)
+    """Of its programs and their plain arguments. Two tools given one path do two jobs."""
+    plain = (
+        word for words in command.steps for word in (words[0], *(w for w in words if "/" not in w))
     )
-    return {word.lower().removesuffix("s") for word in words if len(word) > 1} - _GLUE
+    parts = (part for word in plain for part in re.split(r"[\W_]+", word.rpartition("/")[2]))
+    return {part.lower().removesuffix("s") for part in parts if len(part) > 1} - _GLUE
 
 
 def _lesson(wrong: Step, right: Step) -> Lesson:

@@ -2,103 +2,52 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from gitmem.learn.commands import group_of
 from gitmem.learn.lesson import Lesson, subject_of
-from gitmem.learn.story import Step, Story
-from gitmem.learn.typed import sentences_of
+from gitmem.learn.lessons import phrases
+from gitmem.learn.story import Story
+from gitmem.learn.typed import sentences_under
 from gitmem.records.wording import wording
 
-_MOST_RULES = 5  # in one prompt; more is a pasted document
+_MOST_RULES = 8  # in one prompt; more is a pasted document
 _MOST_LENGTH = 240
+_NAME = r"`?([\w.+#/-]*\w)"
 
-_LEAD = re.compile(
-    r"(?i)(?:(?:ok(?:ay)?|oh|and|but|so|also|btw|fyi|ps|hey|look|again|please|pls|just|actually"
-    r"|thanks?(?: you)?|great|good|nice|yes|yeah|ugh|wait|nope|nah|wrong|important|note|reminder"
-    r"|no+(?=[,.!:;]| [—–-]| use| we| don)|remember(?: that| this| to)?|keep in mind(?: that)?"
-    r"|by the way|one more thing|heads up|for the record|to be clear)\b[\s,:.!—–-]*)*"
-)
-_CLAUSE = re.compile(r"[,;:] +|\s[—–-]+\s|\s(?=and (?:from|never|always|going|please))")
-_ONWARDS = r"from now on|from here on(?: out)?|going forward|(?:in|for) (?:the )?future(?! \w+s\b)"
-_OPENS_LASTING = re.compile(
-    rf"(?i)(?:for future reference|{_ONWARDS}|as a (?:general )?rule|(?:for )?next time"
-    r"|(?:(?:house|team|project|standing|general|new|ground|hard|one) )?(?:rule|policy|convention)"
-    r"(?: (?:here|of thumb|for \w+ ?\w*))?(?=:)"
-    r"|(?:the|our|my) (?:\w+ )?(?:rule|policy|convention)(?: here)? is(?: that| to)?)\b[\s,:—–-]*"
-)
-_SAYS_LASTING = re.compile(
-    rf"(?i)\b(?:{_ONWARDS}|(?:every|each) time(?= you|\W*$)|ever\W*$|ever again)"
-)
-_PLACE = r"(?:repo(?:sitory)?|project|code ?base|team|monorepo)"
-_HERE = re.compile(rf"(?i)\b(?:(?:in|for|on|across) (?:this|our|the whole) {_PLACE}|around here)\b")
-_CONDITION = (
-    r"(?:when(?:ever)?|before|after|if|in|for|on|with|(?:every|each|any) ?time)\b[^,;:]{1,80}"
-)
-_ORDER = re.compile(
-    rf"(?i)(?:{_CONDITION}(?:, +| +(?=always|never)))?(?:please )?"
-    r"(?:(?:you|we) (?:should |must |need to |have to |can )?"
-    r"|(?:make sure|be sure|remember|i want you|i need you|i'd like you) (?:to |you |that you ))?"
-    r"(?:always|never(?:,? ever)?|do(?:n't| not) ever|must not ever) +(?P<verb>[\w`-]+)"
-)
-_NORM = re.compile(r"(?i)\b(?:must|has to|have to|needs? to|should) (?:always|never)\b")
-_CUSTOM = re.compile(
-    rf"(?i)(?:{_CONDITION},? +)?we (?:only |do(?:n't| not) )?"
-    r"(?:use|prefer|allow|write|keep|name|commit|squash)\b"
-)
-_HABIT = re.compile(
-    r"(?i)(?:whenever|(?:every|each|any) ?time) you\b[^,]{3,},(?! (?:it|i|the|my)\b).{5,}"
-)
-_PLAIN_ORDER = re.compile(
-    r"(?i)(?:do(?:n't| not)|stop \w+ing|use|prefer|avoid|keep|put|write|run|only|all|every|no)\b"
-)
-_CORRECTS = re.compile(
-    r"(?i)\W*(?:(?:ugh|wait|oh|hmm|actually|please)\W+)*"
-    r"(?:(?:no+|nope|nah|wrong|stop|not \S+)(?:[,.!:;]| [—–-]| (?=use|we|don))"
-    r"|stop \w+ing|don't use)"
-)
-_CHOICE = re.compile(
-    r"(?i)(?:(?:do(?:n't| not)|stop) us(?:e|ing) .{1,40}?[,;—–-] *)?"
-    r"(?:we |you should |just )?(?:use|prefer) +(?P<what>.+)"
-)
-# After "always" or "never", these begin a report and not an order.
-_NO_ORDER = re.compile(
-    r"(?i)mind|been|seen|heard|had|has|was|were|is|got|gets?|knew|thought|said|saw|did|done|made"
-    r"|ran|told|gonna|the|a|an|on|in|at|so|seem|happen|see|again|too|ending|\w+[^e]ed|\w+[^su']s"
-)
-_ONE_OFF = re.compile(
-    r"(?i)\b(?:for now|this time|this once|today|tonight|right now|for the moment"
-    r"|until (?:i|we|then)|while (?:you|we|i)|(?:for|in|during|on) this (?:one|task|change|pr|fix"
-    r"|session|run|ticket|branch|step|demo|refactor|function|test|script|case|file|chat))\b"
-)
-_POINTS = re.compile(
-    r"(?i)\b(?:(?:that|this|the (?:first|second|last|old|new)) one|the other|the one"
-    r"|(?:do|did|does|doing) (?:that|this|it)|like (?:that|this)|line [0-9]+)\b"
-)
+
+@dataclass
+class _Setting:
+    """What stands around a sentence."""
+
+    last_program: str  # that the agent ran, which a bare "no, use X" is about
+    is_correction: bool = False
+    is_specification: bool = False
 
 
 def find(story: Story) -> Iterator[Lesson]:
     last_program = ""
     for step in story.steps:
-        if step.trace.kind == "prompt":
-            found = [*dict.fromkeys(rules_in(step.whole.text, last_program))]
-            yield from (_lesson(text, step) for text in found if len(found) <= _MOST_RULES)
+        found = rules_in(step.whole.text, last_program) if step.trace.kind == "prompt" else []
+        for text in dict.fromkeys(found) if len(found) <= _MOST_RULES else ():
+            yield Lesson("rule", subject_of(wording(text).exact), text, (step,), "convention", 0.8)
         last_program = step.command.program if step.is_work else last_program
 
 
 def rules_in(prompt: str, last_program: str = "") -> list[str]:
-    """`last_program` is what the agent had just run, which a bare "no, use X" is about."""
-    found: list[str] = []
-    corrects = joins = False
-    for sentence in sentences_of(prompt):
-        corrects = corrects or bool(_CORRECTS.match(sentence))
-        rule = _rule_within(sentence, last_program, is_correction=corrects)
-        if rule and joins:  # "No, use httpx. We don't use requests here" is one rule
-            found[-1] += f" {rule}"
+    found, setting, rule = list[str](), _Setting(last_program), ""
+    for heading, sentence in sentences_under(prompt):
+        follows_one, corrected = bool(rule), setting.is_correction
+        setting.is_correction |= bool(phrases.CORRECTS.match(sentence))
+        rule = _tidied(_rule_under(heading, sentence, setting))
+        # "No, use httpx. We don't use requests here" is one rule, and so is one with its exception.
+        if follows_one and (phrases.EXCEPTION.match(sentence) or (rule and corrected)):
+            found[-1] += f" {rule or _tidied(sentence)}"
         elif rule:
             found.append(rule)
-        joins = bool(rule) and corrects
-        corrects = corrects and not rule and len(sentence.split()) < 4
-    return found
+        setting.is_correction &= not follows_one and (bool(rule) or len(sentence.split()) < 4)
+        setting.is_specification |= not rule and bool(phrases.BUILDS.match(_bare(sentence)))
+    return [text for text in found if not phrases.SECRET.search(text)]
 
 
 def is_rule_like(text: str) -> bool:
@@ -106,57 +55,90 @@ def is_rule_like(text: str) -> bool:
     return bool(re.search(r"(?i)\b(?:always|never|must|from now on|do(?:n't| not))\b", text))
 
 
-def tool_chosen(text: str) -> str:
-    """The program that a rule picks from among its rivals, if it does."""
-    found = re.search(r"(?i)(?<!not )(?<!never )(?<!n't )\b(?:use|prefer) +`?(\w+)", text)
-    return found[1].lower() if found and group_of(found[1].lower()) else ""
+def choice_in(text: str) -> tuple[str, str]:
+    """What a rule says to use, and what it says not to. Either may be empty."""
+    chosen = re.search(rf"(?i)(?<!not )(?<!never )(?<!n't )\b(?:use|prefer) +{_NAME}", text)
+    against = (
+        r"\b(?:(?:not|never|n't) use|stop using|instead of|rather than|over|(?<=, )(?:not|never))"
+    )
+    spurned = re.search(rf"(?i){against} +{_NAME}", text)
+    return chosen[1].lower() if chosen else "", spurned[1].lower() if spurned else ""
 
 
-def _rule_within(sentence: str, last_program: str, *, is_correction: bool) -> str:
+def _rule_under(heading: str, sentence: str, setting: _Setting) -> str:
+    if len(sentence) > 2 * _MOST_LENGTH or phrases.ONE_OFF.search(heading):
+        return ""
+    if phrases.RULES_HEADING.match(heading) and not sentence.endswith("?"):
+        return sentence
+    rule = _rule_within(sentence, setting)
+    is_scoped = rule and phrases.SCOPE_HEADING.match(heading)
+    return f"{heading}, {rule[0].lower()}{rule[1:]}" if is_scoped else rule
+
+
+def _rule_within(sentence: str, setting: _Setting) -> str:
     """It may follow a request, as in "fix it, and never push to main"."""
-    if sentence.endswith("?") or _ONE_OFF.search(sentence) or len(sentence) > _MOST_LENGTH:
-        return ""
-    starts = (0, *(found.end() for found in _CLAUSE.finditer(sentence)))
-    clauses = (_without_lead(sentence[start:]) for start in starts)
-    said = (_rule(clause, last_program, is_correction=is_correction) for clause in clauses)
-    first, _, rest = next(filter(None, said), "").rstrip(" .!,;").partition(" ")
-    if not rest or _POINTS.search(f"{first} {rest}"):
-        return ""
-    is_name = group_of(first) or not first.replace("'", "").isalpha()
-    return f"{first if is_name else first[0].upper() + first[1:]} {rest}."
-
-
-def _rule(clause: str, last_program: str, *, is_correction: bool) -> str:
-    if opening := _OPENS_LASTING.match(clause):
-        rest = _without_lead(clause[opening.end() :])
-        is_report = re.match(
-            r"(?i)(?:i\b(?! want| need|'d)|we(?:'ll| will| might| may| could)\b)", rest
-        )
-        return rest if len(rest.split()) > 1 and not is_report else ""
-    if order := _ORDER.match(clause):
-        return "" if _NO_ORDER.fullmatch(order["verb"]) else clause
-    is_here = bool(_HERE.search(clause))
-    is_marked = is_here or is_correction or re.search(r"\b(?:here|not|never|only)\b", clause)
-    if (_CUSTOM.match(clause) and is_marked) or (_NORM.search(clause) and is_here):
-        return clause
-    is_lasting = _SAYS_LASTING.search(clause) or (is_here and is_correction)
-    if _HABIT.match(clause) or (_PLAIN_ORDER.match(clause) and is_lasting):
-        return clause
-    if is_correction and (choice := _CHOICE.match(clause)):
-        tool = tool_chosen(clause)
-        is_bare = len(clause.split()) < 4 and last_program != tool
-        if tool and is_bare and group_of(last_program) == group_of(tool):
-            return f"Use {tool}, not {last_program}"
-        # "No, use the smaller font" is about the work in hand.
-        is_value = re.match(r"(?i)(?:the|an?|my|th[aeio]\w+|[0-9]\S*) ", f"{choice['what']} ")
-        return clause if tool or not is_value else ""
+    if sentence.endswith("?"):
+        asked = phrases.POLITE.match(_bare(sentence))
+        what = asked["what"] if asked else ""
+        return what if phrases.LASTS.search(what) else _rule(what, setting) * bool(what)
+    for start in (0, *(found.end() for found in phrases.CLAUSE.finditer(sentence))):
+        if re.search(r"\b(?:should|must)\b[^,;:]*$", sentence[:start]):
+            continue  # as in "it should come last and never be blank"
+        clause = _bare(sentence[start:])
+        is_lasting = phrases.OPENS.match(clause) or phrases.LASTS.search(clause)
+        rule = _rule(clause, setting)
+        if rule and not phrases.ONE_OFF.search(clause if is_lasting else sentence):
+            return rule
     return ""
 
 
-def _without_lead(clause: str) -> str:
-    lead = _LEAD.match(clause)
+def _rule(clause: str, setting: _Setting) -> str:
+    if opening := phrases.OPENS.match(clause):
+        rest = _bare(clause[opening.end() :])
+        return "" if phrases.NO_RULE.match(rest) or phrases.PRODUCT.search(rest) else rest
+    is_here, is_lasting = bool(phrases.HERE.search(clause)), bool(phrases.LASTS.search(clause))
+    if order := phrases.ORDER.match(clause):
+        is_ours = is_here or is_lasting or phrases.PRACTICE.fullmatch(order["verb"])
+        is_order = not phrases.NO_ORDER.fullmatch(order["verb"])
+        return clause if is_order and (is_ours or not setting.is_specification) else ""
+    if custom := phrases.CUSTOM.match(clause):
+        is_marked = re.search(
+            r"\bhere\b" if custom["denied"] else r"\b(?:here|not|never|only)\b", clause
+        )
+        return clause if is_here or is_marked or setting.is_correction else ""
+    if phrases.HABIT.match(clause) or (phrases.NORM.search(clause) and is_here):
+        return clause
+    if phrases.BAN.search(clause) and (is_here or is_lasting or not setting.is_specification):
+        return clause
+    is_meant = (is_lasting and len(clause.split()) > 3) or (is_here and setting.is_correction)
+    if is_meant and (phrases.PLAIN_ORDER.match(clause) or re.search(r", always\W*$", clause)):
+        return clause
+    is_correction = setting.is_correction or clause.lower().startswith("stop using")
+    return _correction(clause, setting.last_program) if is_correction else ""
+
+
+def _correction(clause: str, last_program: str) -> str:
+    choice, tool = phrases.CHOICE.match(clause), choice_in(clause)[0]
+    if not choice:
+        return ""
+    is_rival = group_of(tool) and group_of(tool) == group_of(last_program) and tool != last_program
+    if is_rival and len(clause.split()) < 4:
+        return f"Use {tool}, not {last_program}"
+    # "No, use the smaller font" is about the work in hand.
+    is_value = re.match(
+        r"(?i)(?:the|an?|my|th[aeio]\w+|[0-9]\S*|\S+\.\w{1,4}) ", f"{choice['what']} "
+    )
+    return "" if is_value and not group_of(tool) else clause
+
+
+def _tidied(rule: str) -> str:
+    first, _, rest = rule.rstrip(" .!,;").partition(" ")
+    if not rest or len(rule) > _MOST_LENGTH or phrases.POINTS.search(rule):
+        return ""
+    is_name = group_of(first) or not first.replace("'", "").rstrip(",").isalpha()
+    return f"{first if is_name else first[0].upper() + first[1:]} {rest}."
+
+
+def _bare(clause: str) -> str:
+    lead = phrases.LEAD.match(clause)
     return clause[lead.end() if lead else 0 :]
-
-
-def _lesson(text: str, prompt: Step) -> Lesson:
-    return Lesson("rule", subject_of(wording(text).exact), text, (prompt,), "convention", 0.8)

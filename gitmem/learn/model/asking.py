@@ -114,7 +114,8 @@ def _run(options: Options, prompt: str) -> str:
     if ran.exit_code:
         said = uncoloured(ran.errors.strip() or ran.output.strip()).rpartition("\n")[2][:200]
         raise GitmemError(
-            f"The model's command exited with {ran.exit_code}: {said}", "Check learn.agent."
+            f"The model's command exited with {ran.exit_code} ({said or 'no message'}).",
+            "Check learn.agent.",
         )
     return uncoloured(ran.output)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from gitmem.errors import GitmemError
+from gitmem.index.english import STOP_WORDS
 from gitmem.learn.lesson import Lesson, subject_of
 from gitmem.learn.lessons.rules import is_rule_like
 from gitmem.learn.story import Step
@@ -19,6 +20,11 @@ _MOST_TRACES = 8
 _MOST_LENGTH = 600
 _CONFIDENCE = 0.5
 _ALIKE = 0.6
+_TO_RUN = re.compile(
+    r"(?i)\b(?:run|execute|invoke) +(?:`([^`]+)`"
+    r"|(?!(?:the|an?|all|it|in|on|with) )(\S+(?: [\w.:/-]+)?))"
+    r"|(https?://[^\s`)]*[\w/]|(?<![\w./])\./[\w./-]*\w|[\w./-]+\.sh\b)"
+)
 
 
 @declared
@@ -84,13 +90,12 @@ def _has_standing(claim: _Claim, cited: Sequence[Step], steps: Sequence[Step]) -
         return True
     if claim.type == "convention" or is_rule_like(claim.text):
         return False
-    done = " ".join(f"{step.trace.command} {step.error}" for step in steps)
-    risky = re.findall(r"https?://[^\s`)]*[\w/]|(?<=[Rr]un `)[^`]+", claim.text)
-    is_witnessed = any(step.trace.command or step.edited for step in cited)
+    done = " ".join(f"{step.trace.command} {step.error}" for step in steps if step.is_work)
+    named = (word for found in _TO_RUN.findall(claim.text) for word in "".join(found).split())
+    is_known = all(word.rstrip(".,;") in done for word in named if word.lower() not in STOP_WORDS)
     # What was only read or fetched may be a fact, but not something to do.
-    return all(each in done for each in risky) and (
-        is_witnessed or claim.type in ("fact", "decision")
-    )
+    is_witnessed = any(step.is_work or step.edited for step in cited)
+    return is_known and (is_witnessed or claim.type in ("fact", "decision"))
 
 
 def _repeats(text: str, known: str) -> bool:

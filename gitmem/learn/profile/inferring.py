@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitmem.learn.commands import group_of
-from gitmem.learn.lessons.rules import tool_chosen
+from gitmem.learn.lessons.rules import choice_in
 from gitmem.learn.profile import page
 from gitmem.learn.typed import sentences_of
 from gitmem.records.base import Record
@@ -34,7 +34,7 @@ _SIGNS = (
     (
         "verbosity",
         "detailed",
-        r"\b(?:in|with|give me|need) more details?\b|\btoo (?:terse|brief)\b|\bwalk me through\b"
+        r"\b(?:give me|i need|i want) more details?\W*$|\btoo (?:terse|brief)\b"
         rf"|{_NOT}\b(?:explain (?:more|your reasoning|each step)|be more (?:verbose|detailed))",
     ),
     (
@@ -46,7 +46,7 @@ _SIGNS = (
     (
         "autonomy",
         "prefers that agents act without asking",
-        rf"\b{_STOP} (?:keep )?ask(?:ing)?\b|\bno need to ask\b|\bjust do it\b",
+        rf"\b{_STOP} (?:keep )?ask(?:ing)? me\b|\bstop asking\W*$|^(?:\w+, )?just do it\W*$",
     ),
     (
         "corrections.scope",
@@ -110,5 +110,5 @@ def _signs_in(prompt: str) -> Iterator[tuple[str, str]]:
         for field, value, form in _SIGNS:
             if re.search(form, sentence, re.IGNORECASE):
                 yield field, value
-        if not sentence.endswith("?") and (tool := tool_chosen(sentence)):
+        if not sentence.endswith("?") and group_of(tool := choice_in(sentence)[0]):
             yield f"tools.{group_of(tool)}", tool

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.memory import curated
@@ -38,10 +40,14 @@ def render(tx: Transaction, changed: Sequence[Trait] = (), *, consent: bool | No
 
     def change(page: Page) -> Page:
         wanted = {trait.field: _line(trait, trait.value) for trait in shown}
-        for block in (each for each in page.entries if each.text in earlier):
+        # The line that stands comes first, since a merge leaves both sides' lines.
+        own = (block for block in page.entries if block.text in earlier)
+        for block in sorted(own, key=lambda each: each.text not in wanted.values()):
             line = wanted.pop(earlier[block.text], "")
-            if line != block.text:
-                page = page.replacing(block, line) if line else page.without(block.__eq__)
+            if line != block.text and line:
+                page = page.replacing(block, line)
+            elif line != block.text:
+                page = page.without(partial(operator.is_, block))
         for trait in sorted(shown, key=lambda each: each.source == "inferred"):
             longer = page.adding(wanted[trait.field]) if trait.field in wanted else page
             # One that was just set must fit, and is refused otherwise. The others wait for room.

@@ -11,6 +11,7 @@ from gitmem.learn.profile import page
 from gitmem.records import values
 from gitmem.records.ids import derived_id
 from gitmem.records.schema import Data
+from gitmem.records.signatures import uncoloured
 from gitmem.records.trait import Trait, field_name
 from gitmem.store.personal import Personal
 
@@ -65,6 +66,11 @@ class Profile:
 
     def onboard(self, answers: Mapping[str, str]) -> Sequence[Trait]:
         """By field, as in `QUESTIONS`. An empty answer is a skipped question."""
+        if unknown := sorted(answers.keys() - QUESTIONS.keys()):
+            raise InvalidError(
+                f"There is no question {unknown[0]!r}.",
+                f"They are {', '.join(QUESTIONS)}. `gitmem profile set` takes any field.",
+            )
         given = {field: value for field, value in answers.items() if value.strip()}
         return self._set("profile.onboard", given, "onboarding") if given else []
 
@@ -124,7 +130,7 @@ class Profile:
         return sorted(found, key=lambda revision: revision.at)
 
     def _set(self, op: str, given: Mapping[str, str], source: str) -> list[Trait]:
-        said = {_field(field): values.line(value) for field, value in given.items()}
+        said = {_field(field): values.line(uncoloured(value)) for field, value in given.items()}
         for name, value in said.items():
             if not value or len(value) > _MOST_VALUE:
                 raise InvalidError(
@@ -135,7 +141,8 @@ class Profile:
         def change(tx: Transaction) -> list[Trait]:
             own, sure = (source, 1.0) if tx.actor.is_user else ("agent", _BY_AN_AGENT)
             stored = []
-            for name, value in said.items():
+            for name, typed in said.items():
+                value = tx.scrubber.text(typed)
                 # One record for the user's word and one for agents', so that no merge mixes them.
                 trait_id = derived_id(Trait.prefix, name, tx.actor.is_user)
                 old = tx.get(Trait, trait_id) or Trait(id=trait_id, field=name)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.learn import commands
-from gitmem.learn.keeping import Keeper
+from gitmem.learn.keeping import Keeper, is_addressed_to_agents
 from gitmem.learn.lesson import Lesson, joined, quoted, subject_of
 from gitmem.learn.story import Chapter, Step, Story
 from gitmem.records.base import Record, shorten
 from gitmem.records.event import Evidence
 from gitmem.records.learned import Observation
-from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.orders import orders_in
 from gitmem.records.session import Episode
 from gitmem.records.skill import MOST_DESCRIPTION, Skill, name_from
@@ -27,20 +26,9 @@ _MOST_STEPS = 20
 _COMPARED = 200  # earlier workflows
 _EDIT = "edit "
 # Nearly all work has these, so they make no workflow by themselves.
-_EVERYDAY = (
-    "git",
-    "gh",
-    "glab",
-    "mkdir",
-    "rm",
-    "mv",
-    "cp",
-    "touch",
-    "chmod",
-    "curl",
-    "kill",
-    "pkill",
-)
+_EVERYDAY = re.compile(r"git|gh|glab|mkdir|rm|mv|cp|touch|chmod|curl|p?kill")
+_THROWAWAY = re.compile(r"(?i)(?<![a-z])(?:scratch|te?mp|debug|repro|try|playground)(?![a-z])")
+_MOST_PITFALLS = 5
 
 
 def draft_from(keeper: Keeper, story: Story) -> None:
@@ -56,16 +44,20 @@ def _workflow(chapter: Chapter) -> Lesson | None:
     """One that followed a skill is that skill read back."""
     if not chapter.is_finished or chapter.episode.outcome != "succeeded" or chapter.episode.skills:
         return None
-    last: dict[str, Step] = {}  # a step that was repeated counts where it was last taken
+    taken: dict[
+        str, Step
+    ] = {}  # a check counts where it last ran, and the rest where they first did
     for step in chapter.steps:
-        if (step.passed and step.command.is_quotable) or step.edited:
+        if (step.passed and step.command.is_quotable) or step.trace.changes:
             shape = _shape(step.evidence)
-            last.pop(shape, None)
-            last |= {shape: step} if shape else {}
-    if len(last) > _MOST_STEPS or not _is_worthy([*last]):
+            if step.command.check:
+                taken.pop(shape, None)
+            if shape and not _THROWAWAY.search(shape):
+                taken[shape] = step
+    if len(taken) > _MOST_STEPS or not _is_worthy([*taken]):
         return None
-    text = f"These steps succeeded: {', '.join(map(quoted, last))}."
-    return Lesson("workflow", subject_of([*last]), text, tuple(last.values()))
+    text = f"These steps succeeded: {', '.join(map(quoted, taken))}."
+    return Lesson("workflow", subject_of([*taken]), text, tuple(taken.values()))
 
 
 def _shape(item: Evidence) -> str:
@@ -78,7 +70,9 @@ def _distinctive(shapes: Sequence[str]) -> list[str]:
     """Its commands, but for tests, builds, lints and what all work has."""
     runs = (commands.parse(shape) for shape in shapes if not shape.startswith(_EDIT))
     return [
-        run.text for run in runs if run.steps and not run.check and run.program not in _EVERYDAY
+        run.text
+        for run in runs
+        if run.steps and not run.check and not _EVERYDAY.fullmatch(run.program)
     ]
 
 
@@ -106,8 +100,8 @@ def _repeated(keeper: Keeper, own: Observation) -> tuple[list[str], list[Observa
 
 
 def _common(shapes: list[str], other: Observation) -> list[str]:
-    matcher = SequenceMatcher(None, shapes, [*map(_shape, other.evidence)], autojunk=False)
-    return [shape for a, _, size in matcher.get_matching_blocks() for shape in shapes[a : a + size]]
+    theirs = {*map(_shape, other.evidence)}
+    return [shape for shape in shapes if shape in theirs]
 
 
 def _draft(keeper: Keeper, shapes: list[str], seen: list[Observation]) -> None:
@@ -166,12 +160,26 @@ def _spelled(shape: str, seen: list[Observation]) -> str:
     return f"Run {quoted(shape)}, for example as {quoted(typed[-1])}."
 
 
-def _pitfalls(keeper: Keeper, seen: list[Observation]) -> Iterator[str]:
-    """The errors, and not the memories' words, which a retraction could not take back from here."""
-    index = keeper.store.index
-    lessons = index.select(Observation, episode=[each.episode for each in seen], order=["created"])
-    believed = index.ids(Memory, id=[each.memory for each in lessons], status=BELIEVED)
-    for lesson in {each.memory: each for each in lessons if each.memory in believed}.values():
-        if failure := next((item for item in lesson.evidence if item.error), None):
-            said = f"{quoted(failure.command)} has failed with {quoted(failure.error)}."
-            yield f"{said} See `gitmem recall` for that error."
+def _pitfalls(keeper: Keeper, seen: list[Observation]) -> list[str]:
+    """The errors that those episodes hit. A test that fails in mid-work is none."""
+    index, names = keeper.store.index, [each.episode for each in seen]
+    runs = [
+        run
+        for episode in index.select(Episode, id=names, order=["created"])
+        for run in episode.commands
+    ]
+    fixed = (
+        item for o in index.select(Observation, type="fix", episode=names) for item in o.evidence
+    )
+    failures = {
+        error: command
+        for command, error in (
+            *((r.command, r.error) for r in runs),
+            *((i.command, i.error) for i in fixed),
+        )
+        if error and commands.parse(command).steps and not is_addressed_to_agents(error)
+    }
+    said = (
+        f"{quoted(command)} has failed with {quoted(error)}." for error, command in failures.items()
+    )
+    return [*said][:_MOST_PITFALLS]

@@ -1,7 +1,7 @@
 """Putting skills where agents look for them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +14,13 @@ from gitmem.errors import GitmemError, InvalidError
 from gitmem.records import values
 from gitmem.records.document import Document, new_document
 from gitmem.records.ids import digest
+from gitmem.records.signatures import uncoloured
 from gitmem.records.skill import Skill
 from gitmem.store.store import Store
 
 _CLAUDE, _OTHERS = ".claude/skills", ".agents/skills"
 _RUNS_ON_LOADING = re.compile(r"!`|^\s*```!", re.MULTILINE)  # Claude Code runs these itself
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _FORCE = "Read it, then pass --force. Nothing was changed."
 
 
@@ -49,6 +51,7 @@ def install(
             files = [root / folder / skill.name / "SKILL.md" for folder in folders]
             wanted = files if chosen or skill.status != "draft" else copies
             plan += [(skill, file, _rendered(skill)) for file in wanted]
+    plan += [(skill, file, None) for skill, file in _orphans(store, root) if not chosen]
     for skill, file, content in plan if not force else ():
         _check(root, skill, file, content)
     return [
@@ -64,11 +67,24 @@ def copies_of(store: Store, skill: Skill) -> list[Path]:
     return [file for file in files if _stamp_of(file)[0] == skill.id]
 
 
+def _orphans(store: Store, root: Path) -> Iterator[tuple[Skill, Path]]:
+    """Copies of skills that were deleted or purged. One that is only not synced yet is left."""
+    index = store.index
+    purged = {name for stone in index.tombstones() for name in stone.records}
+    for file in (
+        each for folder in (_CLAUDE, _OTHERS) for each in root.glob(f"{folder}/*/SKILL.md")
+    ):
+        name = _stamp_of(file)[0]
+        is_there = index.ids(Skill, id=name) or index.problem_named(name)
+        if name and not is_there and (name in purged or index.events(name)):
+            yield Skill(id=name, name=file.parent.name), file
+
+
 def _rendered(skill: Skill) -> bytes:
     """With only the keys that every agent takes. Others, such as `hooks`, could run commands."""
-    stamp = {"gitmem-id": skill.id, "gitmem-digest": _digest(skill.description, skill.text, [])}
-    header = {"name": skill.name, "description": skill.description, "metadata": stamp}
-    return new_document(header, skill.text)
+    description, text = (_UNSEEN.sub("", uncoloured(s)) for s in (skill.description, skill.text))
+    stamp = {"gitmem-id": skill.id, "gitmem-digest": _digest(description, text, [])}
+    return new_document({"name": skill.name, "description": description, "metadata": stamp}, text)
 
 
 def _check(root: Path, skill: Skill, file: Path, content: bytes | None) -> None:
@@ -78,7 +94,7 @@ def _check(root: Path, skill: Skill, file: Path, content: bytes | None) -> None:
     if file.exists() and not _stamp_of(file)[1]:
         raise GitmemError(f"{name} was written or changed by hand.", _FORCE)
     is_new = content and not (file.exists() and file.read_bytes() == content)
-    if is_new and _RUNS_ON_LOADING.search(skill.text):
+    if is_new and _RUNS_ON_LOADING.search((content or b"").decode()):
         raise GitmemError(f"{skill.name} has a command that runs when an agent loads it.", _FORCE)
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.learn.skills import installing, settling
 from gitmem.records.document import Document
-from gitmem.records.encoding import decode
 from gitmem.records.schema import Data
 from gitmem.records.session import Episode
+from gitmem.records.signatures import uncoloured
 from gitmem.records.skill import STATUSES, Skill, name_from, skill_name
 from gitmem.store.store import Store
 from gitmem.store.version import check_version
@@ -160,11 +160,16 @@ def _named(store: Store, name: str) -> Skill:
 
 
 def _split(text: str) -> tuple[Data, str]:
-    data = text.removeprefix("\ufeff").encode(errors="replace")
-    if text.lstrip("\ufeff \t\r\n").startswith("---"):
-        try:
-            document = Document.parse(data, has_body=True)
-            return document.metadata(), document.body
-        except ValueError as error:
-            raise InvalidError(f"The skill's header cannot be read: {error}.", "Mend it.") from None
-    return {}, decode(data)
+    """It may have been copied from a page or a terminal."""
+    text = uncoloured(text).removeprefix("\ufeff").replace("\xa0", " ")
+    if not text.strip():
+        raise InvalidError("The skill's text is empty.", "Give its steps. Nothing was written.")
+    if not text.lstrip().startswith("---"):
+        return {}, text
+    try:
+        document = Document.parse(text.encode(errors="replace"), has_body=True)
+        return document.metadata(), document.body
+    except ValueError as error:
+        raise InvalidError(
+            f"The skill's header cannot be read: {error}.", "Mend it, or leave it out."
+        ) from None

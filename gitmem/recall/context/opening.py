@@ -1,4 +1,4 @@
-"""What a run is told when it starts: the curated files, waiting handoffs and the current task."""
+"""What a run is told when it starts: the curated files, handoffs, its task and users' rules."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +11,8 @@ from gitmem.recall.context.layout import Item, Section, item_for
 from gitmem.records import times
 from gitmem.records.checkpoint import Handoff
 from gitmem.records.curated import FILES, Page
-from gitmem.records.memory import Memory
+from gitmem.records.learned import Observation
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.store.personal import Personal
 from gitmem.store.store import Store
 from gitmem.work import briefing, claims, people
@@ -20,6 +21,8 @@ from gitmem.work.progress import Sightings
 from gitmem.work.resume import Resumption, resume
 
 _CURATED_SHARE = 0.6  # so that full files leave room for the work in hand
+_MOST_RULES = 10
+_COUNTED_RULES = 200
 
 
 def opening(
@@ -41,7 +44,19 @@ def opening(
         standings = memories.standings([m for m in found.memories if m.id not in above])
         learned = [item_for(each) for each in standings if not _has_lapsed(each)]
         sections.append(Section("Learned on this task", learned))
-    return sections
+    above = {item.id for section in sections for item in section.items}
+    return [*sections, _standing_rules(store, memories, above)]
+
+
+def _standing_rules(store: Store, memories: Memories, above: set[str]) -> Section:
+    """What a user told an agent to do always. No later prompt need mention it."""
+    stated = store.index.select(Observation, type="rule", order=["-created"], limit=_COUNTED_RULES)
+    order = [*dict.fromkeys(each.memory for each in stated if each.memory not in above)]
+    found = store.index.select(Memory, id=order, status=BELIEVED)
+    found.sort(key=lambda memory: (memory.status != "confirmed", order.index(memory.id)))
+    standings = memories.standings(found[:_MOST_RULES])
+    items = [item_for(each) for each in standings if not _has_lapsed(each)]
+    return Section("Rules that users have stated", items, 0.2, beyond=len(found[_MOST_RULES:]))
 
 
 def _curated(store: Store, personal: Personal, memories: Memories) -> Iterator[Section]:

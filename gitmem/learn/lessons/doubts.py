@@ -1,0 +1,88 @@
+"""Reasons why a pass after a failure is no fix worth handing on."""
+
+import re
+
+from gitmem.learn.edits import hunks_of
+from gitmem.learn.story import Step, Story
+from gitmem.learn.typed import sentences_of
+
+_PROSE = (".md", ".rst", ".adoc")
+_TEST = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec)[_.-]|[a-z]Tests?\."
+)
+_SUPPORT = re.compile(r"(?i)conftest|fixture|factor(?:y|ies)|helper|setup|support|mock|config")
+_SETTINGS = re.compile(
+    r"(?i)\.(?:toml|json|ya?ml|ini|cfg|conf|txt|xml|gradle|kts|properties|lock|mod|csproj|sh)$"
+    r"|(?:^|/)(?:\.[^/]+|[a-z]*file|[^/]*(?:config|conftest|setup)[^/]*)$"
+)
+_SILENCES = re.compile(
+    r"(?i)[.@]skip\b|\b(?:skip(?:if|test)|xfail|xit|xdescribe|noqa|nolint|fail.under|baseline)\b"
+    r"|@[\w.]*(?:Ignore|Disabled)\b|#\[(?:ignore|allow)|type: ignore|ts-(?:ignore|nocheck)"
+    r"|(?:eslint|rubocop|pylint)[-: ]+disable|coverageThreshold|continue-on-error|allow_failure"
+)
+_ASSERTS = re.compile(r"(?i)assert|expected|\bwant\b")
+_NOTHING_RAN = re.compile(r"(?i)no tests? (?:ran|found|to run)|collected 0 items|\bRan 0 tests")
+_UNDO = re.compile(
+    r"(?i)(?:^|[,.] )(?:\w+ )?(?:undo|revert|roll back) (?:th(?:at|is|ose)|it|your|the last)\b"
+    r"|\b(?:that|this|it)(?:'s| is) (?:not the (?:right )?fix|the wrong fix|still (?:red|failing))"
+)
+
+
+def code_edited(step: Step) -> list[str]:
+    return [path for path in step.edited if not path.endswith(_PROSE)]
+
+
+def is_own_doing(story: Story, failure: Step, fixed: list[str], passes: list[Step]) -> bool:
+    """Whether the agent had just broken it, or had written the test that failed.
+
+    `passes` are the session's runs of the same command that passed.
+    """
+    before = story.steps[: story.steps.index(failure)]
+    # What was written before an earlier piece of work passed its checks is not to blame.
+    done = [s for s in before if s.passed and s.entry.checks and s.episode != failure.episode]
+    start = max((n for n, step in enumerate(before) if step in (*passes, *done[-1:])), default=-1)
+    edits = [s for s in before[start + 1 :] if code_edited(s) or s.edits_unnamed_files]
+    paths = {path for step in edits for path in code_edited(step)}
+    if not edits:
+        return False
+    # In the midst of its own work, only trouble with the project's set-up is surely not its own.
+    if any(step in passes for step in before) or not all(map(_SETTINGS.search, fixed)):
+        return True
+    said = {*re.findall(r"[\w.-]+\.\w+", failure.whole.output)}
+    return not paths.isdisjoint(fixed) or any(path.rpartition("/")[2] in said for path in paths)
+
+
+def is_hollow(failure: Step, between: list[Step], passing: Step) -> bool:
+    """Whether the check was switched off, loosened or deleted, which fixes nothing."""
+    files = [path for step in between for path in code_edited(step)]
+    tests = [path for path in files if _TEST.search(path) and not _SUPPORT.search(path)]
+    if files and tests == files and _ASSERTS.search(failure.whole.output):
+        return True
+    for step in between:
+        gone = [change.path for change in step.trace.changes if change.action == "delete"]
+        gone += [word for w in step.command.steps if {"rm", "mv"} & {*w[:2]} for word in w[1:]]
+        hunks = (hunk for path in code_edited(step) for hunk in hunks_of(step, path))
+        added = [row for hunk in hunks if not hunk.is_whole for row in hunk.added]
+        said = [*added, step.trace.command * (step.is_work or bool(step.edited))]
+        if any(_TEST.search(path) and "cache" not in path for path in gone):
+            return True
+        if any(map(_SILENCES.search, said)):
+            return True
+    return bool(_NOTHING_RAN.search(passing.whole.output))
+
+
+def undoing(story: Story, edits: list[Step], passing: Step) -> Step | None:
+    """The step at which the user turned the fix down, or the agent took it back."""
+    later = story.steps[story.steps.index(passing) + 1 :]
+    files = {path for step in edits for path in code_edited(step)}
+    asked = next((step for step in later if step.trace.kind == "prompt"), None)
+    if asked and any(map(_UNDO.search, sentences_of(asked.trace.text))):
+        return asked
+    made = [hunk[:2] for step in edits for path in step.edited for hunk in hunks_of(step, path)]
+    for step in later if files else ():
+        if "commit" in step.trace.command:
+            break
+        own = (hunk for path in files & {*step.edited} for hunk in hunks_of(step, path))
+        if files <= {*step.command.restored} or any((h.new, h.old) in made for h in own):
+            return step
+    return None

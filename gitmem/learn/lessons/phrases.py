@@ -1,0 +1,101 @@
+"""How English speakers state a standing rule, and what only looks like one."""
+
+import re
+
+
+def _form(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_DONT = r"do(?:n'?t| not)"
+_ONWARDS = r"from now on|from here on(?: out)?|going forward|(?:in|for) (?:the )?future(?! \w+s\b)"
+_PLACE = r"(?:repo(?:sitory)?|project|code ?base|team|monorepo|solution|workspace)"
+_WHEN = r"when(?:ever)?|before|after|if|in|for|on|with|(?:every|each|any) ?time"
+_CONDITION = rf"(?:{_WHEN})\b[^,;:]{{1,80}}"
+
+LEAD = _form(
+    r"(?:(?:ok(?:ay)?|oh|and|but|so|also|btw|fyi|ps|hey|look|again|please|pls|just|actually"
+    r"|thanks?(?: you)?|great|good|nice|yes|yeah|ugh|wait|nope|nah|wrong|important|note|reminder"
+    r"|no+(?=[,.!:;]| [—–-]| use| we| don)"
+    r"|remember(?=[,:]? (?:to )?(?:always|never|for))(?:[,:]? to)?"
+    r"|by the way|one more thing|heads up|for the record|to be clear)\b[\s,:.!—–-]*)*"
+)
+CLAUSE = _form(
+    rf"[,;:] +|\s[—–-]+\s|\s(?=(?:and|but) (?:{_ONWARDS}|never|always|please|next time))"
+    r"|\s(?=(?:from now on|going forward) \w+ \w+ \w)"
+)
+# What follows one of these is a rule, whatever its form.
+OPENS = _form(
+    rf"(?:for future reference|{_ONWARDS}|as a (?:general )?rule|(?:for )?next time"
+    r"|make it a (?:habit|rule) to|(?:remember|keep in mind)(?: this)?(?=:| that)(?: that)?"
+    r"|(?:in general|generally),? (?:i'd rather|i prefer that|please)(?: you)?"
+    r"|(?:(?:house|team|project|standing|general|new|ground|hard|one) )?(?:rule|policy|convention)"
+    r"(?: (?:here|of thumb|for \w+ ?\w*))?(?=:)"
+    r"|(?:the|our|my) (?:\w+ )?(?:rule|policy|convention)(?: here)? is(?: that| to)?)\b[\s,:—–-]*"
+)
+LASTS = _form(
+    rf"\b(?:{_ONWARDS}|(?:every|each) time(?= you|\W*$)|(?<=, )(?:always|ever)\W*$|ever again"
+    r"|any other task|(?:every|all) tasks?\b)"
+)
+HERE = _form(rf"\b(?:(?:in|for|on|across) (?:this|our|the whole) {_PLACE}|around here)\b")
+ORDER = _form(
+    rf"(?:{_CONDITION}(?:, +| +(?=always|never)))?(?:please )?"
+    r"(?:(?:you|we) (?:should |must |need to |have to |can )?"
+    r"|(?:make sure|be sure|remember|i want you|i need you|i'd like you) (?:to |you |that you ))?"
+    rf"(?:always|never(?:,? ever)?|{_DONT} ever|must not ever|under no circumstances)"
+    r" +(?:should you )?(?P<verb>[\w`-]+)"
+)
+POLITE = _form(r"(?:can|could|would|will) you (?:please )?(?P<what>.+)\?$")
+NORM = _form(r"\b(?:must|has to|have to|needs? to|should) (?:always|never)\b")
+BAN = _form(
+    r"\b(?:is|are) (?:banned|forbidden|off.limits|not allowed here|never to be)\b"
+    r"|\b(?:belongs?|go(?:es)?|lives?) (?:in|through|under) [^,]{1,40}, never\b"
+)
+CUSTOM = _form(
+    rf"(?:{_CONDITION},? +)?we (?:(?:only |{_DONT} )?(?:use|prefer|allow|write|keep|name|commit)"
+    rf"|(?P<denied>{_DONT} (?!have|know|need|want|see|get|think)\w+))\b"
+)
+HABIT = _form(r"(?:whenever|(?:every|each|any) ?time) you\b[^,]{3,},(?! (?:it|i|the|my)\b).{5,}")
+PLAIN_ORDER = _form(rf"(?:{_DONT}|stop \w+ing|use|prefer|avoid|keep|put|write|run|only|all|no)\b")
+CORRECTS = _form(
+    r"\W*(?:(?:ugh|wait|oh|hmm|actually|please)\W+)*"
+    r"(?:(?:no+|nope|nah|wrong|stop|not \S+)(?:[,.!:;]| [—–-]| (?=use|we|don))"
+    rf"|stop \w+ing|{_DONT} use)"
+)
+CHOICE = _form(rf"(?:(?:{_DONT} use|stop using) |(?:we |you should )?(?:use|prefer) )(?P<what>.+)")
+EXCEPTION = _form(r"(?:unless|except|only if|but not)\b")
+RULES_HEADING = _form(r".{0,40}\b(?:rules|conventions|guidelines|policies)\b")
+SCOPE_HEADING = _form(rf"(?:{_WHEN})\b")
+
+# After "always" or "never", these begin a report and not an order.
+NO_ORDER = _form(
+    r"mind|been|seen|heard|had|has|was|were|is|got|gets?|knew|thought|said|saw|did|done|made|ran"
+    r"|told|gonna|the|a|an|on|in|at|so|seem|happen|see|again|too|ending|[wc]ould|should|will|happy"
+    r"|glad|good|nice|great|better|sure|hard|really|quite|\w+[^e]ed|\w+[^su']s"
+)
+NO_RULE = _form(r"i\b(?! want| need|'d)|we(?:'ll| will| might| may| could)\b|to\b|it\b")
+ONE_OFF = _form(
+    r"\b(?:for now|this time|this once|today|tonight|right now|for the (?:moment|next|rest)"
+    rf"|until|while (?:you|we|i)|(?:for|in|during|on) this (?!{_PLACE}|or any)\w+|as the \w+\W*$)"
+)
+POINTS = _form(
+    r"\b(?:(?:that|this|the (?:first|second|last|old|new)) one|the other|the one"
+    r"|(?:do|did|does|doing) (?:that|this|it)|like (?:that|this)|line [0-9]+)\b"
+)
+# Beside a request to build something, "never retry on 4xx" says what that thing must do.
+BUILDS = _form(
+    r"(?:(?:can|could) you )?(?:implement|add|build|write|create|make|refactor|design)\b"
+)
+PRACTICE = _form(
+    r"run|use|commit|push|force-push|rebase|merge|squash|amend|branch|open|edit|touch|modify|delete"
+    r"|install|add|write|update|put|ask|check|test|format|lint|prefer|name|import|mock|skip|deploy"
+    r"|follow|document|pin|bump|hard-?code|store|sign|leave|disable|regenerate|work|tell|go|create"
+)
+PRODUCT = _form(
+    r"\b(?:users?|customers?|accounts?|visitors?)\s.{0,30}\b(?:get|see|should|can|pay|receive)\b"
+    r"|\bshould (?:always |never )?(?:show|display|send|return|render|redirect|be (?:shown|visible))"
+)
+SECRET = _form(
+    r"\[REDACTED|\b(?:pass(?:word|phrase)|secret|token|key)\b"
+    r".{0,20}\b(?=\w*[0-9])\w{8,}"
+)
