@@ -4,9 +4,8 @@ from tests.support import eventually, script
 
 
 def test_the_daemon_learns_unasked_and_a_stalled_model_holds_up_nothing(world, repo):
-    repo.run(
-        "config", "learn.agent", script(world.root / "slow", f"touch {world.root}/asked; sleep 60")
-    )
+    stall = f"touch {world.root}/asked; while [ -e {world.root}/asked ]; do sleep 0.1; done"
+    repo.run("config", "learn.agent", script(world.root / "slow", stall))
     program(repo, "daemon", "start")
     fix(session(repo)).stop().end()
     eventually((world.root / "asked").exists)
@@ -16,3 +15,4 @@ def test_the_daemon_learns_unasked_and_a_stalled_model_holds_up_nothing(world, r
     assert len(repo.json("summary", "list")) == 1  # that session may go on
     run.end()
     eventually(lambda: len(repo.json("summary", "list")) == 2)
+    (world.root / "asked").unlink()

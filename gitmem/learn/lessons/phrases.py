@@ -95,7 +95,4 @@ PRODUCT = _form(
     r"\b(?:users?|customers?|accounts?|visitors?)\s.{0,30}\b(?:get|see|should|can|pay|receive)\b"
     r"|\bshould (?:always |never )?(?:show|display|send|return|render|redirect|be (?:shown|visible))"
 )
-SECRET = _form(
-    r"\[REDACTED|\b(?:pass(?:word|phrase)|secret|token|key)\b"
-    r".{0,20}\b(?=\w*[0-9])\w{8,}"
-)
+SECRET = _form(r"\[REDACTED|\b(?:pass(?:word|phrase)|secret|token|key)\b.{0,20}\b(?=\w*\d)\w{8,}")
