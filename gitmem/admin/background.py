@@ -14,7 +14,9 @@ from gitmem.jobs.queue import STATUSES, Job, Queue
 from gitmem.learn.options import Options
 from gitmem.records import times
 from gitmem.records.base import Record
+from gitmem.records.learned import Observation
 from gitmem.records.trait import Trait
+from gitmem.store.ledger import Ledger
 from gitmem.store.pending import Pending
 from gitmem.store.store import Store
 from gitmem.store.unlearned import Unlearned
@@ -26,6 +28,7 @@ AUTO_SYNC_KEY = "gitmem.autosync"
 _PATIENCE = 120  # seconds to wait for a job that another worker is running
 _LEARNING = ("learn", "reflect")
 _EAGER = " now"
+_TOLD = "told-of-rules"
 
 
 def sync(
@@ -43,6 +46,8 @@ def sync(
         recover(store)
     if push:  # so that what has just been learned travels with the work that showed it
         Jobs(store).learn(with_model=False, wait=_PATIENCE)
+    if push and announce:
+        _tell_of_rules(store)
     eraser, options = Eraser(store), {"push": push, "allow_first_branch": allow_first_branch}
     try:
         report = syncing.sync(store, eraser, announce=announce, **options)
@@ -60,6 +65,18 @@ def sync(
     if push:
         Queue(store.folder).forget("sync")
     return report
+
+
+def _tell_of_rules(store: Store) -> None:
+    """Once, since these are words of a prompt, which `share metadata` otherwise keeps here."""
+    state, ledger = Queue(store.folder).state, Ledger(store.folder)
+    rules = () if state.cursor(_TOLD) else store.index.select(Observation, type="rule")
+    if any(rule.session and ledger.size(rule.session) for rule in rules):
+        state.set_cursors({_TOLD: times.now()})
+        store.notify(
+            "Rules that you stated in prompts are now memories, which sync shares. "
+            "`gitmem observation list --type rule` shows them; `config learn.rules off` stops that."
+        )
 
 
 class Jobs:

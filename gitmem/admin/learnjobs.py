@@ -7,8 +7,9 @@ from functools import partial
 from gitmem.admin.autocheckpoints import worktree_of
 from gitmem.admin.workspace import Workspace
 from gitmem.capture.episodes import timeline
-from gitmem.capture.episodes.timeline import Timeline
+from gitmem.capture.episodes.timeline import Timeline, whole
 from gitmem.capture.usage import Usage
+from gitmem.errors import InvalidError
 from gitmem.learn import pipeline, summaries
 from gitmem.learn.keeping import Keeper
 from gitmem.learn.model import reflecting
@@ -25,6 +26,7 @@ from gitmem.store.ledger import Ledger
 from gitmem.store.personal import Personal
 from gitmem.store.preferences import DEFAULT_SHARE, read_preferences
 from gitmem.store.store import Store
+from gitmem.store.trouble import log_trouble
 from gitmem.store.unlearned import Unlearned
 
 _BATCH = "learned"  # under review, what is learned from many sessions shares a proposal
@@ -82,8 +84,11 @@ def _learn_for_the_user(store: Store, line: Timeline, kept: list[Record]) -> Non
     first = line.entries[0].trace
     with closing(Personal(store.acting_as(Actor.of_agent(first.agent, "").name))) as personal:
         if own := personal.to_read():
-            prompts = (entry.trace.text for entry in line.entries if entry.trace.kind == "prompt")
-            kept += infer(own, line.session, prompts)
+            prompts = (whole(entry).text for entry in line.entries if entry.trace.kind == "prompt")
+            try:
+                kept += infer(own, line.session, prompts)
+            except InvalidError as error:  # the project's learning goes on
+                log_trouble(store.folder, f"profile: {error.cause}")
 
 
 @contextmanager

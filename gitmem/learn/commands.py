@@ -24,9 +24,9 @@ _LOOKING = frozenset(
     ls-files outdated ps rev-parse search show status tree version view why""".split()  # noqa: SIM905
 )
 _INLINE = r"(?:python[0-9.]*|node|ruby|perl|php)"
-_FILTERS = re.compile(
-    r"(?:\s+(?:2>&1|[12&]?>\s*/dev/null)|\s*\|&?\s*(?:tail|head|grep|tee|cat|less)\b[^|;&]*"
-    r"|\s*(?:;|&&|\|\|)\s*(?:echo\b[^|;&]*|true))+\s*$"
+_FILTER = re.compile(
+    r"(?:\s(?:2>&1|[12&]?> ?/dev/null)|\|&? ?(?:tail|head|grep|tee|cat|less)\b[^|;&]*+"
+    r"|(?:;|&&|\|\|) ?(?:echo\b[^|;&>]*+|true))$"
 )
 _DRESSING = re.compile(
     r"(?:(?<=^)|(?<=&& )|(?<=; ))(?:(?:timeout (?:-\S+ )*[0-9]+[smh]?|time"
@@ -104,34 +104,40 @@ class Command(NamedTuple):
         is_typed = re.search(r"(?:^|&& |; )(?:cat|echo|printf)\b", line)
         paths = _WRITES.findall(line) if is_typed else []
         paths += [w[-1] for w in self.steps if w[0] in ("sed", "perl") and edits_files(" ".join(w))]
-        return [
-            os.path.normpath(f"{self.folder or '.'}/{path}") for path in paths if path[0] != "/"
-        ]
+        plain = (path for path in paths if re.fullmatch(r"[\w.][\w./@+-]*", path))
+        return [os.path.normpath(f"{self.folder or '.'}/{path}") for path in plain]
 
     @property
     def restored(self) -> list[str]:
         """The files whose changes it throws away."""
         undoing = (w for w in self.steps if w[0] == "git" and (w[1:2] == ("restore",) or "--" in w))
-        own = (words for words in undoing if words[1] in ("restore", "checkout"))
+        own = (w for w in undoing if w[1] in ("restore", "checkout") and "--staged" not in w)
         return [word.removeprefix("./") for words in own for word in words[2:] if word[:1] != "-"]
 
 
 @lru_cache(maxsize=4096)
 def parse(line: str, cwd: str = "", root: str = "") -> Command:
     """It is spelled as it would be typed at `root`, the top of the worktree."""
-    text = _FILTERS.sub("", with_tilde(line.strip())[:2000])
+    text = with_tilde(line.strip())[:2000]
     text = text if "\n" in text else " ".join(text.split())
+    while trimming := _FILTER.search(text):
+        text = text[: trimming.start()].rstrip()
     text = _DRESSING.sub("", text)
     if entered := _ENTERS.match(text):
         folder = entered[1].strip("'\"")
         if folder in (root, f"{root}/", ".") or "rev-parse --show-toplevel" in folder:
             text, cwd = text[entered.end() :], ""
-    if root and root in text:
-        text, cwd = text.replace(f"{root}/", ""), "" if entered else cwd
+    if (within := from_top(text, root)) != text:
+        text, cwd = within, "" if entered else cwd
     if cwd.strip(".") and not cwd.startswith(("/", "~", "..")) and not _ENTERS.match(text):
         text = f"cd {cwd} && {text}"
     steps = (step.words for step in shell.steps(text) if step.before != "|")
     return Command(text, tuple(tuple(words) for words in steps if not _is_idle(words)))
+
+
+def from_top(text: str, root: str) -> str:
+    """With the worktree's own paths made relative, as another clone would have them."""
+    return re.sub(rf"(?<![\w./~-]){re.escape(root)}/(?=\S)", "", text) if root else text
 
 
 def is_slip(wrong: Command, right: Command) -> bool:

@@ -22,8 +22,6 @@ from gitmem.store import rejections
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
 
-_MOST_LESSONS = 12  # of one kind in a session
-
 
 def learn_from(keeper: Keeper, story: Story, *, with_rules: bool) -> None:
     """Doing it again, in any clone, adds nothing."""
@@ -33,19 +31,19 @@ def learn_from(keeper: Keeper, story: Story, *, with_rules: bool) -> None:
         elif known := keeper.store.index.find(Observation, lesson.id):
             is_alone = len(keeper.store.index.ids(Observation, memory=known.memory)) == 1
             ended = {known.memory: lesson.undone_by} if is_alone else {}
-            _withdraw(keeper, ended, "memory.retract", "the fix was taken back")
+            _withdraw(keeper, ended, "memory.retract", "the fix did not stand")
     _end_dead_ends(keeper, story)
     drafting.draft_from(keeper, story)
 
 
 def _lessons(story: Story, index: Index, *, with_rules: bool) -> Iterator[Lesson]:
     history = repeats.history_for(story, index)
-    solved = [*fixes.find(story)][:_MOST_LESSONS] + [*replacements.find(story)][:_MOST_LESSONS]
+    solved = [*fixes.find(story), *replacements.find(story)]
     yield from solved
     yield from repeats.toolchain(story, history)
     explained = {step for lesson in solved for step in lesson.steps}
-    yield from [*repeats.dead_ends(story, history, explained)][:_MOST_LESSONS]
-    yield from [*rules.find(story)][:_MOST_LESSONS] if with_rules else ()
+    yield from repeats.dead_ends(story, history, explained)
+    yield from rules.find(story) if with_rules else ()
 
 
 def _end_dead_ends(keeper: Keeper, story: Story) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gitmem.capture.episodes.digests import level_of
 from gitmem.capture.episodes.spans import divide
-from gitmem.capture.episodes.timeline import Entry, Timeline, listed
+from gitmem.capture.episodes.timeline import Entry, Timeline, listed, whole
 from gitmem.capture.paths import is_inside
 from gitmem.capture.witness import evidence_of
 from gitmem.learn import commands
@@ -16,7 +16,6 @@ from gitmem.records.event import Evidence
 from gitmem.records.session import Episode
 from gitmem.records.signatures import signature
 from gitmem.records.trace import Trace
-from gitmem.store.ledger import read_lines
 
 _EDITS = re.compile(
     r"\b(?:sed|perl)(?: -\w+)* -\w*i\b|\bgit (?:apply|mv|rm)\b|write_text|writeFile"
@@ -37,8 +36,7 @@ class Step:
 
     @property
     def whole(self) -> Trace:
-        line = next(read_lines(self.entry.file, self.entry.offset), None)
-        return line.trace if line and line.trace and line.trace.id == self.trace.id else self.trace
+        return whole(self.entry)
 
     @property
     def evidence(self) -> Evidence:
@@ -69,9 +67,7 @@ class Step:
 
     @property
     def error(self) -> str:
-        """With paths from the top of the worktree, as another clone would have them."""
-        found = self.entry.error or self._hidden_error
-        return found.replace(f"{self.root}/", "") if self.root else found
+        return commands.from_top(self.entry.error or self._hidden_error, self.root)
 
     @cached_property
     def edited(self) -> list[str]:
@@ -86,9 +82,10 @@ class Step:
 
     @cached_property
     def _hidden_error(self) -> str:
-        """`make | tail` and `make || true` exit with 0 whatever make did."""
+        """`make | tail` exits with 0 whatever make did. Other programs' output may be any data."""
+        is_tool = self.command.check or commands.group_of(self.command.program)
         is_masked = "|" in self.trace.command and not self.entry.checks
-        found = signature(self.whole.output) if is_masked and self.is_work else ""
+        found = signature(self.whole.output) if is_masked and is_tool and self.is_work else ""
         return found if ":" in found or found.startswith("npm ") else ""
 
 

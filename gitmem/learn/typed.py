@@ -13,9 +13,7 @@ _PASTED = re.compile(
     r"(?s)(`{3,}|~{3,}|\"{3}).*?(?:\1|\Z)|<([a-z][\w-]*)[^<>]{0,200}>.*?</\2>"
     r"|(?m:^-{3,}[ \t]*$.*?(?:^-{3,}[ \t]*$|\Z))"
 )
-_QUOTATION = re.compile(
-    r"[\"“][^\"“”\n]* [^\"“”\n]* [^\"“”\n]*[\"”]|(?<!\w)'[^'\n]* [^'\n]* [^'\n]*'(?!\w)"
-)
+_QUOTATION = re.compile(r"[\"“][^\"“”\n]*+[\"”]|(?<!\w)'[^'\n]*+'(?!\w)")
 _NOT_PROSE = re.compile(r"\s*(?:>|#|//|\$ |\||[{}\[\]])| {4}|\t")
 _SOURCES = (
     r"says?|said|saying|wrote|writes|reads?|states|claims|told me|tells me|prints|printed|pasted?"
@@ -52,12 +50,17 @@ def sentences_under(prompt: str) -> Iterator[tuple[str, str]]:
     heading = ""
     for row in _rows(text):
         item = _ITEM.match(row)
-        sentences = _SENTENCE.split(_QUOTATION.sub(_TAKEN_OUT, row[item.end() if item else 0 :]))
+        sentences = _SENTENCE.split(_QUOTATION.sub(_unless_short, row[item.end() if item else 0 :]))
         if not item:
             heading = sentences.pop().rstrip(":") if row.endswith(":") else ""
         for sentence in filter(None, sentences):
             if _TAKEN_OUT not in sentence and not _REPORTS.search(sentence):
                 yield heading if item else "", sentence
+
+
+def _unless_short(quoted: re.Match[str]) -> str:
+    """A word or two in quotes is a name, and more is a quotation."""
+    return quoted[0] if quoted[0].count(" ") < 2 else _TAKEN_OUT
 
 
 def _rows(text: str) -> list[str]:

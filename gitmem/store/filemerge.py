@@ -12,6 +12,7 @@ from gitmem.records.header import merge_layout
 from gitmem.records.kinds import kind_at
 from gitmem.records.merge import FieldMerge
 from gitmem.records.schema import Shape
+from gitmem.records.skill import Skill
 
 
 def merge_file(
@@ -26,6 +27,10 @@ def merge_file(
         base = first_base if first_base == second_base else None
         return curated.merge_pages(base or b"", first, second), None
     a, b = _decode(path, first), _decode(path, second)
+    # Two clones that draft one workflow differ only in examples, so an untouched draft yields.
+    are_drafted = all(isinstance(side, Skill) and side.workflow for side in (a, b))
+    if are_drafted and (first == first_base or second == second_base):
+        return (second if first == first_base else first), None
     if a and b:
         try:
             return _merge_fields(git, path, (first_base, second_base), (first, second), a, b), None

@@ -12,6 +12,7 @@ from tests.support import GITMEM, TOKEN, actor, script
 OFF = {"GITMEM_DAEMON": "0"}
 
 
+@pytest.mark.slow
 def test_commands_give_the_same_with_it_and_without(repo):
     task = repo.task("Café \x1b[31m")
     Run(repo, env=OFF).fix()

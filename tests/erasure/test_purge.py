@@ -168,6 +168,7 @@ def test_captured_work_goes_with_its_traces_and_is_not_imported_again(repo, worl
     assert is_clean(repo, "make test") and is_healthy(repo)
 
 
+@pytest.mark.slow
 def test_snapshots_are_purged_here_and_on_the_remote_and_still_restore(world):
     a, b, c = world.clones("a", "b", "c")
     task = b.task()
@@ -203,6 +204,7 @@ def test_a_handoff_loses_commits_that_hold_it_and_a_purged_one_leaves_the_remote
     assert b"handed over" not in a.every_state_file()
 
 
+@pytest.mark.slow
 def test_shared_traces_are_purged_on_their_remote_and_in_the_other_clone(pair, world):
     a, b = pair
     vault = world.empty("vault.git", "--bare")
@@ -223,6 +225,7 @@ def test_shared_traces_are_purged_on_their_remote_and_in_the_other_clone(pair, w
     assert is_healthy(a) and is_healthy(b)
 
 
+@pytest.mark.slow
 def test_two_purges_at_once_and_work_pushed_in_between(world):
     a, b, c = clones = world.clones("a", "b", "c")
     a.run("remember", f"{SECRET} and other-Secret-77")
@@ -287,6 +290,7 @@ def test_a_ref_of_the_users_is_left_and_named(repo):
     assert is_clean(repo)
 
 
+@pytest.mark.slow
 def test_a_remote_that_forbids_force_is_named(pair, world):
     a, _ = pair
     leak(a)
@@ -297,6 +301,7 @@ def test_a_remote_that_forbids_force_is_named(pair, world):
     assert "remote may still hold" in a.run("doctor").stdout
 
 
+@pytest.mark.slow
 def test_old_history_that_plain_git_merges_back_is_purged_again(pair, world):
     a, b = pair
     leak(a)
@@ -313,6 +318,7 @@ def test_old_history_that_plain_git_merges_back_is_purged_again(pair, world):
 
 
 @pytest.mark.parametrize("step", ["files.purge_ledger", "snapshots.repoint", "prune.erase"])
+@pytest.mark.slow
 def test_a_purge_that_is_killed_can_be_finished(repo, step):
     leak(repo)
     repo.write("notes.txt", SECRET)

@@ -8,6 +8,8 @@ from tests.daemon.conftest import is_gone
 from tests.goals.scripted import GOOD, goal_in, results, says
 from tests.support import TOKEN, Clone, eventually, script, settle
 
+pytestmark = pytest.mark.slow
+
 
 def hanging_at_step_two(repo, agent, goal, *options, before="echo half > two"):
     agent.plays(GOOD[0], agent.hangs(before), *GOOD[1:])

@@ -15,6 +15,7 @@ WORDS = ["cache", "caches", "login", "token", "queue", "retry", "schema", "get_u
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_after_random_changes_the_indexes_equal_a_rebuild(repo, seed):
     chance, api, index = random.Random(seed), repo.api, Store(repo.path, None, print).index
 

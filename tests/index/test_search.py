@@ -105,6 +105,7 @@ def test_a_title_match_outranks_a_body_match(found):
     assert found("pool kind:task") == ["tune", "old"]
 
 
+@pytest.mark.slow
 def test_any_text_is_a_legal_query(repo, found, monkeypatch):
     chance = random.Random(3)
     pieces = [

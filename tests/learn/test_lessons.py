@@ -1,9 +1,10 @@
 import pytest
 
+from gitmem.learn import commands
 from gitmem.learn.lessons.rules import rules_in
 from gitmem.resources import read_resource
 from tests.events import deliver
-from tests.learn.scenes import CART, ERROR, fix, learn, session
+from tests.learn.scenes import CART, ERROR, FIX, fix, learn, session
 from tests.recall.scenes import Listener
 
 PASS = ("pytest", 0, "2 passed")
@@ -42,6 +43,8 @@ def played(repo, *steps, name="run-1"):
         ("Could you open drafts from now on?", ["Open drafts from now on."]),
         ("Add retries. Never retry on 4xx. Always run the tests.", ["Always run the tests."]),
         ("Refactor it.\nConstraints:\n- Never change the API", []),
+        ("Validate passwords. Rules:\n- at least 8 characters", []),
+        ('Fit the 5" screen ' + "and the rest " * 280, []),
         ("Always return 404 in this endpoint.", []),
         ("Never use the password hunter2secret there.", []),
         ("It always crashes. Never mind. Never seen that.", []),
@@ -130,6 +133,8 @@ def test_what_they_do_not_prove_is_not(repo):
         "loosened": [("ava", 1, "AssertionError: 1 != 2"), "a.test.js", ("ava",)],
         "by shell": [("cat >> tests/a.py <<E\nx\nE",), ("pest", 1, ERROR), "a.py", ("pest",)],
         "not installed": [("cargo test", 127, "cargo: command not found"), ("vitest",)],
+        "data": [("python report.py | tail", 0, "row 17: card error: declined")] * 3,
+        "odd": [("sed -i s/a/b/ ''",), (" && ".join(['echo "K=v" >> .env'] * 40) + " && ls",)],
         "rewrite": [("ctest", 1, ERROR), *"abcdef", ("ctest",)],
     }
     assert [name for name, steps in sessions.items() if played(repo, *steps, name=name)] == []
@@ -193,10 +198,17 @@ def test_a_patch_in_a_linked_worktree_is_cited_there(world, repo):
     assert [memory["cite"] for memory in repo.json("memory", "list")] == [["cart.py:5-5"]]
 
 
-def test_a_fix_that_the_user_calls_a_failure_is_not_learned(repo):
-    run = fix(session(repo)).stop()
+def test_a_fix_survives_unstaging_but_not_its_users_verdict(repo):
+    assert learn(fix(session(repo)).shell("git restore --staged cart.py")) == [FIX]
     repo.run("outcome", "failed")
-    assert learn(run) == []
+    repo.run("jobs", "run")
+    assert repo.json("memory", "list") == []
+
+
+def test_a_command_is_spelled_from_the_top_of_the_worktree():
+    typed = "cd /app && timeout 60 pytest /app/src/app/test_x.py 2>&1 | tail -5"
+    assert commands.parse(typed, "docs", "/app").text == "pytest src/app/test_x.py"
+    assert commands.parse("npm test", "web", "/app").text == "cd web && npm test"
 
 
 @pytest.mark.parametrize("is_stored_first", [False, True])
@@ -223,3 +235,11 @@ def test_a_users_rules_open_later_runs_and_a_change_of_mind_is_shown(repo):
     learn(session(repo, "run-2", "Always use spaces, not tabs."))
     assert Listener(repo, "run-3").start().heard.count("IN DOUBT") == 2
     assert "Conflicted memories: 2" in repo.run("status").stdout
+
+
+def test_a_corrected_rule_still_opens_runs_and_sync_says_once_that_rules_are_shared(pair):
+    a = pair[0]
+    learn(session(a, prompt="Always use tabs."))
+    a.run("memory", "correct", a.ids("memory", "list")[0], "Always use tabs, but for YAML.")
+    assert "but for YAML" in Listener(a, "run-2").start().heard
+    assert ["learn.rules off" in a.run("sync").stderr for _ in range(2)] == [True, False]

@@ -13,10 +13,14 @@ def ship(repo):
 
 
 def migrate(repo, number, result=0):
-    run = session(repo, f"run-{number}", f"Add column {number}.").shell("ls").write("models.py")
+    run = (
+        session(repo, f"{repo.path.name}-{number}", f"Add column {number}.")
+        .shell("ls")
+        .write("models.py")
+    )
     run.write(f"test_{number}.py").shell(f"alembic revision --autogenerate -m 'column {number}'")
     if number == 1:
-        run.shell("alembic upgrade head", 1, "error: no database shop").shell(
+        run.shell("alembic upgrade head", 1, "error: no database shop!").shell(
             "createdb shop"
         ).write("models.py")
     learn(run.shell("alembic upgrade head").shell("pytest -q", result, "E   OSError: x" * result))
@@ -34,6 +38,9 @@ def test_a_workflow_that_succeeds_three_times_becomes_one_draft(pair):
     assert a.json("skill", "list") == []
     settle(a, b)
     migrate(b, 3)
+    migrate(a, 3)
+    settle(a, b)
+    assert b.json("conflicts") == [] and b.json("skill", "install", "alembic-revision")
     (skill,) = b.json("skill", "list")
     assert (skill["name"], skill["status"], len(skill["sources"])) == (
         "alembic-revision",

@@ -220,6 +220,7 @@ def test_an_agents_tidy_passes_over_what_a_user_confirmed(repo):
     assert statuses(repo, memory) == ["confirmed"]
 
 
+@pytest.mark.slow
 def test_eight_processes_that_say_one_thing_make_one_memory(repo):
     writers = [
         repo.spawn("remember", "Use UTC everywhere", env=actor("a", f"r{n}")) for n in range(8)

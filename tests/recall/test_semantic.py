@@ -83,6 +83,7 @@ def test_a_hook_never_waits_for_a_download(repo, monkeypatch):
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads /proc")
+@pytest.mark.slow
 def test_the_daemon_embeds_unasked_and_keeps_the_model_warm(repo, semantic, monkeypatch):
     ids = load(repo, *FIVE)
     monkeypatch.delenv("GITMEM_DAEMON")

@@ -87,6 +87,7 @@ def test_installing_is_repeatable_and_keeps_other_files(repo):
     assert changed == [[True, True], [False, False]]
 
 
+@pytest.mark.slow
 def test_the_pre_commit_hooks_fail_a_faulty_change(reviewed):
     def pre_commit(*args):
         command = [sys.executable, "-m", "pre_commit", *map(str, args)]

@@ -5,6 +5,8 @@ import pytest
 from tests.review.scenes import AGENT, is_at_rest, propose, protect, reviews_of, texts
 from tests.support import actor
 
+pytestmark = pytest.mark.slow
+
 
 def pushed(clone, text):
     memory = propose(clone, text)

@@ -45,6 +45,7 @@ def name_remote(clone, world, url):
 
 
 @pytest.mark.parametrize(("forge", "program"), [("github", "gh"), ("gitlab", "glab")])
+@pytest.mark.slow
 def test_a_request_is_opened_updated_and_seen_to_close(team, world, programs, forge, program):
     a, _ = team
     name_remote(a, world, f"git@{forge}.example.com:team/shop.git")

@@ -96,6 +96,12 @@ def entry_of(trace: Trace) -> Entry:
     return entry
 
 
+def whole(entry: Entry) -> Trace:
+    """As the ledger has it."""
+    line = next(read_lines(entry.file, entry.offset), None)
+    return line.trace if line and line.trace and line.trace.id == entry.trace.id else entry.trace
+
+
 def _entry(trace: Trace, file: str, offset: int, size: int) -> Entry:
     checks = checks_in(trace)
     failed = bool(trace.command) and (trace.status == "error" or not all(c.passed for c in checks))
@@ -115,10 +121,8 @@ def _entry(trace: Trace, file: str, offset: int, size: int) -> Entry:
 def _correct(by_id: dict[str, Entry], correction: Trace) -> None:
     """Add an exit code that was not known when the command's hook fired."""
     if old := by_id.get(correction.event_id):
-        line = next(read_lines(old.file, old.offset), None)
-        whole = (line and line.trace) or old.trace
-        whole = whole._replace(exit_code=correction.exit_code, status=correction.status)
-        by_id[whole.id] = _entry(whole, old.file, old.offset, old.size)
+        mended = whole(old)._replace(exit_code=correction.exit_code, status=correction.status)
+        by_id[mended.id] = _entry(mended, old.file, old.offset, old.size)
 
 
 def _without_stand_ins(entries: list[Entry]) -> list[Entry]:

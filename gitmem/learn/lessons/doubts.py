@@ -48,7 +48,7 @@ def is_own_doing(story: Story, failure: Step, fixed: list[str], passes: list[Ste
     # In the midst of its own work, only trouble with the project's set-up is surely not its own.
     if any(step in passes for step in before) or not all(map(_SETTINGS.search, fixed)):
         return True
-    said = {*re.findall(r"[\w.-]+\.\w+", failure.whole.output)}
+    said = {word.rstrip(".") for word in re.findall(r"[\w.-]+", failure.whole.output)}
     return not paths.isdisjoint(fixed) or any(path.rpartition("/")[2] in said for path in paths)
 
 
@@ -76,7 +76,7 @@ def undoing(story: Story, edits: list[Step], passing: Step) -> Step | None:
     later = story.steps[story.steps.index(passing) + 1 :]
     files = {path for step in edits for path in code_edited(step)}
     asked = next((step for step in later if step.trace.kind == "prompt"), None)
-    if asked and any(map(_UNDO.search, sentences_of(asked.trace.text))):
+    if asked and any(map(_UNDO.search, sentences_of(asked.whole.text))):
         return asked
     made = [hunk[:2] for step in edits for path in step.edited for hunk in hunks_of(step, path)]
     for step in later if files else ():

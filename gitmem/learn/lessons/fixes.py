@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gitmem.learn.commands import Command
 from gitmem.learn.edits import hunks_of
@@ -27,8 +28,7 @@ _REMEDY = re.compile(
 
 def find(story: Story) -> Iterator[Lesson]:
     for thread in story.threads():
-        if thread[-1].episode.override == "failed":
-            continue
+        is_denied = thread[-1].episode.override == "failed"
         steps = [step for chapter in thread for step in chapter.steps]
         failing: list[int] = []
         for place, step in enumerate(steps):
@@ -36,7 +36,8 @@ def find(story: Story) -> Iterator[Lesson]:
                 failing = [n for n in failing if place - n < _MOST_STEPS] + [place]
             elif step.passed and (own := [n for n in failing if _repeats(step, steps[n])]):
                 failing = [n for n in failing if n not in own]
-                yield from _lesson(story, steps, own, place)
+                for lesson in _lesson(story, steps, own, place):
+                    yield replace(lesson, undone_by=steps[-1]) if is_denied else lesson
 
 
 def _repeats(later: Step, failure: Step) -> bool:

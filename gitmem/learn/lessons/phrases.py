@@ -65,6 +65,7 @@ CORRECTS = _form(
 CHOICE = _form(rf"(?:(?:{_DONT} use|stop using) |(?:we |you should )?(?:use|prefer) )(?P<what>.+)")
 EXCEPTION = _form(r"(?:unless|except|only if|but not)\b")
 RULES_HEADING = _form(r".{0,40}\b(?:rules|conventions|guidelines|policies)\b")
+OUR_RULES = _form(r".{0,30}\b(?:house|ground|standing|team|project|repo|coding|our|my) \w+s\b")
 SCOPE_HEADING = _form(rf"(?:{_WHEN})\b")
 
 # After "always" or "never", these begin a report and not an order.
@@ -93,6 +94,6 @@ PRACTICE = _form(
 )
 PRODUCT = _form(
     r"\b(?:users?|customers?|accounts?|visitors?)\s.{0,30}\b(?:get|see|should|can|pay|receive)\b"
-    r"|\bshould (?:always |never )?(?:show|display|send|return|render|redirect|be (?:shown|visible))"
+    r"|\bshould (?:always |never )?(?:show|display|send|return|render|redirect|be shown)"
 )
 SECRET = _form(r"\[REDACTED|\b(?:pass(?:word|phrase)|secret|token|key)\b.{0,20}\b(?=\w*\d)\w{8,}")

@@ -68,7 +68,8 @@ def choice_in(text: str) -> tuple[str, str]:
 def _rule_under(heading: str, sentence: str, setting: _Setting) -> str:
     if len(sentence) > 2 * _MOST_LENGTH or phrases.ONE_OFF.search(heading):
         return ""
-    if phrases.RULES_HEADING.match(heading) and not sentence.endswith("?"):
+    is_ours = phrases.HERE.search(heading) or phrases.OUR_RULES.match(heading)
+    if phrases.RULES_HEADING.match(heading) and is_ours and not sentence.endswith("?"):
         return sentence
     rule = _rule_within(sentence, setting)
     is_scoped = rule and phrases.SCOPE_HEADING.match(heading)

@@ -51,9 +51,11 @@ def opening(
 def _standing_rules(store: Store, memories: Memories, above: set[str]) -> Section:
     """What a user told an agent to do always. No later prompt need mention it."""
     stated = store.index.select(Observation, type="rule", order=["-created"], limit=_COUNTED_RULES)
-    order = [*dict.fromkeys(each.memory for each in stated if each.memory not in above)]
-    found = store.index.select(Memory, id=order, status=BELIEVED)
-    found.sort(key=lambda memory: (memory.status != "confirmed", order.index(memory.id)))
+    names = {each.memory for each in stated}
+    while names and (corrections := store.index.ids(Memory, supersedes=names) - names):
+        names |= corrections
+    found = store.index.select(Memory, id=names - above, status=BELIEVED, order=["-created"])
+    found.sort(key=lambda memory: memory.status != "confirmed")
     standings = memories.standings(found[:_MOST_RULES])
     items = [item_for(each) for each in standings if not _has_lapsed(each)]
     return Section("Rules that users have stated", items, 0.2, beyond=len(found[_MOST_RULES:]))
