@@ -11,8 +11,9 @@ from tests.support import GITMEM, TOKEN, actor, script
 
 OFF = {"GITMEM_DAEMON": "0"}
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_commands_give_the_same_with_it_and_without(repo):
     task = repo.task("Café \x1b[31m")
     Run(repo, env=OFF).fix()
@@ -92,7 +93,6 @@ def start_dying(repo, world, victim, after):
         ("gitmem.cli.common.show", True),
     ],
 )
-@pytest.mark.slow
 def test_killed_mid_request_a_write_lands_once_and_is_reported(repo, world, victim, after):
     task = repo.task()
     for command in (("remember", f"Use {TOKEN}"), ("task", "claim", task)):

@@ -69,6 +69,7 @@ def test_an_empty_repository(world):
         "--sparse",
     ],
 )
+@pytest.mark.slow
 def test_reduced_clones_adopt_merge_and_restore(world, options):
     a, old = world.clones("a", "old")
     a.task("first")

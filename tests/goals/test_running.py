@@ -42,6 +42,7 @@ def test_a_retry_has_the_earlier_diagnoses(repo, agent):
     assert "The last failure printed\n\nError: bad word" in agent.prompts[2]
 
 
+@pytest.mark.slow
 def test_it_replans_and_then_waits_for_the_operator(repo, agent):
     other = plan_of(("Write two by hand", "grep -q good two"), ("Write three", "test -f three"))
     agent.plays(GOOD[0], "true", "true", other, "true", "true", *GOOD[1:])

@@ -297,6 +297,7 @@ def test_other_files_merge_as_text_or_are_set_aside(pair):
     a.fsck()
 
 
+@pytest.mark.slow
 def test_a_merge_never_makes_a_record_too_large_to_read(shared):
     a, b, task = shared
     a.api.tasks.update(task, comment="a " * 300_000)
