@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitmemError, InvalidError, StaleError
-from gitmem.learn.profile import page, profile
-from gitmem.learn.skills import skills
 from gitmem.memory import rules as memory_rules
 from gitmem.memory.citations import Citations
 from gitmem.records import codec
@@ -79,6 +77,8 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
 
     saved = store.write("edit", change)
     if isinstance(saved, Trait):
+        from gitmem.learn.profile import page
+
         page.refresh(store)
     for check in typed:
         approvals.note_written(store, saved.id, check.id, check.verify)
@@ -92,8 +92,12 @@ def checked(tx: Transaction, old: Record | None, new: Record) -> Record:
     if isinstance(new, Memory):
         return memory_rules.checked(tx, old if isinstance(old, Memory) else None, new)
     if isinstance(new, Skill):
+        from gitmem.learn.skills import skills
+
         return skills.checked(tx, old if isinstance(old, Skill) else None, new)
     if isinstance(new, Trait):
+        from gitmem.learn.profile import profile
+
         return profile.checked(tx, old if isinstance(old, Trait) else None, new)
     is_guarded = isinstance(new, Goal | Collaboration) and not tx.actor.is_user
     if is_guarded and (fields := sorted({*differences(old, new)} - {"title", new.body_field()})):

@@ -1,11 +1,9 @@
 """The store at a glance. It never touches the network."""
 
-from contextlib import closing
 from dataclasses import dataclass
 
 from gitmem.admin.editing import checked
 from gitmem.capture.githooks import GitHooks
-from gitmem.capture.traceindex import TraceIndex
 from gitmem.errors import GitmemError
 from gitmem.git import history
 from gitmem.git.remote import find_remote
@@ -69,8 +67,7 @@ def status(store: Store) -> Status:
         warnings.append(f"Dead jobs: {len(dead)}; see `gitmem jobs list --status dead`.")
     if failing := [job for job in Queue(store.folder).list("queued") if job.attempts]:
         warnings.append(f"The {failing[0].kind} job is failing; see `gitmem jobs list`.")
-    with closing(TraceIndex(store)) as traces:
-        warnings += advice.warnings(store, traces) if not manifest.personal else ()
+    warnings += advice.warnings(store) if not manifest.personal else ()
     return Status(
         branch=BRANCH,
         commit=tip,

@@ -3,10 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 
-from gitmem.capture.episodes.topics import subject_words
-from gitmem.capture.traceindex import TraceIndex
 from gitmem.recall.context.log import PacketLog
 from gitmem.records import times
 from gitmem.records.base import count, shorten
@@ -28,12 +27,12 @@ _FAIR_SECONDS = 30 * 86400  # a memory has had its chance after so long, or so m
 _FAIR_SESSIONS = 10
 
 
-def warnings(store: Store, traces: TraceIndex) -> Iterator[str]:
+def warnings(store: Store) -> Iterator[str]:
     since = times.later(store.moment or times.now(), -_RECENT)
     recent = store.index.select(
         Episode, created=slice(since, "~"), order=["-created"], limit=_MOST_EPISODES
     )
-    yield from _fresh_starts(store, traces, [each for each in recent if not each.task])
+    yield from _fresh_starts(store, [each for each in recent if not each.task])
     yield from _long_work(store, recent)
     believed = store.index.ids(Memory, status=BELIEVED)
     unused = unused_memories(store) if len(believed) >= _PILE else set()
@@ -64,13 +63,17 @@ def unused_memories(store: Store) -> set[str]:
     return old - PacketLog(store.folder).shown() if old else old
 
 
-def _fresh_starts(store: Store, traces: TraceIndex, loose: list[Episode]) -> Iterator[str]:
+def _fresh_starts(store: Store, loose: list[Episode]) -> Iterator[str]:
     """Sessions whose first prompts share most of their words. Only this clone has those."""
     firsts = {episode.session: episode for episode in loose}
     if len(firsts) < _FRESH_STARTS:
         return
+    from gitmem.capture.episodes.topics import subject_words
+    from gitmem.capture.traceindex import TraceIndex
+
     sql = "SELECT id, clues FROM digests WHERE id IN (SELECT value FROM json_each(?))"
-    rows = traces.query(sql, (json.dumps([episode.id for episode in firsts.values()]),))
+    with closing(TraceIndex(store)) as traces:
+        rows = traces.query(sql, (json.dumps([episode.id for episode in firsts.values()]),))
     asked = {name: json.loads(clues)["prompts"].strip().partition("\n")[0] for name, clues in rows}
     words = {e.id: subject_words(asked[e.id]) for e in firsts.values() if e.id in asked}
     # A task that was made for it since is the answer to this warning.
