@@ -25,8 +25,8 @@ _LOOKING = frozenset(
 )
 _INLINE = r"(?:python[0-9.]*|node|ruby|perl|php)"
 _FILTER = re.compile(
-    r"(?:\s(?:2>&1|[12&]?> ?/dev/null)|\|&? ?(?:tail|head|grep|tee|cat|less)\b[^|;&]*+"
-    r"|(?:;|&&|\|\|) ?(?:echo\b[^|;&>]*+|true))$"
+    r"(?:\s(?:2>&1|[12&]?> ?/dev/null)|\|&? ?(?:tail|head|grep|tee|cat|less)\b[^|;&\n]*+"
+    r"|(?:;|&&|\|\|) ?(?:echo\b[^|;&>\n]*+|true))$"
 )
 _DRESSING = re.compile(
     r"(?:(?<=^)|(?<=&& )|(?<=; ))(?:(?:timeout (?:-\S+ )*[0-9]+[smh]?|time"

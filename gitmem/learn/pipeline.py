@@ -85,6 +85,7 @@ def _withdraw(keeper: Keeper, ended: dict[str, Step], op: str, reason: str) -> N
             for memory in index.select(Memory, id=ended, tags=TAG, status=BELIEVED)
             if not memory_rules.is_protected(tx, memory)
             and not rejections.rejection_of(tx, rejections.mark_of_retraction(memory.id))
+            and all(event.op != op for event in index.events(memory.id))  # which a user reverted
         ]
 
     if ended and index.ids(Memory, id=ended, status=BELIEVED):

@@ -9,6 +9,8 @@ from tests.daemon.conftest import is_gone, program, status
 from tests.events import Run, on_branch, view
 from tests.support import ROOT, Clone, eventually
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_hook_starts_one_daemon_that_all_worktrees_share(repo, world):
     assert not status(repo)["running"]
@@ -28,7 +30,6 @@ def test_a_hook_starts_one_daemon_that_all_worktrees_share(repo, world):
     eventually(lambda: is_gone(first["pid"]))
 
 
-@pytest.mark.slow
 def test_it_records_turns_and_commits_and_syncs_unasked(pair, world):
     repo = pair[0]
     repo.run("config", "sync.auto", "true")
@@ -38,7 +39,6 @@ def test_it_records_turns_and_commits_and_syncs_unasked(pair, world):
     eventually(lambda: all(text in on_branch(world.origin) for text in shared))
 
 
-@pytest.mark.slow
 def test_automatic_sync_retries_uses_a_relative_remote_and_is_flushed_on_stop(world):
     repo = world.clone("a")
     repo.git("remote", "set-url", "origin", "../moved.git")
@@ -102,7 +102,6 @@ def test_another_version_replaces_it(repo, world):
     eventually(lambda: is_gone(new["pid"]))
 
 
-@pytest.mark.slow
 def test_a_killed_or_frozen_daemon_holds_nothing_up(repo):
     run = Run(repo, process=True)
     pid = repo.json("daemon", "start")["pid"]

@@ -50,6 +50,7 @@ def leak(repo, secret=SECRET):
     return memory
 
 
+@pytest.mark.slow
 def test_a_second_clone_that_was_offline_keeps_its_work_and_brings_nothing_back(pair, world):
     a, b = pair
     memory, task = leak(a), a.task("Shared")
@@ -119,6 +120,7 @@ def test_it_is_not_stored_again(repo, world):
     assert "purged-string" in repo.refused("handoff", repo.task(), "--to", "x")
 
 
+@pytest.mark.slow
 def test_a_record_goes_with_its_history_and_does_not_come_back(pair, world):
     a, b = pair
     row = json.dumps(
@@ -188,6 +190,7 @@ def test_snapshots_are_purged_here_and_on_the_remote_and_still_restore(world):
     assert b.read("config.ini") == c.read("config.ini")
 
 
+@pytest.mark.slow
 def test_a_handoff_loses_commits_that_hold_it_and_a_purged_one_leaves_the_remote(pair, world):
     a, _ = pair
     a.commit("Unpushed", {"config.ini": SECRET})

@@ -203,6 +203,8 @@ def test_a_fix_survives_unstaging_but_not_its_users_verdict(repo):
     repo.run("outcome", "failed")
     repo.run("jobs", "run")
     assert repo.json("memory", "list") == []
+    repo.run("revert", repo.ids("memory", "list", "--all")[0])
+    assert repo.json("learn", "--all")["records"] == []
 
 
 def test_a_command_is_spelled_from_the_top_of_the_worktree():

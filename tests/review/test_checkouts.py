@@ -7,6 +7,8 @@ from tests.support import BRANCH, TOKEN, Clone
 
 NEW = "memories/aa/m-aaaaaaaaaaa.md"
 
+pytestmark = pytest.mark.slow
+
 
 def check_out(repo, name, *proposal):
     folder = repo.path.parent / name

@@ -43,6 +43,7 @@ def finish(processes):
     ]
 
 
+@pytest.mark.slow
 def test_eight_processes_making_25_writes_each_lose_none(repo):
     task = repo.task()
     writers = [
