@@ -28,6 +28,8 @@ def learn(session: str | None, everything: bool, as_json: bool) -> None:
     lines.append(
         f"Read {count(report.sessions, 'session')}{'' if news else ', and found nothing new'}."
     )
+    if not news:  # the daemon may have been quicker
+        lines.append("`gitmem memory list --tag learned` shows all that has been learned.")
     if news and store.settings.get("review").value != "off":
         lines.append("This waits for a review; see `gitmem review list`.")
     show(report, as_json, lines)

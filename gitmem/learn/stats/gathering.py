@@ -68,7 +68,8 @@ def gather(
             row.outcomes[episode.outcome] += 1
             row.sessions.add(episode.session)
     _count_traces(stats, store, traces)
-    for packet in (each for each in PacketLog(store.folder).find(since=since) if each.tokens):
+    packets = PacketLog(store.folder).find(since=since)
+    for packet in (each for each in packets if each.tokens and each.actor != "user"):
         for row in stats.rows_for(packet.actor, packet.at):
             row.packets += 1
             row.context_tokens += packet.tokens
