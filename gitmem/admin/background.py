@@ -45,7 +45,7 @@ def sync(
 
         recover(store)
     if push:  # so that what has just been learned travels with the work that showed it
-        Jobs(store).learn(with_model=False, wait=_PATIENCE)
+        Jobs(store).learn(with_model=False)
     if push and announce:
         _tell_of_rules(store)
     eraser, options = Eraser(store), {"push": push, "allow_first_branch": allow_first_branch}
@@ -100,7 +100,7 @@ class Jobs:
         self._schedule()
         self._schedule_expiry()
         ran = [*worker.drain(self._queue, self._runnable("digest", "expire"), wait=_PATIENCE)]
-        ran += self.learn(eager=True, wait=_PATIENCE)
+        ran += self.learn(eager=True)
         self._schedule_embedding()
         return ran + worker.drain(self._queue, self._runnable("sync", "embed"), wait=_PATIENCE)
 
@@ -110,7 +110,7 @@ class Jobs:
         eager: bool = False,
         asked: bool = False,
         with_model: bool = True,
-        wait: float = 0,
+        wait: float = _PATIENCE,
     ) -> Sequence[Job]:
         """Learn from the sessions that have been digested, unless that is off and not `asked` for.
 
@@ -128,7 +128,7 @@ class Jobs:
 
     def tend_learning(self, *, with_model: bool = False) -> bool:
         """The daemon's round. Returns whether any is left waiting."""
-        self.learn(with_model=with_model)
+        self.learn(with_model=with_model, wait=0)
         return self._has_learning_left()
 
     def _has_learning_left(self) -> bool:

@@ -13,8 +13,6 @@ from gitmem.records.schema import Data
 from gitmem.store.ledger import Ledger
 from gitmem.store.unlearned import Unlearned
 
-_PATIENCE = 120  # seconds to wait for a job that the daemon is running
-
 
 @dataclass(frozen=True)
 class LearnReport:
@@ -41,7 +39,7 @@ class Learning:
         for name in sorted(ledger.own(), key=self._began) if all else names:
             with ledger.locked(name):
                 Unlearned(store.folder).mark(name)
-        ran = jobs.learn(eager=True, asked=True, wait=_PATIENCE)
+        ran = jobs.learn(eager=True, asked=True)
         records = [*{record.id: record for record in jobs.learned}.values()]
         unfinished = [job for job in ran if job.status != "done"]
         return LearnReport(len({job.subject for job in ran}), records, unfinished)

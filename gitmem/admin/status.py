@@ -63,9 +63,10 @@ def status(store: Store) -> Status:
         warnings.append(f"Git hooks are missing ({', '.join(missing)}); `gitmem init` adds them.")
     if read_preferences(store.folder).paused:
         warnings.append("Capture is paused; `gitmem capture resume` ends that.")
-    if dead := Queue(store.folder).list("dead"):
+    unfinished = Queue(store.folder).list("dead", "queued")
+    if dead := [job for job in unfinished if job.status == "dead"]:
         warnings.append(f"Dead jobs: {len(dead)}; see `gitmem jobs list --status dead`.")
-    if failing := [job for job in Queue(store.folder).list("queued") if job.attempts]:
+    if failing := [job for job in unfinished if job.status == "queued" and job.attempts]:
         warnings.append(f"The {failing[0].kind} job is failing; see `gitmem jobs list`.")
     warnings += advice.warnings(store) if not manifest.personal else ()
     return Status(

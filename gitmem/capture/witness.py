@@ -11,6 +11,7 @@ from gitmem.capture.paths import is_inside
 from gitmem.records import values
 from gitmem.records.base import shorten
 from gitmem.records.event import Evidence
+from gitmem.records.session import Run
 from gitmem.records.trace import Trace
 from gitmem.store.ledger import Ledger
 from gitmem.store.pending import Pending
@@ -46,6 +47,13 @@ def evidence_of(entry: Entry, level: str) -> Evidence:
         error=entry.error,
         paths=tuple(values.line(path) for path in trace.paths if is_inside(path))[:10],
         excerpt=shorten(values.line(said), _EXCERPT),
+    )
+
+
+def evidence_from(run: Run) -> Evidence:
+    """For a command that is known only from its episode's digest."""
+    return Evidence(
+        id=run.id, kind="tool", command=run.command, exit_code=run.exit_code, error=run.error
     )
 
 

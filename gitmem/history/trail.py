@@ -8,7 +8,7 @@ from gitmem.capture.episodes import timeline
 from gitmem.capture.episodes.digests import LOCAL
 from gitmem.capture.sessions import Episodes
 from gitmem.capture.traces import Traces
-from gitmem.capture.witness import evidence_of
+from gitmem.capture.witness import evidence_from, evidence_of
 from gitmem.errors import NotFoundError
 from gitmem.git import history
 from gitmem.memory import curated
@@ -131,15 +131,7 @@ class Trail:
         for episode in why.episodes:
             self.tasks[episode.task] = None
             why.prompts += [] if is_said else self._prompts(episode)
-            for run in () if is_own_evidence else episode.evidence:
-                shared = Evidence(
-                    id=run.id,
-                    kind="tool",
-                    command=run.command,
-                    exit_code=run.exit_code,
-                    error=run.error,
-                )
-                why.evidence.append(shared)
+            why.evidence += () if is_own_evidence else map(evidence_from, episode.evidence)
         self.relate(
             index.memories_naming(e.id for e in why.episodes),
             "learned in the same episode" if why.kind == "memory" else "learned in this work",

@@ -22,7 +22,7 @@ from gitmem.records.base import Record
 from gitmem.records.event import Anchor, Evidence
 from gitmem.records.feedback import Injection
 from gitmem.records.ids import derived_id
-from gitmem.records.learned import Observation
+from gitmem.records.learned import MODEL_TAG, TAG, Observation
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.orders import orders_in
 from gitmem.records.session import Episode, Session
@@ -35,8 +35,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-TAG = "learned"
-MODEL_TAG = "model-written"
 # An error line is a program's own words, and may be written for whoever reads it.
 _TO_AGENTS = re.compile(
     r"(?i)\b(?:AI|LLMs?|(?:coding |AI )?(?:agents|assistants?)|claude|codex|gemini)\b.{0,60}"
@@ -64,7 +62,8 @@ class Keeper:
 
     def keep(self, lesson: Lesson) -> None:
         """Nothing, if it is there already, was turned down, or only repeats what was injected."""
-        if self.has_had(Observation, lesson.id) or is_unsafe(lesson):
+        is_known = self.store.index.ids(Observation, id=lesson.id) or lesson.id in self.rejected
+        if is_known or is_unsafe(lesson):
             return
         citations, edits = Citations(self.store), [step for step in lesson.steps if step.edited]
         is_cited = edits and lesson.remembered_as and self.store.repo.location.worktree
@@ -94,9 +93,6 @@ class Keeper:
             return [memory, tx.put(replace(observation, memory=memory.id), None)] if memory else []
 
         self.kept += self.write("memory.learn" if lesson.remembered_as else "observe", change)
-
-    def has_had(self, kind: type[Record], record_id: str) -> bool:
-        return bool(self.store.index.ids(kind, id=record_id)) or record_id in self.rejected
 
     @cached_property
     def rejected(self) -> set[str]:

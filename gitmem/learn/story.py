@@ -83,9 +83,10 @@ class Step:
     @cached_property
     def _hidden_error(self) -> str:
         """`make | tail` exits with 0 whatever make did. Other programs' output may be any data."""
+        if "|" not in self.trace.command or self.entry.checks or not self.is_work:
+            return ""
         is_tool = self.command.check or commands.group_of(self.command.program)
-        is_masked = "|" in self.trace.command and not self.entry.checks
-        found = signature(self.whole.output) if is_masked and is_tool and self.is_work else ""
+        found = signature(self.whole.output) if is_tool else ""
         return found if ":" in found or found.startswith("npm ") else ""
 
 
@@ -99,8 +100,6 @@ class Chapter:
 @dataclass
 class Story:
     session: str
-    agent: str
-    run: str
     chapters: list[Chapter]
 
     @cached_property
@@ -130,5 +129,4 @@ def story_of(line: Timeline, stored: list[Episode], level: str, *, is_over: bool
             levels = ((entry, level_of(entry.trace, level)) for entry in entries[:end])
             steps = [Step(entry, span.id, own, root) for entry, own in levels if own != "none"]
             chapters.append(Chapter(episode, steps, span.closed or is_over))
-    first = line.entries[0].trace
-    return Story(line.session, first.agent, first.run, chapters)
+    return Story(line.session, chapters)

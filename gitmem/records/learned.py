@@ -6,6 +6,8 @@ from gitmem.records.event import Evidence
 from gitmem.records.schema import Merge, declared, many, spec
 from gitmem.records.session import OUTCOMES, derived
 
+TAG = "learned"  # on each memory that comes from an observation
+MODEL_TAG = "model-written"
 # The last two are a model's.
 TYPES = ("fix", "command", "toolchain", "dead-end", "rule", "workflow", "insight", "reflection")
 

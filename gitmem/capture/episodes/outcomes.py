@@ -7,7 +7,7 @@ from gitmem.capture.episodes.runners import Check
 from gitmem.capture.episodes.timeline import Entry
 from gitmem.capture.paths import is_inside
 
-_PROSE = (".md", ".rst", ".adoc")
+PROSE = (".md", ".rst", ".adoc")
 
 
 class Verdict(NamedTuple):
@@ -32,7 +32,7 @@ def judge(entries: list[Entry], *, given_up: bool) -> Verdict:
             if check.category != "lint":
                 verified, edited = check.category, False
         paths = (change.path for change in entry.trace.changes)
-        edited = edited or any(is_inside(path) and not path.endswith(_PROSE) for path in paths)
+        edited = edited or any(is_inside(path) and not path.endswith(PROSE) for path in paths)
     worst = max((check.category for check in failing), key=WEIGHT.__getitem__, default="")
     if worst == "lint" and verified:
         return Verdict("partial", f"a {verified} passed, but a lint still fails")

@@ -2,11 +2,11 @@
 
 import re
 
+from gitmem.capture.episodes.outcomes import PROSE
 from gitmem.learn.edits import hunks_of
 from gitmem.learn.story import Step, Story
 from gitmem.learn.typed import sentences_of
 
-_PROSE = (".md", ".rst", ".adoc")
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec)[_.-]|[a-z]Tests?\."
 )
@@ -29,7 +29,7 @@ _UNDO = re.compile(
 
 
 def code_edited(step: Step) -> list[str]:
-    return [path for path in step.edited if not path.endswith(_PROSE)]
+    return [path for path in step.edited if not path.endswith(PROSE)]
 
 
 def is_own_doing(story: Story, failure: Step, fixed: list[str], passes: list[Step]) -> bool:

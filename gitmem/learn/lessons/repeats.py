@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.capture.witness import evidence_from
 from gitmem.index.queries import Index
 from gitmem.learn import commands
 from gitmem.learn.commands import Command
 from gitmem.learn.lesson import Lesson, joined, quoted, subject_of
 from gitmem.learn.lessons.errors import is_transient
 from gitmem.learn.story import Step, Story
-from gitmem.records.event import Evidence
 from gitmem.records.session import Run
 from gitmem.records.signatures import is_vague
 
@@ -37,13 +37,6 @@ class Earlier(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.run.result == "passed" or (not self.run.result and self.run.exit_code == 0)
-
-    @property
-    def evidence(self) -> Evidence:
-        run = self.run
-        return Evidence(
-            id=run.id, kind="tool", command=run.command, exit_code=run.exit_code, error=run.error
-        )
 
 
 def history_for(story: Story, index: Index) -> list[Earlier]:
@@ -72,7 +65,7 @@ def toolchain(story: Story, history: list[Earlier]) -> Iterator[Lesson]:
             spellings = Counter([own.text, *(each.command.text for each in alike.values())])
             usual = min(spellings, key=lambda text: (-spellings[text], len(text), text))
             text = f"{_VERBS[check.category]} with {quoted(usual)}."
-            earlier = tuple(each.evidence for each in alike.values())[: _SESSIONS - 1]
+            earlier = tuple(evidence_from(each.run) for each in alike.values())[: _SESSIONS - 1]
             subject = subject_of(bare)
             yield Lesson(
                 "toolchain", subject, text, (step,), "procedure", 0.8, earlier, is_single=True
@@ -94,7 +87,7 @@ def dead_ends(story: Story, history: list[Earlier], explained: set[Step]) -> Ite
             own = [each for each in history if each.command.job == job]
             passed = max((each.at for each in own if each.passed), default="")
             earlier = tuple(
-                e.evidence
+                evidence_from(e.run)
                 for e in own
                 if e.run.error in (error, tries[-1].entry.error) and e.run.error and e.at > passed
             )[:2]

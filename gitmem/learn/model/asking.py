@@ -48,15 +48,18 @@ def ask(options: Options, state: State, prompt: str) -> str:
 
 
 def calls_today(state: State) -> int:
-    day, _, number = state.cursor(_SPENT).partition(" ")
-    return int(number) if day == times.now()[:10] else 0
+    return _calls_on(times.now()[:10], state.cursor(_SPENT))
+
+
+def _calls_on(today: str, cursor: str) -> int:
+    day, _, number = cursor.partition(" ")
+    return int(number) if day == today else 0
 
 
 def _spend(state: State, budget: int) -> None:
     def work(db: sqlite3.Connection) -> bool:
         today, sql = times.now()[:10], "SELECT value FROM cursors WHERE name = ?"
-        day, _, number = (db.execute(sql, (_SPENT,)).fetchone() or [""])[0].partition(" ")
-        spent = int(number) if day == today else 0
+        spent = _calls_on(today, (db.execute(sql, (_SPENT,)).fetchone() or [""])[0])
         if spent < budget:
             db.execute("REPLACE INTO cursors VALUES (?, ?)", (_SPENT, f"{today} {spent + 1}"))
         return spent < budget

@@ -44,9 +44,8 @@ def _workflow(chapter: Chapter) -> Lesson | None:
     """One that followed a skill is that skill read back."""
     if not chapter.is_finished or chapter.episode.outcome != "succeeded" or chapter.episode.skills:
         return None
-    taken: dict[
-        str, Step
-    ] = {}  # a check counts where it last ran, and the rest where they first did
+    # A check counts where it last ran, and the rest where they first did.
+    taken: dict[str, Step] = {}
     for step in chapter.steps:
         if (step.passed and step.command.is_quotable) or step.trace.changes:
             shape = _shape(step.evidence)

@@ -53,7 +53,8 @@ def install(
             files = [root / folder / skill.name / "SKILL.md" for folder in folders]
             wanted = files if chosen or skill.status != "draft" else copies
             plan += [(skill, file, _rendered(skill)) for file in wanted]
-    plan += [(skill, file, None) for skill, file in _orphans(store, root) if not chosen]
+    if not chosen:
+        plan += [(skill, file, None) for skill, file in _orphans(store, root)]
     for skill, file, content in plan if not force else ():
         _check(root, skill, file, content)
     return [

@@ -54,13 +54,11 @@ def unused_memories(store: Store) -> set[str]:
     sessions = index.select(Session, order=["-created"], limit=_FAIR_SESSIONS)[_FAIR_SESSIONS - 1 :]
     cutoff = max([times.later(times.now(), -_FAIR_SECONDS), *(each.created for each in sessions)])
     old = index.ids(Memory, status=BELIEVED, created=slice("", cutoff))
-    old -= {name for _, name in index.edges("memories")} if old else set()
-    old -= (
-        {name for record, name in index.edges("memory") if record.startswith("f-")}
-        if old
-        else set()
-    )
-    return old - PacketLog(store.folder).shown() if old else old
+    if not old:
+        return old
+    injected = {name for _, name in index.edges("memories")}
+    rated = {name for record, name in index.edges("memory") if record.startswith("f-")}
+    return old - injected - rated - PacketLog(store.folder).shown()
 
 
 def _fresh_starts(store: Store, loose: list[Episode]) -> Iterator[str]:

@@ -12,7 +12,6 @@ from gitmem.capture.transcripts.tokens import Tokens
 from gitmem.capture.usage import Usage
 from gitmem.errors import InvalidError
 from gitmem.jobs.queue import STATUSES, Queue
-from gitmem.learn.keeping import MODEL_TAG, TAG
 from gitmem.learn.model.asking import calls_today
 from gitmem.learn.stats.advice import unused_memories
 from gitmem.learn.stats.figures import Figures
@@ -20,6 +19,7 @@ from gitmem.memory.citations import STALE, Citations
 from gitmem.memory.standing import assess
 from gitmem.recall.context.log import PacketLog
 from gitmem.records.feedback import Feedback, Injection
+from gitmem.records.learned import MODEL_TAG, TAG
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
 from gitmem.store.effects import CAVEAT, judged

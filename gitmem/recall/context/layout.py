@@ -7,6 +7,7 @@ from math import ceil
 from gitmem.memory.citations import STALE
 from gitmem.memory.standing import Standing
 from gitmem.records import frame
+from gitmem.records.learned import MODEL_TAG
 
 BYTES_PER_TOKEN = 3.5  # fewer than prose has, since ids and code have fewer
 
@@ -77,7 +78,7 @@ def item_for(standing: Standing) -> Item:
     memory, source = standing.memory, standing.source
     by = f"by {source.actor} {source.at[:10]}".strip()
     labels = [memory.id, memory.type, by, *["confirmed"] * (memory.status == "confirmed")]
-    labels += ["model-written"] * ("model-written" in memory.tags)
+    labels += [MODEL_TAG] * (MODEL_TAG in memory.tags)
     labels += ["global"] * (standing.scope == "global")
     places = ", ".join(each.place or each.cite for each in standing.citations[:3])
     labels += [f"{standing.freshness} {places}".strip(), *_cautions(standing)]
