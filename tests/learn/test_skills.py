@@ -138,6 +138,8 @@ def test_install_removes_a_skill_that_was_deleted(repo, ship):
 def test_install_refuses_a_command_that_would_run_and_a_link_out(world, repo, ship):
     repo.run("skill", "create", "risky", "-d", "Any time", "--body", "State: !`git push`")
     assert "runs when an agent loads it" in repo.refused("skill", "install", "risky")
+    repo.run("skill", "create", "spaced", "-d", "Any time", "--body", "State: !` git push`")
+    assert "runs when an agent loads it" in repo.refused("skill", "install", "spaced")
     (repo.path / ".claude").symlink_to(world.root)
     assert "through a link" in repo.refused("skill", "install", "ship")
     assert [e["path"] for e in repo.json("skill", "install", "ship", "--agent", "codex")] == [

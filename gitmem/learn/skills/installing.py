@@ -19,9 +19,8 @@ from gitmem.records.skill import Skill
 from gitmem.store.store import Store
 
 _CLAUDE, _OTHERS = ".claude/skills", ".agents/skills"
-_RUNS_ON_LOADING = re.compile(
-    r"!`(?![.,]?(?:\s|$))|^\s*```!", re.MULTILINE
-)  # Claude Code runs these itself
+# Claude Code runs these itself. A code span that only ends in `!` is none.
+_RUNS_ON_LOADING = re.compile(r"(?m)(?<!\S)!`|!`(?![.,]?(?:\s|$))|^\s*```!")
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _FORCE = "Read it, then pass --force. Nothing was changed."
 
