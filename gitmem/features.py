@@ -10,6 +10,7 @@ from gitmem.store.store import Store
 if TYPE_CHECKING:
     from gitmem.admin.background import Jobs
     from gitmem.admin.learning import Learning
+    from gitmem.admin.names import Names
     from gitmem.admin.settings import Settings
     from gitmem.capture.sessions import Episodes, Sessions
     from gitmem.capture.traces import Traces
@@ -118,6 +119,12 @@ class Features:
         from gitmem.admin.settings import Settings
 
         return Settings(self._store, self._workspace.seen, self._workspace.personal)
+
+    @property
+    def names(self) -> Names:
+        from gitmem.admin.names import Names
+
+        return Names(self._store)
 
     @property
     def sessions(self) -> Sessions:

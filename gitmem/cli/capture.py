@@ -6,8 +6,9 @@ import click
 
 from gitmem.cli import launch
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import moment, say, show, table, to_json, warn
+from gitmem.cli.output import labelled, moment, say, show, table, to_json, warn
 from gitmem.cli.sessions import trace_row
+from gitmem.cli.styled import as_id
 from gitmem.daemon import client, spawn
 from gitmem.daemon.control import Bell
 from gitmem.records.base import count
@@ -42,7 +43,7 @@ def capture(action: str, as_json: bool) -> None:
         ["Excludes", ", ".join(found.exclude) or "nothing"],
         ["Ledger", f"{count(found.sessions, 'session')}, {found.ledger_bytes / 2**20:,.1f} MiB"],
     ]
-    show(found, as_json, table(rows))
+    show(found, as_json, labelled(rows))
 
 
 @click.command()
@@ -61,6 +62,8 @@ def watch(since: str | None, once: bool, as_json: bool) -> None:
     wait = None if once else Bell(store.state_dir)
     if as_json:
         click.echo(to_json({"type": "start", "cursor": feed.cursor}))
+    elif wait and sys.stderr.isatty():
+        warn("Waiting for agents' traces and the store's commits. Ctrl-C ends it.")
     try:
         while True:
             for event in feed.changes():
@@ -81,7 +84,6 @@ def _line(event: Data) -> str:
     if event["type"] == "trace":
         return table([trace_row(event["trace"])])[0]
     if event["type"] == "commit":
-        return (
-            f"{event['commit'][:13]}  {moment(event['at'])}  {event['actor']}  {event['subject']}"
-        )
+        cells = [as_id(event["commit"][:13]), moment(event["at"]), event["actor"], event["subject"]]
+        return table([cells])[0]
     return str(event["reason"])

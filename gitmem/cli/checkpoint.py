@@ -16,7 +16,8 @@ from gitmem.cli.common import (
     show_record,
     show_records,
 )
-from gitmem.cli.output import few, section, show, table, warn
+from gitmem.cli.output import few, one_line, section, show, table, warn
+from gitmem.cli.stdin import PROSE
 from gitmem.records.base import count
 
 if TYPE_CHECKING:
@@ -24,9 +25,13 @@ if TYPE_CHECKING:
 
 
 @click.group(invoke_without_command=True)
-@click.option("--message", "-m", "note", default="", metavar="TEXT", help="Where things stand.")
+@click.option(
+    "--message", "-m", "note", type=PROSE, default="", metavar="TEXT", help="Where things stand."
+)
 @click.option("--task", metavar="ID", help="Default: the active task.")
-@click.option("--next", "next_action", metavar="TEXT", help="Set the task's next action.")
+@click.option(
+    "--next", "next_action", type=PROSE, metavar="TEXT", help="Set the task's next action."
+)
 @json_option
 @click.pass_context
 def checkpoint(
@@ -40,7 +45,7 @@ def checkpoint(
     taken = open_store().checkpoints.create(note, task=task, next_action=next_action)
     show_record(taken, as_json, *section("Snapshot of", few(taken.files))[1:])
     for path in taken.left_out:
-        warn(f"Left out of the snapshot: {path}.")
+        warn(f"Left out of the snapshot: {one_line(path)}.")
 
 
 @checkpoint.command("list")
@@ -73,7 +78,7 @@ def list_checkpoints(
     ]
     show(links, as_json, table(rows))
     if not links and not as_json:
-        warn(f"No checkpoint is linked to {commit}.")
+        warn(f"No checkpoint is linked to {commit}. `gitmem sync` fetches other clones'.")
 
 
 @checkpoint.command()
@@ -84,13 +89,13 @@ def list_checkpoints(
 def diff(old: str, new: str | None, stat: bool, as_json: bool) -> None:
     """Show how the files differ from a checkpoint to another, or to the working tree."""
     found = open_store().checkpoints.diff(old, new)
-    paths = table([[action, path] for path, action in found.files.items()])
+    paths = table([[action, path] for path, action in found.files.items()], whole=True)
     if stat or as_json or sys.stdout.isatty():
         show(found, as_json, paths if stat else [found.patch.removesuffix("\n")])
     else:  # as it is, for `git apply`
         click.echo(found.patch.encode(errors="surrogateescape"), nl=False)
     if not paths and not as_json:
-        warn("The files are the same.")
+        warn("The files are the same. `gitmem checkpoint list` has others to compare.")
 
 
 @checkpoint.command()
@@ -121,7 +126,7 @@ def restored_lines(restored: Restored, *, exact: bool = False) -> list[str]:
         ("Left as the task's later commits have them:", few(restored.overtaken)),
         (
             "These also changed in commits here; check them for conflict markers:",
-            restored.conflicts,
+            [*map(one_line, restored.conflicts)],
         ),
     ):
         lines += section(heading, paths)[1:]

@@ -13,11 +13,12 @@ from gitmem.cli.common import (
     reason_option,
     show_record,
     show_records,
-    text_or_stdin,
     version_option,
     words_option,
 )
-from gitmem.cli.output import section, show, table, warn
+from gitmem.cli.output import one_line, section, show, table, warn
+from gitmem.cli.stdin import PROSE
+from gitmem.cli.styled import as_id
 from gitmem.records.base import count
 from gitmem.records.collaboration import Collaboration
 
@@ -31,39 +32,43 @@ def collab() -> None:
 
 
 @collab.command(context_settings=FREE_TEXT)
-@click.argument("question")
+@click.argument("question", type=PROSE)
 @click.option("--task", metavar="ID", help="Default: the active task.")
 @words_option("--invite", "invite", "Whose inbox it goes to. Default: the task's participants.")
-@click.option("--context", default="", metavar="TEXT", help="What they should know; - reads stdin.")
+@click.option("--context", type=PROSE, default="", metavar="TEXT", help="What they should know.")
 @json_option
 def create(question: str, context: str, as_json: bool, **options: Any) -> None:
     """Ask a question about a task."""
-    _show(open_store().collabs.create(question, context=text_or_stdin(context), **options), as_json)
+    _show(open_store().collabs.create(question, context=context, **options), as_json)
 
 
 @collab.command(context_settings=FREE_TEXT)
 @_id
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @click.option(
-    "--evidence", multiple=True, metavar="TEXT", help="An id, a place in the code, or words."
+    "--evidence",
+    type=PROSE,
+    multiple=True,
+    metavar="TEXT",
+    help="An id, a place in the code, or words.",
 )
 @click.option("--confidence", metavar="0-1", help="How sure you are.")
 @version_option
 @json_option
 def position(name: str, text: str, as_json: bool, **options: Any) -> None:
     """Offer an answer."""
-    _show(open_store().collabs.position(name, text_or_stdin(text), **options), as_json)
+    _show(open_store().collabs.position(name, text, **options), as_json)
 
 
 @collab.command(context_settings=FREE_TEXT)
 @_id
 @_position
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @version_option
 @json_option
 def disagree(name: str, text: str, as_json: bool, **options: Any) -> None:
     """Say what is wrong with a position, named by its number."""
-    _show(open_store().collabs.disagree(name, text=text_or_stdin(text), **options), as_json)
+    _show(open_store().collabs.disagree(name, text=text, **options), as_json)
 
 
 @collab.command()
@@ -115,9 +120,13 @@ def list_questions(limit: int | None, as_json: bool, **filters: Any) -> None:
 def inbox(name: str | None, as_json: bool) -> None:
     """List what waits for you: handoffs, questions, and things to confirm."""
     found = open_store().inbox(name)
-    rows = table([[each.type, each.id, render.brief(each.title)] for each in found])
+    rows = table([[each.type, as_id(each.id), render.brief(each.title)] for each in found])
     pairs = zip(rows, found, strict=True)
-    show(found, as_json, [f"{row}\n    gitmem {each.action}" for row, each in pairs])
+    show(
+        found,
+        as_json,
+        [line for row, e in pairs for line in (row, one_line(f"    gitmem {e.action}"))],
+    )
     if not found and not as_json:
         warn("Nothing waits. `gitmem sync` fetches what other clones have sent.")
 

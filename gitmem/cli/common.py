@@ -1,4 +1,4 @@
-"""What the commands share: options, the open store, lists and progress."""
+"""What the commands share: options, the open store and lists."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -9,11 +9,12 @@ import click
 
 import gitmem
 from gitmem.api import Gitmem
-from gitmem.cli import render
-from gitmem.cli.output import show, table, warn
+from gitmem.cli import render, screen
+from gitmem.cli.output import advise, show, status_line, table, warn
+from gitmem.cli.stdin import PROSE
+from gitmem.cli.stdin import text_or_stdin as text_or_stdin
 from gitmem.errors import NotFoundError
 from gitmem.records.base import Record
-from gitmem.records.encoding import decode
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
@@ -32,7 +33,7 @@ token_option = click.option(
     "--token", metavar="TOKEN", help="The claim's token. Exit 3 if the claim was lost."
 )
 reason_option = click.option(
-    "--reason", "-m", default="", metavar="TEXT", help="Why, for the record's history."
+    "--reason", "-m", type=PROSE, default="", metavar="TEXT", help="Why, for the record's history."
 )
 
 
@@ -102,14 +103,18 @@ def open_store(*, or_personal: bool = False) -> Gitmem:
         if not or_personal:
             raise
     store = ctx.with_resource(store or gitmem.open_personal(on_notice=warn))
-    if sys.stderr.isatty():
-        store.on_progress(_ProgressBar(ctx))
+    if screen.is_capable(sys.stderr):
+        from gitmem.cli.progress import Progress
+
+        store.on_progress(Progress())
+        ctx.call_on_close(status_line.end)
     point = ctx.meta.get("gitmem.as_of")
     return store if point is None else ctx.with_resource(store.as_of(point))
 
 
-def text_or_stdin(text: str) -> str:
-    return decode(sys.stdin.buffer.read()).removeprefix("\ufeff") if text == "-" else text
+def program() -> str:
+    """How a hint starts, so that it reaches the store that this command used."""
+    return "gitmem --global" if click.get_current_context().meta.get("gitmem.global") else "gitmem"
 
 
 def show_record(record: Record, as_json: bool, *more: str) -> None:
@@ -148,39 +153,14 @@ def show_records(
         show(list(shown), as_json, () if as_json else table([render.row(r) for r in shown]))
     if len(shown) < len(records):
         warn(f"Showing the first {SCREENFUL}; `--limit 0` shows all.")
-    if not records and not as_json:
-        warn(empty)
+    if not records:
+        advise(empty, as_json)
     warn_of_problems(store)
 
 
 def warn_of_problems(store: Gitmem) -> None:
     problems = store.problems()
     for problem in problems[:3]:
-        warn(f"warning: skipped {problem.message}")
+        warn(f"skipped {problem.message}", "warning")
     if problems:
         warn("`gitmem doctor` lists the unreadable files, and how to mend them.")
-
-
-class _ProgressBar:
-    """One bar for each long stretch of work that the API reports."""
-
-    def __init__(self, ctx: click.Context) -> None:
-        self._bar: Any = None
-        ctx.call_on_close(self._finish)
-
-    def __call__(self, label: str, done: int, total: int) -> None:
-        if done == 1:
-            self._finish()
-            if total >= 200:
-                self._bar = click.progressbar(
-                    length=total, label=label, file=sys.stderr, show_pos=True
-                )
-        if self._bar is not None and (done % 25 == 0 or done == total):
-            self._bar.update(done - self._bar.pos)
-        if done == total:
-            self._finish()
-
-    def _finish(self) -> None:
-        if self._bar is not None:
-            self._bar.render_finish()
-            self._bar = None

@@ -12,10 +12,11 @@ from gitmem.cli.common import (
     json_option,
     open_store,
     reason_option,
-    text_or_stdin,
 )
 from gitmem.cli.editor import edit_draft, find_editor
-from gitmem.cli.output import moment, show, table, warn
+from gitmem.cli.output import advise, moment, show, table, warn
+from gitmem.cli.stdin import DOCUMENT, PROSE
+from gitmem.cli.styled import as_heading, as_id, as_status
 from gitmem.memory.curated import CuratedFile, Entry, file_named
 from gitmem.records.curated import USER
 
@@ -42,6 +43,7 @@ def show_files(name: str | None, as_json: bool) -> None:
     )
     if not as_json:
         warn("; ".join(map(_fullness, files)))
+    _advise_if_empty(files, as_json)
 
 
 @curated.command("list")
@@ -52,31 +54,35 @@ def list_entries(name: str | None, as_json: bool) -> None:
     """List the entries, with their ids and who wrote them."""
     files, lines = _files(name), []
     for file in files:
-        lines += [_fullness(file), *table([_row(entry) for entry in file.entries], "  ")]
+        lines += [
+            as_heading(_fullness(file)),
+            *table([_row(entry) for entry in file.entries], "  "),
+        ]
     show([entry for file in files for entry in file.entries], as_json, lines)
+    _advise_if_empty(files, as_json)
 
 
 @curated.command(context_settings=FREE_TEXT)
 @_file
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @reason_option
 @json_option
 def add(name: str, text: str, reason: str, as_json: bool) -> None:
     """Add an entry. FILE is soul, memory or user."""
     store = _open(name)
-    _show(store, store.curated.add(name, text_or_stdin(text), reason=reason), as_json)
+    _show(store, store.curated.add(name, text, reason=reason), as_json)
 
 
 @curated.command(context_settings=FREE_TEXT)
 @_file
 @click.argument("entry")
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @reason_option
 @json_option
 def replace(name: str, entry: str, text: str, reason: str, as_json: bool) -> None:
     """Replace an entry. ENTRY is its id, or words that only it has."""
     store = _open(name)
-    _show(store, store.curated.replace(name, entry, text_or_stdin(text), reason=reason), as_json)
+    _show(store, store.curated.replace(name, entry, text, reason=reason), as_json)
 
 
 @curated.command(context_settings=FREE_TEXT)
@@ -92,7 +98,7 @@ def remove(name: str, entry: str, reason: str, as_json: bool) -> None:
 
 @curated.command()
 @_file
-@click.option("--file", type=click.File("rb"), help="Take the new text from a file; - is stdin.")
+@click.option("--file", type=DOCUMENT, help="Take the new text from a file; - is stdin.")
 @json_option
 def edit(name: str, file: BinaryIO | None, as_json: bool) -> None:
     """Edit a whole file in $EDITOR. A refused draft is kept."""
@@ -120,8 +126,14 @@ def _files(name: str | None) -> list[CuratedFile]:
     return [_open(name).curated.get(name)] if name else open_store().curated.list()
 
 
+def _advise_if_empty(files: list[CuratedFile], as_json: bool) -> None:
+    if not any(file.entries for file in files):
+        name = files[0].path[:-3].lower() if len(files) == 1 else "memory"
+        advise(f'No entries yet. Add one with `gitmem curated add {name} "TEXT"`.', as_json)
+
+
 def _show(store: Gitmem, entry: Entry, as_json: bool) -> None:
-    lines = [f"{entry.id}  {entry.status}  {render.brief(entry.text)}"]
+    lines = table([[as_id(entry.id), as_status(entry.status), render.brief(entry.text)]])
     show(entry, as_json, [*lines, _fullness(store.curated.get(entry.path))])
 
 
@@ -129,7 +141,7 @@ def _row(entry: Entry) -> list[str]:
     written = [event for event in entry.events if event.op != "review.accept"]
     last = written[-1] if written and written[-1].text == entry.text else None
     return [
-        entry.id,
+        as_id(entry.id),
         last.actor if last else "by hand",
         moment(last.at) if last else "",
         "unreviewed" * bool(entry.proposal),

@@ -12,6 +12,7 @@ import click
 
 from gitmem.cli.common import json_option
 from gitmem.cli.output import say, show
+from gitmem.cli.styled import as_heading
 from gitmem.errors import GitmemError
 from gitmem.store.actor import VARIABLES
 
@@ -39,7 +40,7 @@ class _Stage:
 
     def narrate(self, text: str) -> None:
         if not self.quiet:
-            click.secho(f"\n== {text}", bold=not os.environ.get("NO_COLOR"))
+            say("", as_heading(f"== {text}"))
 
     def run(self, where: str, *command: str, shown: bool = True) -> str:
         program = [sys.executable, "-P", "-m", *command] if command[0] == "gitmem" else command

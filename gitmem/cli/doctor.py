@@ -3,7 +3,9 @@
 import click
 
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import show, table
+from gitmem.cli.output import labelled, show
+from gitmem.cli.progress import working
+from gitmem.cli.styled import as_status
 from gitmem.errors import GitmemError
 from gitmem.records.base import count
 
@@ -13,12 +15,13 @@ from gitmem.records.base import count
 @json_option
 def doctor(fix: bool, as_json: bool) -> None:
     """Check the store, the index and the hooks. Exit 1 on an error."""
-    findings = open_store().doctor(fix=fix)
+    with working("Checking", may_prompt=fix):
+        findings = open_store().doctor(fix=fix)
     rows = []
     for finding in findings:
-        rows.append([finding.level, finding.check, finding.message])
+        rows.append([as_status(finding.level), finding.check, finding.message])
         rows += [["", "", finding.hint]] if finding.hint else []
-    show(findings, as_json, table(rows))
+    show(findings, as_json, labelled(rows))
     if errors := [finding for finding in findings if finding.level == "error"]:
         first = errors[0]
         raise GitmemError(f"Found {count(len(errors), 'error')}. {first.message}", first.hint)
@@ -28,5 +31,6 @@ def doctor(fix: bool, as_json: bool) -> None:
 @json_option
 def reindex(as_json: bool) -> None:
     """Rebuild the indexes from the branch."""
-    records = open_store().reindex()
+    with working("Rebuilding the indexes", may_prompt=False):
+        records = open_store().reindex()
     show({"records": records}, as_json, [f"Indexed {count(records, 'record')}."])

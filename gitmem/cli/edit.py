@@ -6,11 +6,12 @@ import click
 
 from gitmem.cli.common import json_option, open_store, show_record, version_option
 from gitmem.cli.editor import edit_draft, find_editor
+from gitmem.cli.stdin import DOCUMENT
 
 
 @click.command()
 @click.argument("record_id", metavar="ID")
-@click.option("--file", type=click.File("rb"), help="Take the new text from a file; - is stdin.")
+@click.option("--file", type=DOCUMENT, help="Take the new text from a file; - is stdin.")
 @version_option
 @json_option
 def edit(record_id: str, file: BinaryIO | None, if_version: str | None, as_json: bool) -> None:

@@ -15,10 +15,11 @@ from gitmem.cli.common import (
     reason_option,
     show_records,
     stacked,
-    text_or_stdin,
     version_option,
 )
 from gitmem.cli.output import moment, section, show, table
+from gitmem.cli.stdin import PROSE, text_or_stdin
+from gitmem.cli.styled import as_status
 from gitmem.cli.verify import command_lines
 from gitmem.errors import GitmemError
 from gitmem.goals.goals import Course
@@ -43,10 +44,8 @@ def goal() -> None:
 
 
 @goal.command(context_settings=FREE_TEXT)
-@click.argument("title", default="")
-@click.option(
-    "--objective", default="", metavar="TEXT", help="What done looks like; - reads stdin."
-)
+@click.argument("title", type=PROSE, default="")
+@click.option("--objective", type=PROSE, default="", metavar="TEXT", help="What done looks like.")
 @click.option("--plan", type=_FILE, help="A written plan. Without one, the agent plans.")
 @click.option("--task", metavar="ID", help="Drive this task, with its steps.")
 @_limit_options
@@ -54,7 +53,7 @@ def goal() -> None:
 def create(title: str, objective: str, plan: str | None, as_json: bool, **options: Any) -> None:
     """Create a goal, with a task that holds its steps."""
     store, text = open_store(), None if plan is None else _read(plan)
-    made = store.goals.create(title, objective=text_or_stdin(objective), plan=text, **options)
+    made = store.goals.create(title, objective=objective, plan=text, **options)
     _show(store, made, as_json, *render.thread(store.tasks.get(made.task)))
 
 
@@ -156,7 +155,13 @@ def sections(course: Course) -> list[str]:
     found, titles = course.goal, {check.id: check.title for check in course.task.checks}
     titles |= {name: f"({name})" for name in PLANNING}
     attempts = [
-        [moment(a.at), a.agent, a.result, a.checkpoint, titles.get(a.step, "(a dropped step)")]
+        [
+            moment(a.at),
+            a.agent,
+            as_status(a.result),
+            a.checkpoint,
+            titles.get(a.step, "(a dropped step)"),
+        ]
         for a in found.attempts[-20:]
         if a.agent
     ]

@@ -15,16 +15,27 @@ from gitmem.cli.common import (
     token_option,
     version_option,
 )
-from gitmem.cli.output import moment, section, show, table, warn
+from gitmem.cli.groups import Implying
+from gitmem.cli.output import moment, one_line, section, show, table, warn
+from gitmem.cli.stdin import PROSE
+from gitmem.cli.styled import as_id, as_status
 from gitmem.records.checkpoint import Handoff
 from gitmem.work.people import plain
 
 _name = click.argument("name", metavar="HANDOFF|TASK")
 _sending_options = stacked(
     click.option(
-        "--message", "-m", "note", default="", metavar="TEXT", help="What they should know."
+        "--message",
+        "-m",
+        "note",
+        type=PROSE,
+        default="",
+        metavar="TEXT",
+        help="What they should know.",
     ),
-    click.option("--next", "next_action", metavar="TEXT", help="What they should do first."),
+    click.option(
+        "--next", "next_action", type=PROSE, metavar="TEXT", help="What they should do first."
+    ),
     click.option(
         "--exclude", multiple=True, metavar="GLOB", help="Leave out these paths (from the root)."
     ),
@@ -38,15 +49,13 @@ _sending_options = stacked(
 )
 
 
-class _Handoff(click.Group):
+class _Handoff(Implying):
     """`handoff TASK --to NAME` is short for `handoff create`."""
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+    def implied(self, args: list[str]) -> str:
         has_receiver = any(word.partition("=")[0] == "--to" for word in args)
         is_named = args and args[0] in self.commands and (args[0] == "create" or not has_receiver)
-        return super().parse_args(
-            ctx, args if is_named or args == ["--help"] else ["create", *args]
-        )
+        return "" if is_named else "create"
 
 
 @click.group(cls=_Handoff)
@@ -79,8 +88,8 @@ def create(task_id: str, no_snapshot: bool, dry_run: bool, as_json: bool, **opti
             "secrets": cargo.secrets,
         }
     lines = ["Nothing was handed off.", *_cargo(preview["commits"], preview["files"])]
-    lines += section("Left out:", preview["left_out"])
-    show(preview, as_json, lines + section("Likely secrets:", preview["secrets"]))
+    lines += section("Left out:", map(one_line, preview["left_out"]))
+    show(preview, as_json, lines + section("Likely secrets:", map(one_line, preview["secrets"])))
 
 
 @handoff.command()
@@ -123,7 +132,14 @@ def list_handoffs(task_id: str | None, as_json: bool) -> None:
     handoffs = open_store().handoffs
     found = handoffs.chain(task_id) if task_id else handoffs.waiting()
     rows = [
-        [h.id, moment(h.created), h.status, f"{h.created_by} -> {h.to}", h.task, _words(h)]
+        [
+            as_id(h.id),
+            moment(h.created),
+            as_status(h.status),
+            f"{h.created_by} -> {h.to}",
+            h.task,
+            _words(h),
+        ]
         for h in found
     ]
     show(found, as_json, table(rows))
@@ -143,6 +159,6 @@ def _sent(made: Handoff, as_json: bool) -> None:
 
 
 def _cargo(commits: Sequence[str], files: Sequence[str]) -> list[str]:
-    lines = section("Unpushed commits that will travel:", commits)
-    lines += section("Uncommitted files that will travel:", files)
+    lines = section("Unpushed commits that will travel:", map(one_line, commits))
+    lines += section("Uncommitted files that will travel:", map(one_line, files))
     return lines or ["No commits or files will travel."]

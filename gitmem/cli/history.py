@@ -5,15 +5,20 @@ from collections.abc import Iterator, Sequence
 import click
 
 from gitmem.cli import render, standing
-from gitmem.cli.common import global_option, json_option, open_store, reason_option
-from gitmem.cli.output import few, moment, section, show, table, warn
+from gitmem.cli.common import global_option, json_option, open_store, program, reason_option
+from gitmem.cli.output import few, moment, one_line, section, show, table, warn
+from gitmem.cli.styled import TITLE, as_id, styled
 from gitmem.history.changes import Change
 from gitmem.history.trail import Why
 from gitmem.memory.curated import Entry
 from gitmem.memory.standing import Standing
 from gitmem.records.base import Record
 
-_SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+_SIGNS = {
+    "added": styled("+", "good"),
+    "changed": styled("~", "warning"),
+    "removed": styled("-", "error"),
+}
 
 
 @click.command()
@@ -36,7 +41,12 @@ def _why_lines(found: Why) -> Iterator[str]:
     else:
         yield f"{found.kind} {found.subject}"
     commits = [
-        [each.commit[:10], moment(each.at), each.author, each.subject or "(not in this clone)"]
+        [
+            as_id(each.commit[:10]),
+            moment(each.at),
+            each.author,
+            each.subject or "(not in this clone)",
+        ]
         for each in found.commits
     ]
     checkpoints = [
@@ -45,13 +55,13 @@ def _why_lines(found: Why) -> Iterator[str]:
     memories = [
         [
             *standing.row(each.standing.memory, each.standing)[:-1],
-            f"{each.standing.memory.headline} ({each.relation})",
+            styled(each.standing.memory.headline, TITLE) + f" ({each.relation})",
         ]
         for each in found.memories
     ]
     for heading, lines in (
         ("Commits", table(commits)),
-        ("Checkpoints", few(table(checkpoints))),
+        ("Checkpoints", few(table(checkpoints, whole=True))),
         ("Tasks", table([render.row(task) for task in found.tasks])),
         ("Episodes", table([render.row(episode) for episode in found.episodes])),
         ("Prompts", standing.evidence_lines(found.prompts)),
@@ -79,7 +89,7 @@ def diff(start: str | None, end: str | None, as_json: bool) -> None:
     changes = open_store().diff(start, end)
     show(changes, as_json, _change_lines(changes))
     if not changes and not as_json:
-        warn("Nothing changed.")
+        warn(f"Nothing changed. `{program()} log` lists the commits to compare.")
 
 
 @click.command()
@@ -100,7 +110,7 @@ def _change_lines(changes: Sequence[Change]) -> Iterator[str]:
         [
             _SIGNS[each.change],
             each.path if each.kind == "entry" else each.kind,
-            each.id,
+            as_id(each.id),
             render.brief(each.title),
         ]
         for each in changes
@@ -108,5 +118,5 @@ def _change_lines(changes: Sequence[Change]) -> Iterator[str]:
     for row, change in zip(table(rows), changes, strict=True):
         yield row
         for name, values in change.fields.items():
-            yield f"    {name}: {render.difference(values['old'], values['new'])}"
-        yield from (f"    {line}" for line in few(render.event_lines(change.events), 5))
+            yield one_line(f"    {name}: {render.difference(values['old'], values['new'])}")
+        yield from ("    " + line for line in few(render.event_lines(change.events), 5))

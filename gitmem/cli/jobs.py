@@ -6,11 +6,15 @@ import click
 
 from gitmem.cli import render
 from gitmem.cli.common import json_option, limit_option, open_store
-from gitmem.cli.output import moment, show, table, warn
+from gitmem.cli.output import advise, moment, show, table, warn
+from gitmem.cli.progress import working
+from gitmem.cli.styled import as_id, as_status
 from gitmem.daemon.control import Control, DaemonStatus
 from gitmem.errors import GitmemError
 from gitmem.jobs.queue import STATUSES, Job
 from gitmem.records.base import count
+
+_NO_JOBS = "No jobs. Agents' work makes them, after `gitmem init --agent NAME`."
 
 
 @click.group()
@@ -24,7 +28,8 @@ def jobs() -> None:
 @json_option
 def list_jobs(status: str | None, limit: int, as_json: bool) -> None:
     """List jobs, newest first."""
-    _show(open_store().jobs.list(status=status, limit=limit), as_json, "No jobs.")
+    empty = "No job matches. `gitmem jobs list` shows all." if status else _NO_JOBS
+    _show(open_store().jobs.list(status=status, limit=limit), as_json, empty)
 
 
 @jobs.command()
@@ -34,8 +39,9 @@ def run(as_json: bool) -> None:
 
     Jobs that were lost are first derived again from the ledger.
     """
-    ran = open_store().jobs.run()
-    _show(ran, as_json, "No job was due.")
+    with working("Running jobs"):
+        ran = open_store().jobs.run()
+    _show(ran, as_json, "No job was due. `gitmem jobs list` shows any that wait.")
     if failed := [job for job in ran if job.status != "done" and job.attempts]:
         raise GitmemError(
             f"{count(len(failed), 'job')} failed. {failed[0].error}",
@@ -48,7 +54,9 @@ def run(as_json: bool) -> None:
 @json_option
 def retry(job_id: str | None, as_json: bool) -> None:
     """Queue a failed or dead job again. Without ID, all of them."""
-    _show(open_store().jobs.retry(job_id), as_json, "No job has failed.")
+    _show(
+        open_store().jobs.retry(job_id), as_json, "No job has failed. `gitmem jobs list` shows all."
+    )
 
 
 @click.group()
@@ -78,15 +86,25 @@ def stop(as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Say whether it is running."""
-    _show_status(Control(open_store().state_dir).status(), as_json)
+    found = Control(open_store().state_dir).status()
+    _show_status(found, as_json)
+    if not found.running:
+        advise("It starts on demand, or with `gitmem daemon start`.", as_json)
 
 
 def _show(found: Sequence[Job], as_json: bool, empty: str) -> None:
     rows = [
-        [job.id, job.status, job.kind, job.subject, moment(job.created), _trouble(job)]
+        [
+            as_id(job.id),
+            as_status(job.status),
+            job.kind,
+            job.subject,
+            moment(job.created),
+            _trouble(job),
+        ]
         for job in found
     ]
-    show(list(found), as_json, table(rows))
+    show(list(found), as_json, table(rows, whole=True))
     if not found and not as_json:
         warn(empty)
 

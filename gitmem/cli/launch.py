@@ -45,7 +45,9 @@ _TO_SYNC = (
     "learn",
     "skill",
 )
-_LOCAL_ONLY = frozenset(("-", "--restore", "--help", "--global", "--format", "verify", "approve"))
+_LOCAL_ONLY = frozenset(
+    ("-", "--restore", "-h", "--help", "--global", "--format", "verify", "approve")
+)
 _PROJECT_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
     "gemini-cli": "GEMINI_PROJECT_DIR",
@@ -58,13 +60,19 @@ _CONTEXT_PATIENCE = 5  # seconds for a packet, well within the hooks' timeouts
 
 def main() -> None:
     folder, args = split_folder(sys.argv[1:])
-    if args[:1] == ["hook"] and "--help" not in args:
+    if args[:1] == ["hook"] and "--help" not in args and args[1:] != ["-h"]:
         try:
             agent = args[1] if args[1:] else ""
             os.write(1, hook(agent, _read_input(), folder, _give_up_later).encode())
         finally:
             os._exit(0)  # whatever happened: any other status can block the agent
+    if args[:1] == ["__complete"]:
+        from gitmem.cli.completion import answer
+
+        answer(args[1:])
+        return
     wants_daemon = client.is_wanted() and (is_served(args) or "".join(args[:1]) in _TO_SYNC)
+    wants_daemon = wants_daemon and "-h" not in args and "--help" not in args
     state_dir = _state_dir(_absolute(folder)) if wants_daemon else ""
     # Where this process may not write, as in a sandbox, the daemon must not write for it.
     if state_dir and os.access(state_dir, os.W_OK):
@@ -153,7 +161,11 @@ def _try_daemon(state_dir: str) -> None:
     streams = [
         (s.encoding, s.isatty()) if s else ("utf-8", False) for s in (sys.stdout, sys.stderr)
     ]
-    fields = {"args": sys.argv[1:], "env": dict(os.environ), "umask": mask, "streams": streams}
+    env = dict(os.environ)
+    if not env.get("COLUMNS", "").strip("0").isdecimal():  # the daemon has no terminal to ask
+        sizes = (os.get_terminal_size(number) for number in (1, 2) if os.isatty(number))
+        env["COLUMNS"] = str(next(sizes, (0,))[0])
+    fields = {"args": sys.argv[1:], "env": env, "umask": mask, "streams": streams}
     connection = client.request(state_dir, "command", cwd=os.getcwd(), **fields)
     greeting = client.receive(connection) if connection else None
     if not connection or not greeting or not greeting.get("ready"):

@@ -6,7 +6,9 @@ from gitmem.capture.agents import AGENTS
 from gitmem.cli import render
 from gitmem.cli.common import as_of_option, json_option, limit_option, open_store, show_records
 from gitmem.cli.output import few, show, table, warn
+from gitmem.cli.progress import working
 from gitmem.cli.sessions import session_option
+from gitmem.cli.styled import as_id, as_status
 from gitmem.errors import GitmemError
 from gitmem.records.base import Record, count
 from gitmem.records.learned import TYPES
@@ -22,9 +24,15 @@ _NOTHING = "Nothing matches. `gitmem learn` learns from the sessions that have b
 def learn(session: str | None, everything: bool, as_json: bool) -> None:
     """Learn from captured sessions now, rather than in the background."""
     store = open_store()
-    report = store.learning.run(session, all=everything)
+    with working("Learning"):
+        report = store.learning.run(session, all=everything)
     news = [each for each in report.records if not getattr(each, "memory", "")]
-    lines = few(table([[each.id, each.status, render.brief(_text(each))] for each in news]), 50)
+    lines = few(
+        table(
+            [[as_id(each.id), as_status(each.status), render.brief(_text(each))] for each in news]
+        ),
+        50,
+    )
     lines.append(
         f"Read {count(report.sessions, 'session')}{'' if news else ', and found nothing new'}."
     )

@@ -4,19 +4,29 @@ import errno
 import io
 import os
 import sys
-from difflib import get_close_matches
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from gitmem import __version__
+from gitmem.cli.groups import Sectioned
 from gitmem.cli.output import warn
+from gitmem.cli.typed import HELP_FLAGS, Typed
 from gitmem.errors import GitmemError
 
 # Under each heading of the help: the command's name, and the module that defines it.
 COMMANDS = {
-    "Set up": {"init": "setup", "demo": "demo", "config": "setup", "uninstall": "setup"},
+    "Set up": {
+        "init": "setup",
+        "demo": "demo",
+        "config": "setup",
+        "completion": "completion",
+        "uninstall": "setup",
+        "help": "help",
+    },
     "Work": {
         "task": "task",
         "remember": "memory",
@@ -54,7 +64,28 @@ COMMANDS = {
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 
 
-class _Root(click.Group):
+class _UsageError(click.UsageError):
+    def show(self, file: IO[Any] | None = None) -> None:
+        if self.ctx:
+            warn(f"{self.ctx.get_usage()}\nTry '{self.ctx.command_path} --help' for help.\n")
+        warn(self.message, "Error")
+
+
+@contextmanager
+def _usage_errors(typed: Typed) -> Iterator[None]:
+    """They gain a suggestion, and are printed like all else, as they repeat what was typed."""
+    try:
+        yield
+    except click.UsageError as error:
+        message = error.format_message()
+        if isinstance(error, click.BadParameter):
+            from gitmem.cli.suggestions import for_bad_value
+
+            message += for_bad_value(typed, error)
+        raise _UsageError(message, error.ctx or typed.ctx) from None
+
+
+class _Root(Sectioned):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -65,40 +96,51 @@ class _Root(click.Group):
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         return next(command for command in commands if command.name == cmd_name)
 
-    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        if args[0] not in _MODULES and (close := get_close_matches(args[0], _MODULES, 1)):
-            ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
-        return super().resolve_command(ctx, args)
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = ctx.meta["gitmem.typed"] = Typed(ctx, args)
+        group = typed.command if isinstance(typed.command, click.Group) else None
+        lacks_command = group and not group.invoke_without_command and not typed.waiting
+        with _usage_errors(typed):
+            if typed.value_of("version") is not None:
+                return super().parse_args(ctx, args)
+            if typed.stray is None and (typed.wants_help or (lacks_command and not typed.unknown)):
+                from gitmem.cli.help import print_page
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in COMMANDS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(heading):
-                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in commands])
+                print_page(typed, as_error=not typed.wants_help)
+                ctx.exit(0 if typed.wants_help else 2)
+            if typed.stray is not None or typed.unknown or typed.path == ["config"]:
+                from gitmem.cli.suggestions import check
+
+                check(typed)
+            return super().parse_args(ctx, typed.for_click())
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _usage_errors(ctx.meta["gitmem.typed"]):
+                return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except GitmemError as error:
-            warn(f"error: {error}")
+            warn(str(error), "error")
             ctx.exit(error.exit_code)
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly when the reader has gone
                 raise
-            warn(f"error: {error}\nCheck the path, its permissions and the free disk space.")
+            warn(f"{error}\nCheck the path, its permissions and the free disk space.", "error")
         except Exception as error:
             if os.environ.get("GITMEM_DEBUG"):
                 raise
             warn(
-                f"error: gitmem hit a bug: {type(error).__name__}: {error}\n"
-                "Run it again with GITMEM_DEBUG=1 for a traceback to report."
+                f"gitmem hit a bug: {type(error).__name__}: {error}\n"
+                "Run it again with GITMEM_DEBUG=1 for a traceback to report.",
+                "error",
             )
         raise click.exceptions.Exit(1)
 
 
-@click.group(cls=_Root, name="gitmem")
+@click.group(
+    cls=_Root, name="gitmem", sections=COMMANDS, context_settings={"help_option_names": HELP_FLAGS}
+)
 @click.option(
     "-C",
     "folder",

@@ -17,12 +17,13 @@ from gitmem.cli.common import (
     show_memory,
     show_records,
     stacked,
-    text_or_stdin,
     version_option,
     words_option,
 )
+from gitmem.cli.groups import Sectioned
 from gitmem.cli.memory_upkeep import check, tidy
 from gitmem.cli.output import show
+from gitmem.cli.stdin import PROSE
 from gitmem.records.memory import BELIEVED, RELATIONS, TYPES, WITHDRAWN
 
 _TYPE = click.Choice(TYPES, case_sensitive=False)
@@ -49,12 +50,14 @@ def _new_citations(command: Any) -> Any:
 
 
 @click.command(context_settings=FREE_TEXT)
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @click.option("--type", type=_TYPE, default="fact", help="What sort of memory. Default: fact.")
 @click.option(
     "--key", default="", metavar="KEY", help="A subject with one value, such as db.engine."
 )
-@click.option("--title", default="", metavar="TEXT", help="A title. Default: the first line.")
+@click.option(
+    "--title", type=PROSE, default="", metavar="TEXT", help="A title. Default: the first line."
+)
 @words_option("--tag", "tags", "Add a tag.")
 @_cite("The code that it is about.")
 @_trace
@@ -69,9 +72,9 @@ def _new_citations(command: Any) -> Any:
 @click.option("--global", "personal", is_flag=True, help="Keep it in your personal store.")
 @json_option
 def remember(text: str, as_json: bool, **fields: Any) -> None:
-    """Store a memory, or reinforce the one that it restates. A TEXT of - reads stdin."""
+    """Store a memory, or reinforce the one that it restates."""
     store = open_store(or_personal=fields["personal"])
-    told = store.memories.submit(text_or_stdin(text), **fields)
+    told = store.memories.submit(text, **fields)
     notes = {
         "outcome": told.outcome != "added" and told.outcome,
         "likely_contradictions": [asdict(found) for found in told.likely_contradictions],
@@ -81,7 +84,14 @@ def remember(text: str, as_json: bool, **fields: Any) -> None:
     )
 
 
-@click.group(commands=[check, tidy])
+_SECTIONS = {
+    "Look": ("list", "check"),
+    "Settle": ("confirm", "correct", "dispute", "retract", "expire"),
+    "Organise": ("relate", "promote", "tidy"),
+}
+
+
+@click.group(cls=Sectioned, sections=_SECTIONS, commands=[check, tidy])
 def memory() -> None:
     """List, check, confirm, correct and retract memories."""
 
@@ -125,7 +135,7 @@ def confirm(
 
 @memory.command(context_settings=FREE_TEXT)
 @_id
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @_new_citations
 @_trace
 @reason_option
@@ -138,7 +148,7 @@ def correct(
     store, cited = open_store(), _cited(cite, no_cite)
     show_memory(
         store,
-        store.memories.correct(memory_id, text_or_stdin(text), cite=cited, **options),
+        store.memories.correct(memory_id, text, cite=cited, **options),
         as_json,
     )
 

@@ -7,7 +7,8 @@ import click
 
 from gitmem.cli import annotations, standing
 from gitmem.cli.common import json_option, open_store, warn_of_problems
-from gitmem.cli.output import show, table, warn
+from gitmem.cli.output import one_line, show, table, warn
+from gitmem.cli.styled import TITLE, as_id, as_status, styled
 from gitmem.errors import GitmemError
 from gitmem.memory.citations import FRESHNESS, STALE
 from gitmem.memory.code.places import Place
@@ -41,9 +42,9 @@ def check(
         totals = ", ".join(
             f"{counts[name]:,} {name}" for name in reversed(FRESHNESS) if counts[name]
         )
-        warn(
-            f"{totals}." if found else "No memory is put in doubt." if diff else "No memories yet."
-        )
+        empty = 'No memories yet. Add one with `gitmem remember "TEXT" --cite PATH`.'
+        none = "No memory is put in doubt. Without --diff, all are checked." if diff else empty
+        warn(f"{totals}." if found else none)
     warn_of_problems(store)
     if stale := sum(counts[name] for name in STALE):
         advice = "For each stale one, run `gitmem memory confirm`, `correct` or `retract`."
@@ -67,11 +68,16 @@ def _stale(found: Sequence[Standing], level: str) -> Iterator[Finding]:
 
 
 def _check_lines(found: Sequence[Standing]) -> Iterator[str]:
-    rows = table([[each.memory.id, each.freshness, each.memory.headline] for each in found])
+    rows = table(
+        [
+            [as_id(each.memory.id), as_status(each.freshness), styled(each.memory.headline, TITLE)]
+            for each in found
+        ]
+    )
     for row, each in zip(rows, found, strict=True):
         yield row + "  (unreviewed)" * bool(each.proposal)
         notable = [citation for citation in each.citations if citation.freshness != "fresh"]
-        yield from (f"    {line}" for line in standing.citation_lines(notable))
+        yield from ("    " + line for line in standing.citation_lines(notable))
         yield from (f"    {doubt.message}" for doubt in each.doubts if doubt.kind != "code")
 
 
@@ -82,7 +88,7 @@ def _check_lines(found: Sequence[Standing]) -> Iterator[str]:
 def tidy(only: tuple[str, ...], apply: bool, as_json: bool) -> None:
     """Propose merges and retirements. An ID picks one proposal, by its id or its memory's."""
     proposals = open_store().memories.tidy(apply=apply, only=only)
-    lines = []
+    lines: list[str] = []
     for each in proposals:
         state = (
             "done"
@@ -92,10 +98,12 @@ def tidy(only: tuple[str, ...], apply: bool, as_json: bool) -> None:
             else "confirmed, so left" * apply
         )
         done = state and f" ({state})"
-        lines.append(f"{each.id}  {each.action} {each.memory}{done}  {each.title}")
+        lines.append(
+            as_id(each.id) + one_line(f"  {each.action} {each.memory}{done}  {each.title}")
+        )
         lines += [f"    into {each.into}  {each.into_title}"] if each.into else []
         lines.append(f"    because {each.reason}")
     show(list(proposals), as_json, lines)
     if not as_json and not (apply and proposals):
         how = "`gitmem memory tidy --apply [ID]...` carries them out; `gitmem revert` undoes that."
-        warn(how if proposals else "Nothing to tidy.")
+        warn(how if proposals else "Nothing to tidy. `gitmem memory check` looks for stale ones.")

@@ -7,7 +7,9 @@ import click
 from gitmem import system
 from gitmem.api import Gitmem
 from gitmem.cli.common import FREE_TEXT, json_option, open_store
-from gitmem.cli.output import harmless, moment, show, table, warn
+from gitmem.cli.output import advise, labelled, moment, one_line, show, table, warn
+from gitmem.cli.stdin import PROSE
+from gitmem.cli.styled import as_status
 from gitmem.learn.profile.page import SURE_ENOUGH
 from gitmem.learn.profile.profile import QUESTIONS, Overview
 from gitmem.records.trait import Trait
@@ -32,7 +34,7 @@ def show_profile(as_json: bool) -> None:
 
 @profile.command("set", context_settings=FREE_TEXT)
 @click.argument("field")
-@click.argument("value")
+@click.argument("value", type=PROSE)
 @json_option
 def set_field(field: str, value: str, as_json: bool) -> None:
     """Set a field, such as verbosity or tools.python. It beats what is inferred."""
@@ -62,7 +64,7 @@ def history(field: str | None, as_json: bool) -> None:
     rows = [[moment(e.at), e.actor, e.field, e.source, e.value or "(forgotten)"] for e in found]
     show([*found], as_json, table(rows))
     if not found and not as_json:
-        warn("No revisions.")
+        warn("No revisions. `gitmem profile set FIELD VALUE` makes one.")
 
 
 @profile.command()
@@ -80,13 +82,13 @@ def onboard(given: tuple[str, ...], as_json: bool) -> None:
     known = {trait.field: trait.value for trait in now.fields}
     for field, question in QUESTIONS.items() if is_asked else ():
         hint = f" [{known[field]}]" if field in known else ""
-        asked = harmless(question + hint)
+        asked = one_line(question + hint)
         answers[field] = click.prompt(asked, "", show_default=False, prompt_suffix=" ", err=True)
     own.onboard(answers)
     if is_asked and click.confirm(_CONSENT, now.consent, err=True) != now.consent:
         own.consent(not now.consent)
     if not given and not is_asked:
-        listed = table([[*pair] for pair in QUESTIONS.items()], "  ")
+        listed = labelled([[*pair] for pair in QUESTIONS.items()], "  ")
         warn(
             "\n".join(
                 ["With no terminal, nothing is asked. Pass --answer FIELD=TEXT for:", *listed]
@@ -112,6 +114,8 @@ def _store() -> Gitmem:
 def _show(found: Overview, as_json: bool) -> None:
     empty = ["The profile is empty. `gitmem profile onboard` asks five questions."]
     show(found, as_json, [*(_rows(found.fields) or empty), _consent_line(found)])
+    if any(trait.conflicts for trait in found.fields):
+        advise("Set a field in conflict again, or see `gitmem --global conflicts`.", as_json)
 
 
 def _rows(traits: Sequence[Trait]) -> list[str]:
@@ -121,11 +125,16 @@ def _rows(traits: Sequence[Trait]) -> list[str]:
                 trait.field,
                 trait.source,
                 f"{trait.confidence:.2f}",
-                "conflict" if trait.conflicts else "tentative" * (trait.confidence < SURE_ENOUGH),
+                as_status(
+                    "conflict"
+                    if trait.conflicts
+                    else "tentative" * (trait.confidence < SURE_ENOUGH)
+                ),
                 trait.value,
             ]
             for trait in traits
-        ]
+        ],
+        whole=True,
     )
 
 

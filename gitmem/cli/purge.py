@@ -11,9 +11,10 @@ from gitmem.cli.common import (
     json_option,
     open_store,
     reason_option,
-    text_or_stdin,
 )
 from gitmem.cli.output import few, section, show
+from gitmem.cli.progress import working
+from gitmem.cli.stdin import text_or_stdin
 from gitmem.erasure.purge import PurgeReport
 from gitmem.erasure.targets import looks_like_id
 from gitmem.git.repo import BRANCH_REF
@@ -47,7 +48,8 @@ def purge(
     typed = text if target is None else None if record_id else target
     string = None if typed is None else text_or_stdin(typed)
     is_dry = dry_run or not (yes or finish)
-    report = open_store().purge(record_id, text=string, reason=reason, dry_run=is_dry)
+    with working("Searching the history" if is_dry else "Purging", may_prompt=not is_dry):
+        report = open_store().purge(record_id, text=string, reason=reason, dry_run=is_dry)
     show(
         report,
         as_json,

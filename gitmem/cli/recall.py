@@ -15,11 +15,12 @@ from gitmem.cli.common import (
     limit_option,
     open_store,
     scope_options,
-    text_or_stdin,
     warn_of_problems,
     words_option,
 )
-from gitmem.cli.output import moment, section, show, table, warn
+from gitmem.cli.output import advise, moment, section, show, table, warn
+from gitmem.cli.stdin import PROSE, text_or_stdin
+from gitmem.cli.styled import as_id
 from gitmem.records.base import TITLE_WIDTH, Record, count, shorten
 from gitmem.records.feedback import VERDICTS
 from gitmem.records.trace import Trace
@@ -61,7 +62,7 @@ def recall(
     """
     store = open_store()
     hits = store.recall(
-        text_or_stdin(" ".join(text)),
+        text_or_stdin(" ".join(text), may_be_empty=bool(files)),
         files=files,
         kinds=kinds,
         limit=limit,
@@ -71,7 +72,7 @@ def recall(
     )
     show(hits, as_json, _hit_lines(hits, explain))
     if not hits and not as_json:
-        warn("Nothing bears on that.")
+        warn("Nothing bears on that. Try `gitmem search WORD`, or add it with `gitmem remember`.")
     warn_of_problems(store)
 
 
@@ -97,28 +98,42 @@ def context(
     as_log: bool,
     as_json: bool,
 ) -> None:
-    """Print what an agent would be told for a prompt, or at the start of a run."""
+    """Print what an agent would be told for a prompt, or at the start of a run.
+
+    A PROMPT of - reads stdin.
+    """
     if (packet or as_log) and (prompt or files or (packet and as_log)):
         raise click.UsageError("--packet and --log each stand alone.")
     packets = open_store().context
     if as_log:
         found = packets.list(limit=50)
-        rows = [[p.id, moment(p.at), p.actor, p.trigger, _summary(p)] for p in found]
-        show(found, as_json, table(rows) or ["No packets yet."])
+        rows = [[as_id(p.id), moment(p.at), p.actor, p.trigger, _summary(p)] for p in found]
+        show(found, as_json, table(rows))
+        if not found:
+            advise(
+                'No packets yet. Agents\' hooks make them, as does `gitmem context "PROMPT"`.',
+                as_json,
+            )
     elif packet:
         show(logged := packets.get(packet), as_json, _explanation(logged))
     else:
-        built = packets.build(text_or_stdin(" ".join(prompt)), files=files, budget=budget)
+        built = packets.build(
+            text_or_stdin(" ".join(prompt), may_be_empty=True), files=files, budget=budget
+        )
         show(built, as_json, filter(None, [built.text, *_explanation(built.logged) * explain]))
         if not built.text and not as_json:
-            warn("Nothing fits in that budget." if built.logged.omitted else "Nothing is relevant.")
+            warn(
+                "Nothing fits in that budget. Raise it with --budget."
+                if built.logged.omitted
+                else "Nothing is relevant. --explain shows why, and `gitmem remember` adds more."
+            )
 
 
 @click.command()
 @click.argument("memory_id", metavar="[MEMORY]", required=False)
 @click.argument("verdict", type=click.Choice(VERDICTS), required=False)
 @click.option("--injection", metavar="ID", default="", help="Default: the latest that showed it.")
-@click.option("--note", "-m", default="", metavar="TEXT", help="What happened.")
+@click.option("--note", "-m", type=PROSE, default="", metavar="TEXT", help="What happened.")
 @limit_option(50)
 @json_option
 def feedback(
@@ -137,7 +152,9 @@ def feedback(
         raise click.UsageError("--injection and --note go with a MEMORY and a verdict.")
     else:
         found = given.list(memory_id, limit=limit)
-        show(found, as_json, standing.feedback_lines(found) or ["No feedback yet."])
+        show(found, as_json, standing.feedback_lines(found))
+        if not found:
+            advise("No feedback yet. Give some with `gitmem feedback MEMORY helpful`.", as_json)
 
 
 def _hit_lines(hits: Sequence[Hit], explain: bool) -> Iterator[str]:
@@ -158,13 +175,13 @@ def _cells(hit: Hit) -> list[str]:
     if isinstance(found, Trace):
         said = found.command or found.text or " ".join((found.tool, *found.paths))
         return [
-            found.id,
+            as_id(found.id),
             found.kind,
             moment(found.at),
             "",
             shorten(" ".join(said.split()), TITLE_WIDTH),
         ]
-    return [found.id, found.kind, "", hit.origin, found.title]
+    return [as_id(found.id), found.kind, "", hit.origin, found.title]
 
 
 def _parts(parts: dict[str, float]) -> str:
@@ -178,7 +195,7 @@ def _summary(packet: Logged) -> str:
 def _explanation(packet: Logged) -> list[str]:
     rows = [
         [
-            each.id,
+            as_id(each.id),
             "" if each.score is None else f"{each.score:.2f}",
             "" if each.relevance is None else f"relevance {each.relevance:.2f}",
             each.rejected or "shown",
@@ -188,5 +205,5 @@ def _explanation(packet: Logged) -> list[str]:
     ]
     return [
         f"{packet.id}  {packet.trigger}: {_summary(packet)}",
-        *section("Candidates", table(rows)),
+        *section("Candidates", table(rows, whole=True)),
     ]

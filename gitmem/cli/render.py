@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gitmem.cli.output import few, moment, section, table
+from gitmem.cli.output import few, labelled, moment, one_line, section, table
+from gitmem.cli.styled import TITLE, as_heading, as_id, as_status, joined, styled
 from gitmem.records import times
 from gitmem.records.base import Record, count, shorten
 from gitmem.records.checkpoint import Checkpoint
@@ -24,6 +25,7 @@ _SHOWN_APART = (
     *("proposed_plan", "proposed_requirements", "attempts", "reports", "reflections"),
     *("positions", "disagreements", "votes"),
 )
+_URGENCY = {0: "error", 1: "warning"}
 _NAMES = ("title", "text")  # by which an item is known
 _SAY_IT_ALL = ("review.accept", "collab.", "goal.", "task.claim")  # with no list of their fields
 
@@ -32,7 +34,7 @@ def row(record: Record) -> list[str]:
     """Five cells, the same for every kind so that a mixed list lines up."""
     state, detail, notes = record.status, "", []
     if isinstance(record, Task):
-        detail = f"P{record.priority}"
+        detail = styled(f"P{record.priority}", _URGENCY.get(record.priority, ""))
         notes = [f"[{', '.join(record.labels)}]"] if record.labels else []
         notes += [f"(delegated to {record.assignee})"] if record.delegated_by else []
         if record.claim and not record.finished:
@@ -70,25 +72,29 @@ def row(record: Record) -> list[str]:
     if isinstance(record, Observation | Skill) and record.model:
         notes.append("[model-written]")
     flag = "conflict" if record.conflicts else ""
-    return [record.id, state, detail, flag, " ".join([record.headline, *notes])]
+    about = joined(styled(record.headline, TITLE), *(f" {note}" for note in notes))
+    return [as_id(record.id), as_status(state), detail, as_status(flag), about]
 
 
 def page(
-    record: Record, events: list[Event], related: dict[str, list[Record]], more_sections: list[str]
+    record: Record,
+    events: list[Event],
+    related: dict[str, list[Record]],
+    more_sections: list[str],
+    program: str = "gitmem",
 ) -> list[str]:
     fields = record.dump()
     for name in (*_SHOWN_APART, record.body_field()):
         if name not in record.extra:
             fields.pop(name, None)
-    rows = [["status", record.status]]
+    rows = [["status", as_status(record.status)]]
     if isinstance(record, Episode):
-        rows.append(["outcome", record.outcome])
+        rows.append(["outcome", as_status(record.outcome)])
     if isinstance(record, Task) and record.claim and not record.finished:
         rows.append(["claim", claim_line(record.claim)])
     for name, value in (fields | {"etag": record.etag, "path": record.path}).items():
-        first, *rest = plain_text(value).split("\n")
-        rows += [[name, first], *(["", more] for more in rest)]
-    lines = [f"{record.id}  {record.headline}", *table(rows, "  ")]
+        rows.append([name, plain_text(value)])
+    lines = [headline(record.id, record.headline), *labelled(rows, "  ")]
     if record.body:
         lines += ["", record.body]
     lines += more_sections
@@ -100,8 +106,12 @@ def page(
         lines += section("Evidence", _run_lines(record.evidence))
         lines += section("Other commands", _run_lines(record.commands))
     lost = [f"{c.id}  {c.field} was also set to: {brief(c.value)}" for c in record.conflicts]
-    lines += section("Conflicts (settle them with `gitmem conflicts resolve`)", lost)
+    lines += section(f"Conflicts (settle them with `{program} conflicts resolve`)", lost)
     return lines + section("History", event_lines(events))
+
+
+def headline(name: str, title: str) -> str:
+    return as_id(name) + "  " + as_heading(one_line(title))
 
 
 def thread(task: Task, only: Sequence[str] = ()) -> list[str]:
@@ -112,7 +122,7 @@ def thread(task: Task, only: Sequence[str] = ()) -> list[str]:
 
 
 def event_lines(events: list[Event]) -> list[str]:
-    return table([_event_row(event) for event in events])
+    return table([_event_row(event) for event in events], whole=True)
 
 
 def trace_page(data: Data) -> list[str]:
@@ -122,7 +132,7 @@ def trace_page(data: Data) -> list[str]:
         for name, value in data.items()
         if value or (name, value) == ("exit_code", 0)
     ]
-    lines = [data["id"], *table(rows[1:], "  ")]
+    lines = [as_id(data["id"]), *labelled(rows[1:], "  ")]
     for name, value in texts.items():
         lines += section(name.capitalize(), [plain_text(value)])
     return lines
@@ -175,9 +185,9 @@ def _run_lines(runs: tuple[Run, ...]) -> list[str]:
     rows = []
     for run in runs:
         code = "" if run.exit_code is None else f"exit {run.exit_code}"
-        rows.append([run.id, run.result, code, run.command])
+        rows.append([as_id(run.id), as_status(run.result), code, run.command])
         rows += [["", "", "", f"  {run.error}"]] if run.error else []
-    return table(rows)
+    return labelled(rows)
 
 
 def _event_row(event: Event) -> list[str]:

@@ -9,6 +9,7 @@ from gitmem.cli import render, standing
 from gitmem.cli.checkpoint import restored_lines
 from gitmem.cli.common import json_option, open_store
 from gitmem.cli.output import few, moment, section, show, table
+from gitmem.cli.styled import as_id, as_status
 from gitmem.memory.standing import Standing
 from gitmem.records.schema import Data
 from gitmem.work import briefing
@@ -38,8 +39,8 @@ def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
     if not task:
         yield "No task is in progress. `gitmem task ready` lists what can be started."
     else:
-        yield f"{task.id}  {task.title}"
-        yield f"  {task.status}, priority {task.priority}"
+        yield render.headline(task.id, task.title)
+        yield "  " + as_status(task.status) + f", priority {task.priority}"
         if task.claim and not task.finished:
             yield f"  claimed by {render.claim_line(task.claim)}"
         if goal := found.goal:
@@ -57,9 +58,9 @@ def _lines(found: Resumption, standings: dict[str, Standing]) -> Iterator[str]:
         )
         yield from section(f"Handoff {handoff.id}", [origin, handoff.note])
     memories = [
-        [m.id, standing.flags(standings[m.id]), render.brief(m.text)] for m in found.memories
+        [as_id(m.id), standing.flags(standings[m.id]), render.brief(m.text)] for m in found.memories
     ]
-    yield from section("Memories", table(memories))
+    yield from section("Memories", table(memories, whole=True))
     if checkpoint:
         place = (
             f"{checkpoint.branch or 'a detached HEAD'} at {checkpoint.commit[:10] or 'no commit'}"

@@ -8,7 +8,9 @@ import click
 
 from gitmem.cli import annotations, render, standing
 from gitmem.cli.common import json_option, limit_option, open_store, reason_option, words_option
-from gitmem.cli.output import moment, section, show, table, warn
+from gitmem.cli.output import moment, one_line, section, show, table, warn
+from gitmem.cli.progress import working
+from gitmem.cli.styled import TITLE, as_id, as_status, styled
 from gitmem.errors import GitmemError
 from gitmem.git.program import Git
 from gitmem.records.base import count
@@ -57,7 +59,8 @@ def show_proposal(name: str | None, markdown: bool, no_code: bool, as_json: bool
 @json_option
 def open_request(name: str | None, no_code: bool, as_json: bool) -> None:
     """Sync, and open or update the pull request. By default, for each proposal made here."""
-    opened, lines = open_store().reviews.open(name, code=not no_code), []
+    with working("Opening"):
+        opened, lines = open_store().reviews.open(name, code=not no_code), []
     for each in opened:
         if each.outcome != "pushed":
             lines.append(f"{each.proposal.id}: {each.outcome} {each.url}")
@@ -172,7 +175,8 @@ def merge_driver(files: tuple[Path, Path, Path], path: str, as_json: bool) -> No
 
 def _row(proposal: Proposal) -> list[str]:
     where = proposal.url or ("pushed" if proposal.pushed else "not pushed")
-    return [proposal.id, moment(proposal.created), proposal.author, f"{proposal.title}  ({where})"]
+    about = styled(proposal.title, TITLE) + f"  ({where})"
+    return [as_id(proposal.id), moment(proposal.created), proposal.author, about]
 
 
 def _decided(proposal: Proposal, as_json: bool) -> None:
@@ -183,7 +187,7 @@ def _decided(proposal: Proposal, as_json: bool) -> None:
 
 def _lines(reading: Reading) -> Iterator[str]:
     proposal = reading.proposal
-    yield f"{proposal.id}  {proposal.title}"
+    yield render.headline(proposal.id, proposal.title)
     yield f"  by {proposal.author} ({proposal.identity}), {moment(proposal.created)}"
     yield from [f"  {proposal.url}"] if proposal.url else []
     for item in reading.items:
@@ -191,7 +195,7 @@ def _lines(reading: Reading) -> Iterator[str]:
         what = item.standing.memory.type if item.standing else change.kind
         place = f" in {change.path}" if change.kind == "entry" else ""
         yield from section(
-            f"{item.action} {what} {change.id or change.path}{place}", _item_lines(item)
+            one_line(f"{item.action} {what} {change.id or change.path}{place}"), _item_lines(item)
         )
     yield from section("Also", [count(number, kind) for kind, number in reading.routine.items()])
     yield from section("Other findings", map(annotations.as_line, reading.other_findings))
@@ -212,9 +216,9 @@ def _item_lines(item: Item) -> Iterator[str]:
             for row in item.code.get(citation.cite, "").split("\n")
             if not citation.diff and row
         )
-    yield from (f"evidence  {row}" for row in standing.evidence_lines(item.evidence))
+    yield from ("evidence  " + row for row in standing.evidence_lines(item.evidence))
     yield from (
-        f"{finding.level}: {finding.message}"
+        as_status(finding.level) + f": {finding.message}"
         for finding in item.findings
         if finding.rule != "stale-citation"
     )

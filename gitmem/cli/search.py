@@ -1,11 +1,10 @@
 """The search command."""
 
-import os
 import sys
 
 import click
 
-from gitmem.cli import standing
+from gitmem.cli import screen, standing
 from gitmem.cli.common import (
     FREE_TEXT,
     as_of_option,
@@ -15,7 +14,9 @@ from gitmem.cli.common import (
     scope_options,
     warn_of_problems,
 )
-from gitmem.cli.output import harmless, say, show, table, warn
+from gitmem.cli.output import one_line, say, show, table, warn
+from gitmem.cli.stdin import text_or_stdin
+from gitmem.cli.styled import joined, styled
 from gitmem.index.search import Hit
 
 
@@ -30,10 +31,10 @@ def search(query: tuple[str, ...], all: bool, scope: str | None, limit: int, as_
     """Search every record.
 
     Takes words, "a phrase", AND, OR, NOT, (groups), wild*, fuzzy~, and fields such as kind:task,
-    status:open and tag:db.
+    status:open and tag:db. A QUERY of - reads stdin.
     """
     store = open_store()
-    results = store.search(" ".join(query), limit=limit, all=all, scope=scope)
+    results = store.search(text_or_stdin(" ".join(query)), limit=limit, all=all, scope=scope)
     found = standing.standings_of(store, (hit.record for hit in results.hits))
     if as_json:
         known = {name: each.to_json() for name, each in found.items()}
@@ -43,22 +44,20 @@ def search(query: tuple[str, ...], all: bool, scope: str | None, limit: int, as_
         for row, hit in zip(rows, results.hits, strict=True):
             say(row)
             if hit.snippet:
-                click.echo(f"    {_highlighted(hit)}")
+                say(_highlighted(hit))
         if len(results.hits) < results.total:
             warn(f"Showing {len(results.hits)} of {results.total:,}; `--limit 0` shows all.")
         elif not results.hits:
-            warn("Nothing matches.")
+            warn("Nothing matches. Try fewer words, a prefix*, or `gitmem recall` with a question.")
     if results.suggestion:
         warn(f"Did you mean: {results.suggestion}")
     warn_of_problems(store)
 
 
 def _highlighted(hit: Hit) -> str:
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    parts, at = [], 0
+    has_colour, parts, at = screen.has_colour(sys.stdout), ["    "], 0
     for start, end in hit.highlights:
-        word = harmless(hit.snippet[start:end])
-        parts.append(harmless(hit.snippet[at:start]))
-        parts.append(click.style(word, fg="yellow", bold=True) if coloured else f"**{word}**")
+        word = hit.snippet[start:end]
+        parts += (hit.snippet[at:start], styled(word, "match") if has_colour else f"**{word}**")
         at = end
-    return "".join(parts) + harmless(hit.snippet[at:])
+    return one_line(joined(*parts, hit.snippet[at:]))

@@ -30,7 +30,8 @@ from gitmem.store.trouble import log_trouble
 # such as PATH a client could have the daemon run its programs.
 _FROM_CLIENT = (
     *VARIABLES,
-    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "EMAIL", "GITMEM_DEBUG", "NO_COLOR", "COLUMNS", "TZ"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "EMAIL", "GITMEM_DEBUG", "TZ"),
+    *("NO_COLOR", "TERM", "COLUMNS"),
 )
 # Where these differ, other settings or another personal store apply, so the client runs it itself.
 _MUST_MATCH = (

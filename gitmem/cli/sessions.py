@@ -16,6 +16,7 @@ from gitmem.cli.common import (
     version_option,
 )
 from gitmem.cli.output import moment, show, table, warn
+from gitmem.cli.styled import as_id, styled
 from gitmem.records.schema import Data
 from gitmem.records.session import OUTCOMES
 from gitmem.records.trace import VIEWS
@@ -37,7 +38,11 @@ def session() -> None:
 def list_sessions(agent: str | None, limit: int | None, as_json: bool) -> None:
     """List sessions, newest first."""
     store = open_store()
-    empty = f"No session is {agent}'s." if agent else _NOTHING
+    empty = (
+        f"No session is {agent}'s. `gitmem init --agent {agent}` captures them."
+        if agent
+        else _NOTHING
+    )
     show_records(store, lambda n: store.sessions.list(agent=agent, limit=n), limit, as_json, empty)
 
 
@@ -63,7 +68,9 @@ def list_episodes(
         lambda n: store.episodes.list(session=session, task=task, outcome=outcome, limit=n),
         limit,
         as_json,
-        "No episode matches." if session or task or outcome else _NOTHING,
+        "No episode matches. `gitmem episode list` shows all."
+        if session or task or outcome
+        else _NOTHING,
     )
 
 
@@ -79,7 +86,12 @@ def outcome(words: tuple[str, ...], reason: str, if_version: str | None, as_json
     """
     *named, result = words
     if len(named) > 1 or result not in OUTCOMES:
-        raise click.UsageError(f"Give an optional episode, then one of {', '.join(OUTCOMES)}.")
+        from gitmem.cli.suggestions import choice_hint
+
+        hint = choice_hint(result, OUTCOMES) * (result not in OUTCOMES)
+        raise click.UsageError(
+            f"Give an optional episode, then one of {', '.join(OUTCOMES)}.{hint}"
+        )
     episodes = open_store().episodes
     changed = episodes.override(
         next(iter(named), None), result, reason=reason, if_version=if_version
@@ -121,7 +133,8 @@ def list_traces(
     rows = [row.to_json() for row in found]
     show(rows, as_json, () if as_json else table([trace_row(row) for row in rows]))
     if not rows and not as_json:
-        warn("No trace matches." if view or session or episode or failed else _NOTHING)
+        is_filtered = view or session or episode or failed
+        warn("No trace matches. `gitmem trace list` shows all." if is_filtered else _NOTHING)
 
 
 def trace_row(data: Data) -> list[str]:
@@ -130,5 +143,13 @@ def trace_row(data: Data) -> list[str]:
     about = data["command"] or ", ".join(data["paths"]) or data["text"] or data["input"]
     if "path" in data:
         state, about = data["action"], data["path"]
+    elif data["status"] == "error" or code:
+        state = styled(state, "error")
     label = ("↳ " if data["subagent"] else "") + (data["tool"] or data["kind"])
-    return [data["id"], moment(data["at"]), label, state, render.brief(about, 100) if about else ""]
+    return [
+        as_id(data["id"]),
+        moment(data["at"]),
+        label,
+        state,
+        render.brief(about, 100) if about else "",
+    ]

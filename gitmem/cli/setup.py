@@ -10,7 +10,9 @@ import click
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import global_option, json_option, open_store
 from gitmem.cli.output import show, table
+from gitmem.cli.progress import working
 from gitmem.daemon.control import Control
+from gitmem.errors import InvalidError
 from gitmem.records.base import count
 from gitmem.store.personal import has_personal_store
 
@@ -30,7 +32,9 @@ def init(
     agents: tuple[str, ...], remote: str | None, no_hooks: bool, no_mcp: bool, as_json: bool
 ) -> None:
     """Start a store, or adopt the remote's, and install the hooks."""
-    report = open_store().init(remote=remote, hooks=not no_hooks, agents=agents, mcp=not no_mcp)
+    with working("Setting up"):
+        store = open_store()
+        report = store.init(remote=remote, hooks=not no_hooks, agents=agents, mcp=not no_mcp)
     records = count(report.records, "record")
     lines = [
         {
@@ -81,13 +85,22 @@ def config(key: str | None, value: str | None, unset: bool, add: bool, as_json: 
     if key is None:
         found = settings.all()
         show(
-            found, as_json, table([[s.key, _shown(s.value), s.scope, s.description] for s in found])
+            found,
+            as_json,
+            table([[s.key, _shown(s.value), s.scope, s.description] for s in found], whole=True),
         )
     elif value is None and not unset:
         setting = settings.get(key)
         show(setting, as_json, [setting.value])
     else:
-        setting = settings.add(key, value) if add and value else settings.set(key, value)
+        try:
+            setting = settings.add(key, value) if add and value else settings.set(key, value)
+        except InvalidError as error:
+            from gitmem.admin.names import setting_values
+            from gitmem.cli.suggestions import choice_hint
+
+            meant = choice_hint(value or "", setting_values(key)) * (not add)
+            raise InvalidError(error.cause, error.hint + meant) from None
         show(setting, as_json, [f"{key} = {_shown(setting.value)} ({setting.scope})"])
 
 

@@ -7,7 +7,15 @@ import click
 
 from gitmem.api import Gitmem
 from gitmem.cli import output, render
-from gitmem.cli.common import as_of_option, global_option, json_option, limit_option, open_store
+from gitmem.cli.common import (
+    as_of_option,
+    global_option,
+    json_option,
+    limit_option,
+    open_store,
+    program,
+)
+from gitmem.cli.styled import as_id
 from gitmem.errors import NotFoundError
 from gitmem.records.base import Record
 from gitmem.records.collaboration import Collaboration
@@ -18,6 +26,7 @@ from gitmem.records.memory import Memory
 from gitmem.records.session import Session
 from gitmem.records.task import Task
 from gitmem.records.trace import Trace
+from gitmem.records.trait import Trait
 
 
 @click.command()
@@ -75,7 +84,9 @@ def show(record_id: str, raw: bool, delegations: bool, as_json: bool) -> None:
         from gitmem.cli import collab
 
         sections = collab.sections(record)
-    lines = () if as_json else render.page(record, events, related, sections)
+    is_personal = isinstance(record, Trait) or value.get("scope") == "global"
+    start = "gitmem --global" if is_personal else program()
+    lines = () if as_json else render.page(record, events, related, sections, start)
     output.show(value | {"events": events}, as_json, lines)
 
 
@@ -88,7 +99,7 @@ def log(record_id: str | None, limit: int, as_json: bool) -> None:
     """List the changes to the store, or to one record, newest first."""
     entries = open_store().log(record_id, limit=limit)
     rows = [
-        [entry.commit[:10], output.moment(entry.at), entry.actor, entry.subject]
+        [as_id(entry.commit[:10]), output.moment(entry.at), entry.actor, entry.subject]
         for entry in entries
     ]
     output.show(entries, as_json, output.table(rows))

@@ -13,11 +13,12 @@ from gitmem.cli.common import (
     open_store,
     reason_option,
     stacked,
-    text_or_stdin,
     version_option,
     warn_of_problems,
 )
 from gitmem.cli.output import few, section, show, table, warn
+from gitmem.cli.stdin import PROSE
+from gitmem.cli.styled import as_status
 from gitmem.errors import NotFoundError
 from gitmem.learn.skills.skills import Track
 from gitmem.records.base import count
@@ -48,7 +49,10 @@ def list_skills(everything: bool, status: tuple[str, ...], limit: int, as_json: 
     found = [skills.track(each) for each in skills.list(all=everything, status=status, limit=limit)]
     show(found, as_json, table([*map(_row, found)]))
     if not found and not as_json:
-        warn("No skills. A workflow that succeeds three times is drafted as one.")
+        warn(
+            "No skills. A workflow that succeeds three times is drafted as one, "
+            "and `gitmem skill create` adds your own."
+        )
     warn_of_problems(store)
 
 
@@ -67,12 +71,18 @@ def show_skill(name: str, as_json: bool) -> None:
 
 @skill.command()
 @click.argument("name", required=False, default="")
-@click.option("--description", "-d", default="", metavar="TEXT", help="When to use it.")
-@click.option("--body", metavar="TEXT", help="Its markdown; - reads stdin.")
+@click.option("--description", "-d", type=PROSE, default="", metavar="TEXT", help="When to use it.")
+@click.option("--body", type=PROSE, metavar="TEXT", help="Its markdown.")
 @click.option("--file", type=click.Path(path_type=Path), help="Markdown, a SKILL.md or its folder.")
-@click.option("--step", "steps", multiple=True, metavar="TEXT", help="A step. Repeatable.")
-@click.option("--verify", multiple=True, metavar="TEXT", help="How to tell that it worked.")
-@click.option("--pitfall", "pitfalls", multiple=True, metavar="TEXT", help="What to look out for.")
+@click.option(
+    "--step", "steps", type=PROSE, multiple=True, metavar="TEXT", help="A step. Repeatable."
+)
+@click.option(
+    "--verify", type=PROSE, multiple=True, metavar="TEXT", help="How to tell that it worked."
+)
+@click.option(
+    "--pitfall", "pitfalls", type=PROSE, multiple=True, metavar="TEXT", help="What to look out for."
+)
 @json_option
 def create(
     name: str,
@@ -87,7 +97,7 @@ def create(
     """Add a draft. A SKILL.md brings its own name and description."""
     if not (body or file or steps):
         raise click.UsageError("Give its content with --step, --body or --file.")
-    parts = [_read(file) if file else "", text_or_stdin(body or "")]
+    parts = [_read(file) if file else "", body or ""]
     numbered = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     for heading, rows in (
         ("Steps", numbered),
@@ -129,7 +139,7 @@ def install(names: tuple[str, ...], agents: tuple[str, ...], force: bool, as_jso
     does so for the agents that are set up here, or else for all.
     """
     done = open_store().skills.install(names, agents=agents, force=force)
-    show([*done], as_json, table([[each.action, each.path] for each in done]))
+    show([*done], as_json, table([[each.action, each.path] for each in done], whole=True))
     if not done and not as_json:
         warn("No skill is active or proven. Name a draft to install it.")
 
@@ -155,6 +165,6 @@ def _row(found: Track) -> list[str]:
         name,
         status,
         used if found.uses else "",
-        "unreviewed" if found.proposal else flag,
+        as_status("unreviewed") if found.proposal else flag,
         about,
     ]

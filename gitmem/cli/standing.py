@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from gitmem.api import Gitmem
 from gitmem.cli import render
-from gitmem.cli.output import moment, section, table
+from gitmem.cli.output import labelled, moment, one_line, section, table
+from gitmem.cli.styled import as_id, as_status, joined
 from gitmem.memory.citations import Citation
 from gitmem.memory.standing import Standing
 from gitmem.records.base import Record
@@ -22,7 +23,8 @@ def standings_of(store: Gitmem, records: Iterable[Record]) -> dict[str, Standing
 def row(record: Record, standing: Standing | None) -> list[str]:
     cells = render.row(record)
     if standing:
-        cells[3] = ",".join(filter(None, (cells[3], flags(standing))))
+        marks = flags(standing)
+        cells[3] = joined(cells[3], "," if cells[3] and marks else "", marks)
     return cells
 
 
@@ -30,7 +32,8 @@ def flags(standing: Standing) -> str:
     words = ["global"] * (standing.scope == "global")
     words += ["unreviewed"] * bool(standing.proposal)
     words += [standing.freshness] * (standing.freshness not in ("uncited", "fresh"))
-    return ",".join(words + ["doubted"] * any(doubt.kind != "code" for doubt in standing.doubts))
+    words += ["doubted"] * any(doubt.kind != "code" for doubt in standing.doubts)
+    return joined(*[part for word in words for part in (",", as_status(word))][1:])
 
 
 def sections(standing: Standing) -> list[str]:
@@ -49,7 +52,7 @@ def sections(standing: Standing) -> list[str]:
     return [
         *section("In doubt", [doubt.message for doubt in standing.doubts]),
         *section("Cited code", citation_lines(standing.citations)),
-        *section("Source", table([cells for cells in origin if cells[1]])),
+        *section("Source", labelled([cells for cells in origin if cells[1]])),
     ]
 
 
@@ -59,7 +62,7 @@ def citation_lines(citations: Sequence[Citation]) -> list[str]:
         is_elsewhere = citation.place not in ("", citation.cite)
         state = "unchecked" if citation.freshness == "uncited" else citation.freshness
         where = f", {'at' if state == 'fresh' else 'now'} {citation.place}" if is_elsewhere else ""
-        lines.append(f"{state}  {citation.cite}{where}")
+        lines.append(as_status(state) + one_line(f"  {citation.cite}{where}"))
         lines += [f"  {row}" for row in citation.diff.split("\n")[2:]]
     return lines
 
@@ -76,7 +79,7 @@ def evidence_lines(evidence: Iterable[Evidence]) -> list[str]:
         code = "" if item.exit_code is None else f"exit {item.exit_code}"
         call = item.command or " ".join((item.tool, *item.paths)).strip()
         said = call or item.excerpt or "(not shared with this clone)"
-        rows.append([item.id, code or item.kind * (not call), said])
+        rows.append([as_id(item.id), code or item.kind * (not call), said])
         details = (item.error, item.excerpt * bool(call and not item.error))
         rows += [["", "", f"  {detail}"] for detail in details if detail]
-    return table(rows)
+    return labelled(rows)

@@ -6,7 +6,8 @@ import click
 
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import section, show, table
+from gitmem.cli.output import advise, section, show, table
+from gitmem.cli.styled import as_heading
 from gitmem.learn.stats.figures import Figures
 from gitmem.learn.stats.gathering import PERIODS, Stats
 from gitmem.records.schema import Data
@@ -32,13 +33,28 @@ def stats(agent: str | None, since: str, until: str, by: str, as_json: bool) -> 
     """Show failure rates, outcomes, tokens, and the health of memory and jobs."""
     found = open_store().stats(agent=agent or "", since=since, until=until, by=by)
     show(found, as_json, () if as_json else _lines(found))
+    if not found.agents:
+        how = "`gitmem init --agent NAME` starts to capture an agent's work."
+        advise(
+            "Without --agent, --since and --until, all is counted."
+            if agent or since or until
+            else how,
+            as_json,
+        )
 
 
 def _lines(found: Stats) -> Iterator[str]:
     periods = [(f"{found.by} {name}", row) for name, row in sorted(found.periods.items())]
     groups = [("all", found.total), *sorted(found.agents.items()), *periods[-_MOST_PERIODS:]]
-    rows = [["", *_COLUMNS], *([name, *_cells(figures)] for name, figures in groups)]
-    yield from table(rows) if found.agents else ["No agent's work is captured for that period."]
+    rows = [
+        ["", *map(as_heading, _COLUMNS)],
+        *([name, *_cells(figures)] for name, figures in groups),
+    ]
+    yield from (
+        table(rows, whole=True)
+        if found.agents
+        else ["No agent's work is captured for that period."]
+    )
     total, memory, jobs = found.total.to_json(), found.memory, found.jobs
     tools = sorted(total["tools"]["by_tool"].items(), key=lambda item: -item[1]["failures"])
     failing = [[name, _rate(each)] for name, each in tools[:_MOST_TOOLS] if each["failures"]]

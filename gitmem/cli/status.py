@@ -2,8 +2,9 @@
 
 import click
 
-from gitmem.cli.common import json_option, open_store
-from gitmem.cli.output import moment, section, show, table
+from gitmem.cli.common import json_option, open_store, program
+from gitmem.cli.output import advise, labelled, moment, section, show
+from gitmem.cli.styled import as_id, styled
 from gitmem.records.base import count
 
 
@@ -26,22 +27,31 @@ def status(as_json: bool) -> None:
     rows = [
         ["Store", f"{found.branch} at {found.commit[:10]}, format {found.format}"],
         ["Actor", found.actor],
-        ["Active task", f"{task.id}  {task.title}" if task else "none"],
+        ["Active task", as_id(task.id) + f"  {task.title}" if task else "none"],
         ["Tasks", f"{tally('task')} ({found.ready:,} ready)"],
         ["Memories", tally("memory")],
-        ["Checkpoint", f"{last.id}  {moment(last.created)}  {last.headline}" if last else "none"],
+        [
+            "Checkpoint",
+            as_id(last.id) + f"  {moment(last.created)}  {last.headline}" if last else "none",
+        ],
         ["Sync", sync],
     ]
     attention = list(found.warnings)
     if found.conflicts:
-        attention.append(f"{count(found.conflicts, 'conflict')}; see `gitmem conflicts`.")
+        attention.append(f"{count(found.conflicts, 'conflict')}; see `{program()} conflicts`.")
     if opposed := found.counts["memory"].get("conflicted"):
         attention.append(
-            f"Conflicted memories: {opposed}; see `gitmem memory list --status conflicted`."
+            f"Conflicted memories: {opposed}; see `{program()} memory list --status conflicted`."
         )
     if found.proposals:
         attention.append(f"{count(found.proposals, 'open proposal')}; see `gitmem review list`.")
-    lines = table(rows) + section(
+    lines = labelled(rows) + section(
         "Waiting handoffs", [f"{h.task}  {h.title}" for h in found.handoffs]
     )
-    show(found, as_json, lines + section("Needs attention", attention))
+    show(
+        found,
+        as_json,
+        lines + section("Needs attention", [styled(each, "warning") for each in attention]),
+    )
+    if not found.counts["task"] and not found.counts["memory"]:
+        advise('Start with `gitmem task create "TITLE"` or `gitmem remember "TEXT"`.', as_json)

@@ -3,8 +3,18 @@
 import click
 
 from gitmem.cli import render
-from gitmem.cli.common import global_option, json_option, limit_option, open_store, show_record
-from gitmem.cli.output import show, warn
+from gitmem.cli.common import (
+    global_option,
+    json_option,
+    limit_option,
+    open_store,
+    program,
+    show_record,
+)
+from gitmem.cli.output import one_line, show, table, warn
+from gitmem.cli.progress import working
+from gitmem.cli.stdin import PROSE
+from gitmem.cli.styled import as_id
 from gitmem.records.base import Record, count
 
 
@@ -20,7 +30,8 @@ def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: boo
     if background:
         store.sync_unattended()
         return
-    report = store.sync(push=not no_push, allow_first_branch=allow_first_branch)
+    with working("Syncing"):
+        report = store.sync(push=not no_push, allow_first_branch=allow_first_branch)
     moved = [
         f"{verb} {count(number, noun)}"
         for verb, number, noun in (
@@ -45,11 +56,14 @@ def sync(no_push: bool, allow_first_branch: bool, background: bool, as_json: boo
     if report.forced:
         lines.append(f"Force-pushed, without the purged content: {', '.join(report.forced)}.")
     if report.conflicts:
-        lines.append(f"{count(report.conflicts, 'conflict')} to settle; see `gitmem conflicts`.")
+        lines.append(
+            f"{count(report.conflicts, 'conflict')} to settle; see `{program()} conflicts`."
+        )
     show(report, as_json, lines)
 
 
 @click.group(invoke_without_command=True)
+@global_option
 @limit_option(0)
 @json_option
 @click.pass_context
@@ -58,24 +72,25 @@ def conflicts(ctx: click.Context, limit: int, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return
     found = list(open_store().conflicts.list())[: limit or None]
-    lines = []
+    lines: list[str] = []
     for conflict in found:
-        lines.append("  ".join(filter(None, (conflict.id, conflict.record, conflict.title))))
+        lines += table([[as_id(conflict.id), conflict.record, conflict.title]])
         if conflict.type == "field":
             lines.append(f"  {conflict.field}, current: {render.brief(conflict.current)}")
             lines.append(f"  {conflict.field}, other:   {render.brief(conflict.other)}")
         else:
             lines.append(f"  {conflict.type}: {conflict.detail}")
-    show(found, as_json, lines)
+    show(found, as_json, map(one_line, lines))
     if not as_json:
-        how = "Settle each with `gitmem conflicts resolve ID --take current|other`."
-        warn(how if found else "No conflicts.")
+        how = f"Settle each with `{program()} conflicts resolve ID --take current|other`."
+        warn(how if found else f"No conflicts. `{program()} sync` merges other clones' work.")
 
 
 @conflicts.command()
 @click.argument("conflict_id", metavar="ID")
 @click.option("--take", type=click.Choice(["current", "other"]), help="The value to keep.")
-@click.option("--value", metavar="TEXT", help="A new value instead.")
+@click.option("--value", type=PROSE, metavar="TEXT", help="A new value instead.")
+@global_option
 @json_option
 def resolve(conflict_id: str, take: str | None, value: str | None, as_json: bool) -> None:
     """Settle one conflict. For a cycle, `--take other` cuts its first link."""

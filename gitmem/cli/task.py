@@ -17,12 +17,13 @@ from gitmem.cli.common import (
     show_records,
     show_task,
     stacked,
-    text_or_stdin,
     token_option,
     version_option,
     words_option,
 )
+from gitmem.cli.groups import Sectioned
 from gitmem.cli.output import moment
+from gitmem.cli.stdin import PROSE
 from gitmem.records.task import FINISHED, UNFINISHED, Task
 
 _STATUS = click.Choice([*UNFINISHED, *FINISHED], case_sensitive=False)
@@ -32,24 +33,31 @@ _priority = click.option(
 )
 _ttl = click.option("--ttl", metavar="DURATION", help="How long it lasts, such as 30m or 4h.")
 _field_options = stacked(
-    click.option("--objective", metavar="TEXT", help="What done looks like; - reads stdin."),
+    click.option("--objective", type=PROSE, metavar="TEXT", help="What done looks like."),
     _priority,
     click.option("--type", metavar="TEXT", help="A word of your own, such as bug or epic."),
     click.option("--assignee", metavar="NAME", help="Who it is meant for."),
     click.option("--parent", metavar="ID", help="The task that this is part of."),
-    click.option("--next", "next_action", metavar="TEXT", help="The next action."),
+    click.option("--next", "next_action", type=PROSE, metavar="TEXT", help="The next action."),
     words_option("--label", "labels", "Add a label."),
     click.option("--after", multiple=True, metavar="ID", help="Wait for this task."),
 )
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
-    if fields["objective"]:
-        fields["objective"] = text_or_stdin(fields["objective"])
     return {name: value for name, value in fields.items() if value not in (None, ())}
 
 
-@click.group()
+_SECTIONS = {
+    "Find and change": ("create", "list", "ready", "update", "comment"),
+    "Work on one": ("claim", "renew", "release", "done"),
+    "Plan and prove": ("step", "requirement", "verify", "approve"),
+    "Keep the thread": ("decision", "fail"),
+    "With others": ("join", "leave", "delegate"),
+}
+
+
+@click.group(cls=Sectioned, sections=_SECTIONS)
 def task() -> None:
     """Create, find, claim and finish tasks."""
 
@@ -59,7 +67,7 @@ for _command in (*thread.COMMANDS, verify.verify, verify.approve):
 
 
 @task.command(context_settings=FREE_TEXT)
-@click.argument("title")
+@click.argument("title", type=PROSE)
 @_field_options
 @json_option
 def create(title: str, as_json: bool, **fields: Any) -> None:
@@ -69,12 +77,12 @@ def create(title: str, as_json: bool, **fields: Any) -> None:
 
 @task.command()
 @_id
-@click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--title", type=PROSE, metavar="TEXT", help="A new title.")
 @click.option("--status", type=_STATUS, help="A new status.")
 @_field_options
 @words_option("--remove-label", "remove_labels", "Drop a label.")
 @click.option("--remove-after", multiple=True, metavar="ID", help="Stop waiting for this task.")
-@click.option("--comment", metavar="TEXT", help="Add a comment.")
+@click.option("--comment", type=PROSE, metavar="TEXT", help="Add a comment.")
 @reason_option
 @version_option
 @token_option
@@ -91,12 +99,12 @@ def update(task_id: str, as_json: bool, **fields: Any) -> None:
 
 @task.command(context_settings=FREE_TEXT)
 @_id
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @json_option
 def comment(task_id: str, text: str, as_json: bool) -> None:
-    """Add a comment. A TEXT of - reads stdin."""
+    """Add a comment."""
     store = open_store()
-    show_task(store, store.tasks.update(task_id, comment=text_or_stdin(text)), as_json)
+    show_task(store, store.tasks.update(task_id, comment=text), as_json)
 
 
 @task.command("list")

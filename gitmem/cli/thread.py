@@ -13,10 +13,10 @@ from gitmem.cli.common import (
     reason_option,
     show_task,
     stacked,
-    text_or_stdin,
     token_option,
     version_option,
 )
+from gitmem.cli.stdin import PROSE
 
 _id = click.argument("task_id", metavar="ID")
 _number = click.argument("name", metavar="NUMBER")
@@ -28,7 +28,7 @@ _RULE = (
     click.option("--git", metavar="STATE", help="clean, pushed, branch:NAME or merged:REV."),
     click.option("--sign-off/--no-sign-off", default=None, help="Also needs a user's sign-off."),
     click.option("--timeout", metavar="DURATION", help="The command's time limit."),
-    click.option("--note", metavar="TEXT", help="More about it, for whoever does it."),
+    click.option("--note", type=PROSE, metavar="TEXT", help="More about it, for whoever does it."),
     click.option("--before", metavar="NUMBER", help="Put it before this one."),
 )
 _VERBS = {
@@ -45,7 +45,6 @@ _who = click.argument("name", metavar="[NAME]", default="")
 def _change(method: str, part: str, task_id: str, as_json: bool, **options: Any) -> None:
     """Call that method of `tasks`, and show the part of the task's thread that it changes."""
     store = open_store()
-    options |= {"text": text_or_stdin(options["text"])} if "text" in options else {}
     show_task(store, attrgetter(method)(store.tasks)(task_id, **options), as_json, part)
 
 
@@ -70,9 +69,9 @@ def requirement() -> None:
 
 for _group in (step, requirement):
     _help = f"Add a {_group.name}. With no rule, it needs a user's sign-off."
-    _add_verb(_group, "add", _help, click.argument("title"), *_RULE)
+    _add_verb(_group, "add", _help, click.argument("title", type=PROSE), *_RULE)
     _help = f"Change a {_group.name}. An empty value drops a condition."
-    _title = click.option("--title", metavar="TEXT", help="A new title.")
+    _title = click.option("--title", type=PROSE, metavar="TEXT", help="A new title.")
     _add_verb(_group, "update", _help, _number, _title, *_RULE)
     for _verb, _help in _VERBS.items():
         _add_verb(_group, _verb, _help.format(_group.name), _number)
@@ -87,14 +86,14 @@ _older = click.option(
     "--supersedes", default="", metavar="NUMBER", help="The one that it replaces."
 )
 _help = "Add a decision; -m says why. An agent's is only proposed."
-_add_verb(decision, "add", _help, click.argument("text"), _older)
+_add_verb(decision, "add", _help, click.argument("text", type=PROSE), _older)
 _add_verb(decision, "confirm", "Make a decision active.", _number)
 _add_verb(decision, "reject", "Turn down a decision.", _number)
 
 
 @click.command(context_settings=FREE_TEXT)
 @_id
-@click.argument("text")
+@click.argument("text", type=PROSE)
 @click.option("--dead-end", is_flag=True, help="It is not worth another try.")
 @click.option("--step", default="", metavar="NUMBER", help="The step that it was for.")
 @_guards
@@ -119,14 +118,14 @@ def leave(**given: Any) -> None:
 
 @click.command(context_settings=FREE_TEXT)
 @_id
-@click.argument("title")
+@click.argument("title", type=PROSE)
 @click.option("--to", required=True, metavar="NAME", help="The agent or person to do it.")
-@click.option("--objective", default="", metavar="TEXT", help="What done looks like.")
+@click.option("--objective", type=PROSE, default="", metavar="TEXT", help="What done looks like.")
 @json_option
 def delegate(task_id: str, title: str, to: str, objective: str, as_json: bool) -> None:
     """Give part of a task to someone, out of the default lists."""
     store = open_store()
-    part = store.tasks.delegate(task_id, title, to, objective=text_or_stdin(objective))
+    part = store.tasks.delegate(task_id, title, to, objective=objective)
     show_task(store, part, as_json)
 
 

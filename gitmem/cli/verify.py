@@ -9,6 +9,7 @@ import click
 
 from gitmem.cli.common import json_option, open_store, version_option
 from gitmem.cli.output import section, show, warn
+from gitmem.cli.styled import as_status
 from gitmem.errors import GitmemError
 from gitmem.records.base import count
 from gitmem.records.thread import Check
@@ -43,7 +44,7 @@ def verify(task_id: str, as_json: bool, **options: Any) -> None:
         )
     if failed := sum(each.outcome != "passed" for each in found.results):
         raise GitmemError(f"{count(failed, 'rule')} did not verify.", "Fix that, and run it again.")
-    if not task.checks:
+    if not task.checks and not as_json:
         warn(
             f"{task.id} has no rules. `gitmem task step add {task.id} TITLE --verify CMD` adds one."
         )
@@ -69,7 +70,8 @@ def command_lines(checks: Sequence[Check]) -> list[str]:
 def _lines(found: Verification) -> Iterator[str]:
     for result in found.results:
         how = result.detail or (result.trace and f"as captured in {result.trace}")
-        yield f"{result.outcome:10}  {result.check.title}{how and f' ({how})'}"
+        padding = " " * (10 - len(result.outcome))
+        yield as_status(result.outcome) + f"{padding}  {result.check.title}{how and f' ({how})'}"
         yield from (f"    | {row}" for row in result.output.splitlines())
     ran = {result.check.id for result in found.results if result.outcome != "passed"}
     rest = (each for each in found.task.unsettled() if each.id not in ran)
