@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from gitmem.cli.main import cli
+from tests.docs import outputs, scenes
+from tests.docs.pages import PAGES, Command, gitmem_calls, python_examples, steps
+
+WALKS = [name for name in PAGES if name.startswith(("quickstart", "guide-"))]
+
+
+@pytest.fixture
+def usage_error(monkeypatch):
+    """What the real command line says against some arguments. It runs nothing."""
+    monkeypatch.setattr(click.Command, "invoke", lambda *_: None)
+    for kind in (click.Path, click.File):
+        monkeypatch.setattr(kind, "convert", lambda _, value, *__: value)
+
+    def parse(arguments):
+        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+        return result.output if result.exit_code else ""
+
+    return parse
+
+
+def test_every_command_parses(usage_error):
+    calls = [
+        (name, call)
+        for name, page in PAGES.items()
+        for step in steps(page.read_text())
+        if isinstance(step, Command)
+        for call in gitmem_calls(step.text)
+    ]
+    assert {"README", *WALKS} <= {name for name, _ in calls}
+    assert [(name, call, error) for name, call in calls if (error := usage_error(call))] == []
+
+
+def test_a_wrong_command_does_not_parse(usage_error):
+    for line in ("task crate x", "task create", "task create x --soon", "init --agent vim"):
+        assert usage_error(line.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WALKS)
+def test_a_walk_through_goes_as_shown(reader, name):
+    reader.follow(PAGES[name].read_text(), scenes)
+
+
+@pytest.mark.parametrize("name", [n for n in PAGES if python_examples(PAGES[n].read_text())])
+def test_python_examples_print_what_is_shown(repo, name):
+    """A page's blocks make one program, as later ones build on earlier ones."""
+    examples = python_examples(PAGES[name].read_text())
+    program = "\nprint('<next>')\n".join(code for code, _ in examples)
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=repo.path, text=True)
+    for (_, shown), output in zip(examples, printed.split("<next>\n"), strict=True):
+        assert outputs.match(shown or ["..."], output, {}) is not None, output
