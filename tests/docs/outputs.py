@@ -19,13 +19,15 @@ def match(shown, output, known):
 
 
 def with_real_ids(command, known):
-    """The command with each shown id, or prefix of one, replaced by the real id."""
+    """The command with the real value for each one that the page shows, or a prefix of an id."""
 
     def real(found):
-        ids = {real for shown, real in known.items() if shown.startswith(found[0])}
-        return ids.pop() if len(ids) == 1 else found[0]
+        word = found[0]
+        is_prefix = re.fullmatch(r"[a-z]{1,2}-[0-9a-z]{3,}", word)
+        ids = [real for shown, real in known.items() if is_prefix and shown.startswith(word)]
+        return ids[0] if len(ids) == 1 else known.get(word, word)
 
-    return re.sub(r"(?<![\w-])(?:[a-z]{1,2}-[0-9a-z]{3,11}|[0-9a-f]{7,40})\b", real, command)
+    return re.sub(r"[\w./-]+", real, command)
 
 
 def _tidy(lines):

@@ -16,6 +16,7 @@ class Reader:
         self.clone = clone
         self.known = {}  # each id or hash in the page, and the real one
         self.awaited = {}
+        self.skipped = []  # how the commands start that are only parsed
         self.printed = ""
 
     def before(self, start, action):
@@ -31,7 +32,7 @@ class Reader:
         for step in steps(text):
             if isinstance(step, Meanwhile):
                 getattr(scenes, step.words.replace(" ", "_"))(self)
-            elif step.runs:
+            elif step.runs and not step.text.startswith(tuple(self.skipped)):
                 for start in [start for start in self.awaited if step.text.startswith(start)]:
                     self.awaited.pop(start)(self)
                 self._type(step, quick)

@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from gitmem.cli.main import cli
-from tests.docs import outputs, scenes
+from tests.docs import outputs, scenes, stores
 from tests.docs.pages import PAGES, Command, gitmem_calls, python_examples, steps
 
 WALKS = [name for name in PAGES if name.startswith(("quickstart", "guide-"))]
+LOOK_UPS = [name for name in PAGES if hasattr(stores, name.replace("-", "_"))]
 
 
 @pytest.fixture
@@ -47,6 +48,13 @@ def test_a_wrong_command_does_not_parse(usage_error):
 @pytest.mark.parametrize("name", WALKS)
 def test_a_walk_through_goes_as_shown(reader, name):
     reader.follow(PAGES[name].read_text(), scenes)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", LOOK_UPS)
+def test_the_commands_of_a_page_succeed(reader, name):
+    getattr(stores, name.replace("-", "_"))(reader)
+    reader.follow(PAGES[name].read_text(), scenes, quick=True)
 
 
 @pytest.mark.parametrize("name", [n for n in PAGES if python_examples(PAGES[n].read_text())])
