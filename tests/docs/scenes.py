@@ -53,7 +53,7 @@ def an_agent_rounds_the_discount(reader):
 
 
 def the_branch_is_squashed_into_main(reader):
-    reader.clone.git("push", "-q", "origin", "main", "discounts")
+    reader.clone.git("push", "-q", "origin", "discounts")
     forge = another_clone(reader, "forge")
     forge.git("merge", "-q", "--squash", "origin/discounts")
     forge.commit("Add discounts (#7)")

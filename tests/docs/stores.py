@@ -146,12 +146,8 @@ def recall(reader):
 
 
 def review(reader):
-    def merge(_):
-        scenes.a_reviewer_merges_the_pull_request(reader)
-
-    def opening(_):
-        reader.known["m-3f9"] = reader.last_id("m")
-        reader.before("gitmem sync", merge)
+    def accepting(_):
+        (reader.known["m-3f9"],) = proposed(reader, "Totals include tax")
 
     def rejecting(_):
         reader.known["m-8c1"] = proposed(reader, "There is no tax service", "Carts expire")[0]
@@ -160,8 +156,7 @@ def review(reader):
         reader.known["memories/3f/m-3f9k2x7q4mz.md"] = store.get(reader.known["m-3f9"]).path
 
     store = started(reader)
-    reader.before("gitmem review show", opening)
-    reader.before("gitmem review accept", lambda _: proposed(reader, "Refunds take a week"))
+    reader.before("gitmem review accept", accepting)
     reader.before("gitmem review reject", rejecting)
     reader.before("gitmem checkout", editing)
 
