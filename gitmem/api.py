@@ -78,6 +78,17 @@ class Gitmem(Features):
         return self._store.folder
 
     @property
+    def actor(self) -> str:
+        """Who its writes are attributed to."""
+        return self._store.actor.name
+
+    @property
+    def path(self) -> Path:
+        """The top of the working tree, or a bare repository's folder."""
+        place = self._store.repo.location
+        return place.worktree or place.common_dir
+
+    @property
     def exists(self) -> bool:
         """Whether this repository has a store."""
         return bool(self._store.repo.location.read_ref(BRANCH_REF))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gitmem.admin.learning import Learning
     from gitmem.admin.names import Names
     from gitmem.admin.settings import Settings
+    from gitmem.browse.browse import Browse
     from gitmem.capture.sessions import Episodes, Sessions
     from gitmem.capture.traces import Traces
     from gitmem.goals.goals import Goals
@@ -113,6 +114,12 @@ class Features:
         from gitmem.sync.conflicts import Conflicts
 
         return Conflicts(self._current(), checked)
+
+    @property
+    def browse(self) -> Browse:
+        from gitmem.browse.browse import Browse
+
+        return Browse(self._workspace)
 
     @property
     def settings(self) -> Settings:

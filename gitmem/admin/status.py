@@ -18,7 +18,7 @@ from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.sync.conflicts import Conflicts
 from gitmem.work.handoffs import Handoffs
-from gitmem.work.tasks import Tasks
+from gitmem.work.tasks import Tasks, readiness
 
 
 @dataclass
@@ -76,7 +76,7 @@ def status(store: Store) -> Status:
         format=manifest.format,
         actor=store.actor.name,
         counts=index.counts(),
-        ready=len(tasks.ready()),
+        ready=index.count(Task, **readiness()),
         active_task=tasks.active(),
         last_checkpoint=next(iter(index.select(Checkpoint, order=["-created"], limit=1)), None),
         handoffs=Handoffs(store).waiting(),

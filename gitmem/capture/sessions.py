@@ -50,6 +50,17 @@ class Sessions:
         )
         return _newest(self._view(stored, rows), limit)
 
+    def stretch(self, offset: int, limit: int) -> tuple[Sequence[Session], int]:
+        """Some of them, newest first, and how many there are."""
+        sql = "SELECT id, ifnull(created, '') FROM {} WHERE kind = 'session'"
+        began = dict(self._store.index.database.query(sql.format("records")))
+        began |= dict(self._index.query(sql.format("digests")))
+        ids = sorted(began, key=lambda name: (began[name], name))[::-1][offset : offset + limit]
+        among = "id IN (SELECT value FROM json_each(?))"
+        rows = _rows(self._index, Session, among, (json.dumps(ids),), 0)
+        found = self._view(self._store.index.select(Session, id=ids), rows)
+        return sorted(found, key=lambda session: ids.index(session.id)), len(began)
+
     def _view(self, stored: Sequence[Session], rows: Sequence[Any]) -> Sequence[Session]:
         derived = [Session.load(json.loads(row[0])) for row in rows]
         ids = [session.id for session in derived]

@@ -7,6 +7,7 @@ from gitmem.capture.sessions import Episodes, Sessions
 from gitmem.capture.traceindex import TraceIndex
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.records.schema import Data
+from gitmem.records.session import Episode
 from gitmem.records.trace import PREFIX, VIEWS, Trace
 from gitmem.store.ledger import read_lines
 from gitmem.store.store import Store
@@ -52,6 +53,17 @@ class Traces:
         sql = f"{_SELECT} FROM everything WHERE turn > ? AND turn <= ? ORDER BY turn LIMIT 1000"
         rows = self._index.query(sql, (last if turn is None else turn, last), fresh=False)
         return generation, last, [(place, trace) for place, trace, _ in self._load(rows)]
+
+    def stretch(self, episode: Episode, offset: int, limit: int) -> tuple[Sequence[Trace], int]:
+        """Some of an episode's, in order, and how many it has here. Read the episode first."""
+        own, given = (
+            "FROM everything WHERE session = ? AND episode = ?",
+            (episode.session, episode.id),
+        )
+        total = self._index.query(f"SELECT count(*) {own}", given, fresh=False)[0][0]
+        sql = f"{_SELECT} {own} ORDER BY at, place LIMIT ? OFFSET ?"
+        rows = self._index.query(sql, (*given, limit, offset), fresh=False)
+        return [trace for _, trace, _ in self._load(rows)], total
 
     def own_commands(self) -> Sequence[tuple[Trace, str]]:
         """The latest that this clone's hooks saw, oldest first, each with the time before it."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
 from gitmem.index import tables
+from gitmem.index.conditions import conditions
 from gitmem.index.database import Database
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Handoff
@@ -21,7 +22,6 @@ from gitmem.records.tombstone import Tombstone
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
-_NARROW = frozenset(("id", *tables.KEYED, *tables.MEMBERS))
 
 
 @dataclass(frozen=True)
@@ -86,26 +86,39 @@ class Index:
         names = (event.item for event in self.events(record_id) if event.item)
         return known.path if known else Skill.path_for(next(names, record_id))
 
-    def count(self, kind: type[Record], statuses: Sequence[str]) -> int:
-        clause, parameters = _conditions(kind, {"status": statuses})
+    def count(
+        self, kind: type[Record], statuses: Sequence[str] | None = None, **where: object
+    ) -> int:
+        clause, parameters = conditions(kind, {"status": statuses} | where)
         return int(self.database.query(f"SELECT count(*) FROM records {clause}", parameters)[0][0])
 
     def select(
-        self, kind: type[R], *, order: Sequence[str] = (), limit: int = 0, **where: object
+        self,
+        kind: type[R],
+        *,
+        order: Sequence[str] = (),
+        limit: int = 0,
+        offset: int = 0,
+        **where: object,
     ) -> list[R]:
         """Records whose indexed fields have these values, or any of them for a list.
 
         None means no condition, False no value, and a slice a range that includes its ends. A `-`
         before a name in `order` reverses it.
         """
-        clause, parameters = _conditions(kind, where)
+        clause, parameters = conditions(kind, where)
         keys = [f'"{key[1:]}" DESC' if key[0] == "-" else f'"{key}"' for key in (*order, "id")]
-        sql = f"SELECT kind, etag, data FROM records {clause} ORDER BY {', '.join(keys)} LIMIT ?"
-        rows = self._rows(sql, (*parameters, min(limit, 2**62) or -1), tables.record_from)
-        return cast("list[R]", rows)
+        ordered = f"ORDER BY {', '.join(keys)}"
+        if limit or offset:  # so that only the rows that are wanted are read whole
+            clause = (
+                f"WHERE rowid IN (SELECT rowid FROM records {clause} {ordered} LIMIT ? OFFSET ?)"
+            )
+            parameters += [min(limit, 2**62) or -1, min(offset, 2**62)]
+        sql = f"SELECT kind, etag, data FROM records {clause} {ordered}"
+        return cast("list[R]", self._rows(sql, parameters, tables.record_from))
 
     def ids(self, kind: type[Record], **where: object) -> set[str]:
-        clause, parameters = _conditions(kind, where)
+        clause, parameters = conditions(kind, where)
         return {
             row[0] for row in self.database.query(f"SELECT id FROM records {clause}", parameters)
         }
@@ -121,6 +134,13 @@ class Index:
         if field in tables.MEMBERS:
             return self.database.query("SELECT id, value FROM members WHERE field = ?", (field,))
         return self.database.query(f'SELECT id, "{field}" FROM records WHERE "{field}" IS NOT NULL')
+
+    def commonest(self, field: str, limit: int) -> list[str]:
+        """The values of a field such as `tags`, by how many records have each."""
+        sql = (
+            "SELECT value FROM members WHERE field = ? GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT ?"
+        )
+        return [row[0] for row in self.database.query(sql, (field, limit))]
 
     def counts(self) -> dict[str, dict[str, int]]:
         totals: dict[str, dict[str, int]] = {kind: {} for kind in KINDS}
@@ -275,30 +295,3 @@ class Index:
         except (ValueError, KeyError, TypeError):  # damage inside a value, which SQLite cannot see
             self.database.discard()
             return [build(row) for row in self.database.query(sql, parameters)]
-
-
-def _conditions(kind: type[Record], where: dict[str, object]) -> tuple[str, list[object]]:
-    tests: list[str] = []
-    parameters: list[object] = []
-    # With a narrower condition at hand, `+` keeps SQLite from scanning a whole kind or status.
-    narrow = any(value is not None for name, value in where.items() if name in _NARROW)
-    for name, value in ({"kind": getattr(kind, "kind", None)} | where).items():
-        if value is None:
-            continue
-        given: list[object]
-        if value is False:
-            test, given = "IS NULL", []
-        elif isinstance(value, slice):
-            test, given = "BETWEEN ? AND ?", [value.start, value.stop]
-        elif isinstance(value, Iterable) and not isinstance(value, str):
-            test, given = "IN (SELECT value FROM json_each(?))", [json.dumps(list(value))]
-        else:
-            test, given = "= ?", [value]
-        if name in tables.MEMBERS:
-            tests.append(f"id IN (SELECT id FROM members WHERE field = '{name}' AND value {test})")
-        elif name in ("id", "kind", *tables.COLUMNS):
-            tests.append(f'{"+" if narrow and name not in _NARROW else ""}"{name}" {test}')
-        else:
-            raise LookupError(f"{name} is not an indexed field")
-        parameters += given
-    return ("WHERE " + " AND ".join(tests) if tests else ""), parameters

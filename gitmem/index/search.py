@@ -1,6 +1,7 @@
 """Ranked search, with snippets and a suggestion for a mistyped word."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,13 +37,32 @@ class Results:
     suggestion: str | None  # the query with its unknown words corrected
 
 
-def search(index: Index, text: str, limit: int, *, withdrawn: bool) -> Results:
+def search(
+    index: Index,
+    text: str,
+    limit: int,
+    *,
+    withdrawn: bool,
+    among: Container[str] | None = None,
+    offset: int = 0,
+) -> Results:
     try:
-        return _search(index, text, limit, withdrawn, rebuild=False)
+        scores, compiler, suggestion = _matches(index, text, rebuild=False)
     except GitmemError:
         raise
     except Exception:  # damaged Whoosh files raise anything from EOFError to zlib.error
-        return _search(index, text, limit, withdrawn, rebuild=True)
+        scores, compiler, suggestion = _matches(index, text, rebuild=True)
+    is_all = withdrawn or "status" in compiler.fields
+    hidden = set[str]() if is_all else index.ids(Record, id=scores, status=WITHDRAWN)
+    kept = [name for name in scores if name not in hidden and (among is None or name in among)]
+    ranked = sorted(kept, key=lambda name: (-scores[name], name))[offset:][: limit or None]
+    records = {record.id: record for record in index.select(Record, id=ranked)}
+    hits = [
+        Hit(records[name], scores[name], *_snippet(records[name], compiler.terms))
+        for name in ranked
+        if name in records
+    ]
+    return Results(hits, len(kept), suggestion)
 
 
 def joined(parts: list[Results], limit: int) -> Results:
@@ -52,24 +72,13 @@ def joined(parts: list[Results], limit: int) -> Results:
     return Results(hits[: limit or None], sum(part.total for part in parts), suggestion)
 
 
-def _search(index: Index, text: str, limit: int, withdrawn: bool, *, rebuild: bool) -> Results:
+def _matches(
+    index: Index, text: str, *, rebuild: bool
+) -> tuple[dict[str, float], Compiler, str | None]:
     with searcher_for(index, rebuild=rebuild) as searcher:
         compiler = Compiler(searcher)
         scores = _scores(searcher, compiler.compile(text))
-        suggestion = None if scores else _suggestion(compiler, text)
-    if not withdrawn and "status" not in compiler.fields:
-        hidden = index.ids(Record, status=WITHDRAWN)
-        scores = {
-            record_id: score for record_id, score in scores.items() if record_id not in hidden
-        }
-    ranked = sorted(scores, key=lambda record_id: (-scores[record_id], record_id))[: limit or None]
-    records = {record.id: record for record in index.select(Record, id=ranked)}
-    hits = [
-        Hit(records[record_id], scores[record_id], *_snippet(records[record_id], compiler.terms))
-        for record_id in ranked
-        if record_id in records
-    ]
-    return Results(hits, len(scores), suggestion)
+        return scores, compiler, None if scores else _suggestion(compiler, text)
 
 
 def _scores(searcher: Any, query: Any) -> dict[str, float]:

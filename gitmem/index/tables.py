@@ -30,7 +30,8 @@ SCHEMA = (
     "CREATE TABLE records (id TEXT PRIMARY KEY, kind TEXT, etag TEXT, "
     + "".join(f'"{name}", ' for name in COLUMNS)
     + "data TEXT)",
-    "CREATE INDEX by_status ON records (kind, status)",
+    "CREATE INDEX by_status ON records (kind, status, priority, created, id, delegated_by)",
+    "CREATE INDEX by_time ON records (kind, created, id, status, type)",
     *(f'CREATE INDEX by_{n} ON records ("{n}") WHERE "{n}" IS NOT NULL' for n in KEYED),
     "CREATE TABLE members (field, value, id, PRIMARY KEY (field, value, id)) WITHOUT ROWID",
     "CREATE INDEX members_by_id ON members (id)",

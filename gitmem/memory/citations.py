@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # From the best to the worst, which is the one that a memory with several citations has.
 FRESHNESS = ("uncited", "fresh", "moved", "changed", "missing")
 STALE = ("changed", "missing")
+_MOST_LINES = 30
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,17 @@ class Citations:
             "fresh",
             "moved",
         )
+
+    def excerpt(self, where: str) -> str:
+        """The start of the code at a citation's `place`, redacted. Empty for a file of secrets."""
+        from gitmem.memory.code.diffs import may_show
+        from gitmem.records.redact import Redactor
+
+        place = Place.parse(where)
+        source = self.code.source(place.path) if where and may_show(self.code, place.path) else None
+        rows = source.excerpt(place.lines or source.whole) if source else []
+        more = [f"… {len(rows) - _MOST_LINES:,} more lines"] if len(rows) > _MOST_LINES else []
+        return Redactor().text("\n".join([*(row[:200] for row in rows[:_MOST_LINES]), *more]))
 
     def text_at(self, citation: Citation) -> list[str]:
         """The code's words, to tell whether code that had changed has changed again."""

@@ -277,7 +277,7 @@ class Memories:
 
         `scope` is `project` or `global`; by default, both.
         """
-        where = {
+        where: dict[str, Any] = {
             "status": status or (None if all else BELIEVED),
             "type": type,
             "tags": tag,

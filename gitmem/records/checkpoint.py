@@ -16,7 +16,7 @@ class Checkpoint(Record):
     # commit, manual, handoff, restore, turn (the end of an agent's) or compaction
     trigger: str = spec(values.line, "manual", indexed=True)
     task: str = spec(values.record_id, indexed=True, refers=True)
-    episode: str = spec(values.record_id)
+    episode: str = spec(values.record_id, indexed=True)
     # Counts up within a task, so that a skewed clock cannot reorder its checkpoints.
     sequence: int = spec(values.number(), 0, merge=Merge.HIGHEST, indexed=True)
     commit: str = spec(values.object_id, indexed=True)

@@ -5,7 +5,6 @@ from difflib import unified_diff
 
 from gitmem.history.changes import Change, between
 from gitmem.memory.citations import Citations
-from gitmem.memory.code.places import Place
 from gitmem.memory.standing import Standing, assess
 from gitmem.records.base import Record
 from gitmem.records.encoding import decode
@@ -23,7 +22,6 @@ _ACTIONS = {
     "confirmed": "Confirms",
     "conflicted": "Disputes",
 }
-_MOST_LINES = 30
 _USUAL = "status", "active"
 _SHOWN = (
     *("id", "kind", "type", "text", "cite", "supersedes", "confidence"),
@@ -146,7 +144,7 @@ def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
                 replaced = item.standing.memory.supersedes if is_new else ()
                 item.replaces = store.index.select(Memory, id=replaced)
                 shown = item.standing.citations if with_code and subject.citations else []
-                item.code = {c.cite: code for c in shown if (code := _excerpt(citations, c.place))}
+                item.code = {c.cite: code for c in shown if (code := citations.excerpt(c.place))}
             reading.items.append(item)
     return reading
 
@@ -157,15 +155,3 @@ def _diff_of(subject: Subject, path: str) -> str:
         for commit in (subject.base, subject.commit)
     )
     return "\n".join([*unified_diff(old, new, n=1, lineterm="")][3:])
-
-
-def _excerpt(citations: Citations, where: str) -> str:
-    from gitmem.memory.code.diffs import may_show
-    from gitmem.records.redact import Redactor
-
-    place = Place.parse(where)
-    is_shown = where and may_show(citations.code, place.path)
-    source = citations.code.source(place.path) if is_shown else None
-    rows = source.excerpt(place.lines or source.whole) if source else []
-    more = [f"… {len(rows) - _MOST_LINES:,} more lines"] if len(rows) > _MOST_LINES else []
-    return Redactor().text("\n".join([*(row[:200] for row in rows[:_MOST_LINES]), *more]))

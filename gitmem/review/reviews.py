@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError
+from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError, StaleError
 from gitmem.git import history
 from gitmem.git.remote import require_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
@@ -72,11 +72,15 @@ class Reviews:
         *,
         reason: str = "",
         force: bool = False,
+        if_version: str | None = None,
     ) -> Proposal:
-        """Without `force`, it refuses a change that would damage the store or hides something."""
+        """Without `force`, it refuses a change that would damage the store or hides something.
+
+        `if_version` is the proposal's commit as its reviewer saw it.
+        """
         if name and name in verdicts.record_merges(self._store):
             raise GitmemError(f"{name} was merged with plain git; its review is now on record.")
-        proposal = self._describe_edits(self.get(name))
+        proposal = self._describe_edits(self._as_seen(name, if_version))
         chosen = decisions.select(self._store, proposal, records)
         paths = chosen.files(self._store.tip(), chosen.result)
         found = [
@@ -100,10 +104,15 @@ class Reviews:
         return self._told(accepted, chosen, records)
 
     def reject(
-        self, name: str | None = None, records: Sequence[str] = (), *, reason: str = ""
+        self,
+        name: str | None = None,
+        records: Sequence[str] = (),
+        *,
+        reason: str = "",
+        if_version: str | None = None,
     ) -> Proposal:
         """An agent can only take back its own."""
-        chosen = decisions.select(self._store, self.get(name), records)
+        chosen = decisions.select(self._store, self._as_seen(name, if_version), records)
         return self._told(decisions.reject(self._store, chosen, reason), chosen, records)
 
     def check(
@@ -205,6 +214,15 @@ class Reviews:
             "created" if request.created else "updated",
             request.url,
         )
+
+    def _as_seen(self, name: str | None, commit: str | None) -> Proposal:
+        proposal = self.get(name)
+        if commit is not None and not (len(commit) >= 7 and proposal.commit.startswith(commit)):
+            raise StaleError(
+                f"{proposal.id} has changed since you read it.",
+                f"Read it again with `gitmem review show {proposal.id}`. Nothing was written.",
+            )
+        return proposal
 
     def _describe_edits(self, proposal: Proposal) -> Proposal:
         """For one that was edited here by hand."""

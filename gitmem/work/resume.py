@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from itertools import chain
+from typing import Any
 
 from gitmem.errors import NotFoundError
 from gitmem.git.restore import Restored
@@ -131,7 +132,7 @@ def _starting_point(store: Store, checkpoints: Checkpoints, task: Task | None) -
     One whose snapshot stayed on another machine gives way to an earlier handoff or commit.
     """
     order = ("-sequence", "-created") if task else ("-created",)
-    scope = {"task": task.id if task else None}
+    scope: dict[str, Any] = {"task": task.id if task else None}
 
     def is_usable(found: Checkpoint) -> bool:
         travels = found.trigger == "handoff" or not found.snapshot

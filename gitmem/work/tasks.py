@@ -21,7 +21,7 @@ from gitmem.work.thread import Threads
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
 
-_ORDER = ("priority", "created")
+ORDER = ("priority", "created")
 
 
 class Tasks(Threads):
@@ -209,18 +209,9 @@ class Tasks(Threads):
         self, *, label: str | None = None, limit: int = 0, delegations: bool = False
     ) -> list[Task]:
         """Tasks that wait for nothing and nobody holds: open ones, and ones whose claim ran out."""
-        now, waiting = times.now(), self._waiting(None)
-        found = [
-            task
-            for task in self._index.select(
-                Task, status=("open", "active"), labels=label, order=_ORDER
-            )
-            if (task.status == "open" or task.claim)
-            and not task.live_claim(now)
-            and waiting.isdisjoint(task.after)
-            and (delegations or not task.delegated_by)
-        ]
-        return found[: limit or None]
+        where = readiness()
+        where.update(labels=label, delegated_by=None if delegations else False)
+        return self._index.select(Task, order=ORDER, limit=limit, **where)
 
     def list(
         self,
@@ -242,7 +233,7 @@ class Tasks(Threads):
             parent=parent and self.get(parent).id,
             priority=priority,
             delegated_by=None if all or assignee else False,
-            order=_ORDER,
+            order=ORDER,
             limit=limit,
         )
 
@@ -261,10 +252,16 @@ class Tasks(Threads):
             self._store.notify(f"{task.id} still waits for {', '.join(blockers)}.")
         return task
 
-    def _waiting(self, among: Sequence[str] | None) -> set[str]:
+    def _waiting(self, among: Sequence[str]) -> set[str]:
         """Unfinished tasks. An unreadable one counts, and a deleted one does not."""
         unreadable = {problem.id for problem in self._index.problems()}
         return self._index.ids(Task, status=UNFINISHED, id=among) | unreadable
+
+
+def readiness() -> dict[str, Any]:
+    """The index's conditions for a task that is ready now."""
+    free = {"status": ("open", "active"), "delegated_by": False, "free_at": times.now()}
+    return free | {"blocked": False}
 
 
 def _changed(

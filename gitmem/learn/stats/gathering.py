@@ -15,8 +15,8 @@ from gitmem.jobs.queue import STATUSES, Queue
 from gitmem.learn.model.asking import calls_today
 from gitmem.learn.stats.advice import unused_memories
 from gitmem.learn.stats.figures import Figures
-from gitmem.memory.citations import STALE, Citations
-from gitmem.memory.standing import assess
+from gitmem.memory.citations import STALE
+from gitmem.memory.doubted import in_doubt
 from gitmem.recall.context.log import PacketLog
 from gitmem.records.feedback import Feedback, Injection
 from gitmem.records.learned import MODEL_TAG, TAG
@@ -110,14 +110,14 @@ def _count_traces(stats: Stats, store: Store, traces: TraceIndex) -> None:
 
 def _memory_health(store: Store) -> Data:
     index, counts = store.index, store.index.counts()
-    standings = assess(store, index.select(Memory, status=BELIEVED), Citations(store))
+    stale = [each.freshness in STALE for each in in_doubt(store)]
     return {
-        "believed": len(standings),
+        "believed": index.count(Memory, BELIEVED),
         "statuses": counts["memory"],
-        "learned": sum(TAG in each.memory.tags for each in standings),
-        "model_written": sum(MODEL_TAG in each.memory.tags for each in standings),
-        "stale": sum(each.freshness in STALE for each in standings),
-        "doubted": sum(bool(each.doubts) for each in standings),
+        "learned": index.count(Memory, BELIEVED, tags=TAG),
+        "model_written": index.count(Memory, BELIEVED, tags=MODEL_TAG),
+        "stale": sum(stale),
+        "doubted": len(stale),
         "unused": len(unused_memories(store)),
         "observations": sum(counts["observation"].values()),
         "summaries": sum(counts["summary"].values()),

@@ -85,6 +85,18 @@ class PacketLog:
                     if packet := _parse(line):
                         yield packet
 
+    def stretch(self, offset: int, limit: int) -> tuple[list[Logged], int]:
+        """Some of them, newest first, and how many there are. Only those are parsed."""
+        found: list[Logged] = []
+        total = 0
+        for file in reversed(self._files()):
+            with suppress(FileNotFoundError):
+                lines = [*filter(None, file.read_bytes().split(b"\n"))][::-1]
+                wanted = lines[max(0, offset - total) : max(0, offset + limit - total)]
+                found += filter(None, map(_parse, wanted))
+                total += len(lines)
+        return found, total
+
     def shown(self) -> set[str]:
         """Every memory that one has shown. The lines are not parsed, since `status` asks."""
         lists: list[bytes] = []
