@@ -6,9 +6,12 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parent
 
 
+def resource_path(name: str) -> Path:
+    bundled = _PACKAGE / "bundled"
+    return (bundled if bundled.is_dir() else _PACKAGE.parent) / name
+
+
 def read_resource(name: str, **values: str) -> str:
     """Return a shipped file with each `@KEY@` replaced by its value."""
-    bundled = _PACKAGE / "bundled"
-    root = bundled if bundled.is_dir() else _PACKAGE.parent
-    text = (root / name).read_text(encoding="utf-8")
+    text = resource_path(name).read_text(encoding="utf-8")
     return re.sub("@([A-Z_]+)@", lambda found: values.get(found[1], found[0]), text)

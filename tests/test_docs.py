@@ -18,7 +18,7 @@ def test_the_command_reference_is_current():
 def test_every_command_takes_json():
     for words, command in reference.commands(name for group in COMMANDS.values() for name in group):
         has_json = any("--json" in parameter.opts for parameter in command.params)
-        assert has_json or words in (["hook"], ["mcp"]), words
+        assert has_json or words in (["hook"], ["mcp"], ["serve"]), words
 
 
 def test_every_field_and_setting_is_documented(repo):

@@ -1,0 +1,157 @@
+"""What the pages' forms do. None runs a command, or touches the working tree or a remote."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import JSONResponse, Response
+
+from gitmem.api import Gitmem
+from gitmem.errors import InvalidError, NotFoundError, StaleError
+from gitmem.records.base import Record
+from gitmem.web.prose import address
+from gitmem.web.visit import Visit, render
+
+
+class Form(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        raise InvalidError(f"The form has no {name!r}.", "Reload the page, and try again.")
+
+    @property
+    def guards(self) -> dict[str, Any]:
+        """What its sender saw, and why they acted."""
+        return {"if_version": self["etag"], "reason": self.get("reason", "")}
+
+    def words(self, name: str) -> list[str]:
+        return [word.strip() for word in self.get(name, "").split(",") if word.strip()]
+
+    def lines(self, name: str) -> list[str]:
+        return [line.strip() for line in self.get(name, "").split("\n") if line.strip()]
+
+    def priority(self) -> int:
+        if self["priority"] not in ("0", "1", "2", "3", "4"):
+            raise InvalidError(f"{self['priority']!r} is not a priority.", "Use 0 to 4.")
+        return int(self["priority"])
+
+
+@dataclass(frozen=True)
+class Action:
+    said: str  # to the user, afterwards
+    do: Callable[[Gitmem, Form], object]
+    then: str = ""  # the page to go to: `result` for the record that it returns, or a path
+
+
+def _create_task(store: Gitmem, form: Form) -> Record:
+    details: dict[str, Any] = {"objective": form["objective"], "labels": form.words("labels")}
+    return store.tasks.create(form["title"], priority=form.priority(), **details)
+
+
+def _update_task(store: Gitmem, form: Form) -> Record:
+    """The page sends only the fields that were changed, so that it undoes nobody's."""
+    names = ("title", "objective", "status", "assignee", "next_action")
+    changes: dict[str, Any] = {name: form.get(name) for name in names}
+    changes["priority"] = form.priority() if "priority" in form else None
+    if "labels" in form:
+        changes["add_labels"] = form.words("labels")
+        changes["remove_labels"] = [*{*form.words("had")} - {*form.words("labels")}]
+    return store.tasks.update(form["id"], **changes, **form.guards)
+
+
+def _on_a_check(verb: str) -> Callable[[Gitmem, Form], object]:
+    def do(store: Gitmem, form: Form) -> object:
+        tasks = store.tasks
+        checks = tasks.steps if form["part"] == "steps" else tasks.requirements
+        return getattr(checks, verb)(form["id"], form["item"], **form.guards)
+
+    return do
+
+
+def _remember(store: Gitmem, form: Form) -> Record:
+    details: dict[str, Any] = {"tags": form.words("tags"), "cite": form.lines("cite")}
+    is_personal = form.get("scope") == "global"
+    return store.memories.remember(form["text"], type=form["type"], personal=is_personal, **details)
+
+
+def _edit(store: Gitmem, form: Form) -> Record:
+    """A browser reports every line as ending in LF, whatever the file had."""
+    has_crlf = b"\r\n" in store.source(form["id"]).data
+    text = form["text"].replace("\n", "\r\n") if has_crlf else form["text"]
+    return store.edit(form["id"], text.encode(errors="replace"), if_version=form["etag"])
+
+
+def _give_feedback(store: Gitmem, form: Form) -> Record:
+    return store.feedback.give(form["id"], form["verdict"], injection=form["packet"])
+
+
+_ACTIONS = {
+    "task.create": Action("Task created.", _create_task, "result"),
+    "task.update": Action("Saved.", _update_task),
+    "task.comment": Action(
+        "Comment added.", lambda s, f: s.tasks.update(f["id"], comment=f["text"])
+    ),
+    "task.done": Action("Task done.", lambda s, f: s.tasks.done(f["id"], **f.guards)),
+    "check.done": Action("Signed off.", _on_a_check("done")),
+    "check.confirm": Action("Confirmed.", _on_a_check("confirm")),
+    "check.reject": Action("Rejected.", _on_a_check("reject")),
+    "decision.confirm": Action(
+        "Confirmed.", lambda s, f: s.tasks.decisions.confirm(f["id"], f["item"], **f.guards)
+    ),
+    "decision.reject": Action(
+        "Rejected.", lambda s, f: s.tasks.decisions.reject(f["id"], f["item"], **f.guards)
+    ),
+    "goal.pause": Action("Goal paused.", lambda s, f: s.goals.pause(f["id"], **f.guards)),
+    "goal.resume": Action("Goal resumed.", lambda s, f: s.goals.resume(f["id"], **f.guards)),
+    "memory.remember": Action("Remembered.", _remember, "result"),
+    "memory.confirm": Action("Confirmed.", lambda s, f: s.memories.confirm(f["id"], **f.guards)),
+    "memory.correct": Action(
+        "Corrected.", lambda s, f: s.memories.correct(f["id"], f["text"], **f.guards), "result"
+    ),
+    "memory.retract": Action("Retracted.", lambda s, f: s.memories.retract(f["id"], **f.guards)),
+    "review.accept": Action(
+        "Accepted.", lambda s, f: s.reviews.accept(f["id"], f.lines("item"), **f.guards), "/reviews"
+    ),
+    "review.reject": Action(
+        "Rejected.", lambda s, f: s.reviews.reject(f["id"], f.lines("item"), **f.guards), "/reviews"
+    ),
+    "conflict.resolve": Action(
+        "Resolved.", lambda s, f: s.conflicts.resolve(f["id"], take=f["take"])
+    ),
+    "feedback": Action("Feedback recorded.", _give_feedback),
+    "episode.outcome": Action(
+        "Outcome set.", lambda s, f: s.episodes.override(f["id"], f["outcome"], reason=f["reason"])
+    ),
+    "skill.promote": Action("Promoted.", lambda s, f: s.skills.promote(f["id"], **f.guards)),
+    "skill.retire": Action("Retired.", lambda s, f: s.skills.retire(f["id"], **f.guards)),
+    "profile.set": Action("Saved.", lambda s, f: s.profile.set(f["field"], f["value"])),
+    "profile.forget": Action("Forgotten.", lambda s, f: s.profile.forget(f["field"])),
+    "profile.consent": Action("Saved.", lambda s, f: s.profile.consent(f["allowed"] == "yes")),
+    "job.retry": Action("Queued again.", lambda s, f: s.jobs.retry(f["id"])),
+    "edit": Action("Saved.", _edit, "result"),
+}
+
+
+def run(visit: Visit, fields: dict[str, str]) -> Response:
+    action, form = _ACTIONS.get(visit.name), Form(fields)
+    if not action:
+        raise NotFoundError(f"{visit.name!r} is not an action.", "Reload the page.")
+    try:
+        result = action.do(visit.store, form)
+    except StaleError:
+        if visit.name.startswith("review."):
+            return _conflict(visit, "", "")  # it is to be read again, and not overruled
+        return _conflict(
+            visit,
+            visit.store.source(form["id"]).etag,
+            visit.browse.changes_since(form["id"], form["etag"]),
+        )
+    then = action.then
+    if then == "result" and isinstance(result, Record):
+        then = address(result.id)
+    if getattr(result, "status", "") == "open" and visit.name.startswith("review."):
+        then = ""  # some of its changes are still undecided
+    return JSONResponse({"said": [action.said, *visit.notices], "then": then})
+
+
+def _conflict(visit: Visit, etag: str, diff: str) -> Response:
+    part = render("parts/stale.html", visit.request, etag=etag, diff=diff)
+    return Response(part, 409, media_type="text/html")

@@ -1,0 +1,89 @@
+"""The two graphs: tasks that wait on each other, and where a memory came from."""
+
+from gitmem.browse.dependencies import Cluster
+from gitmem.history.trail import Why
+from gitmem.memory.standing import Standing
+from gitmem.records.base import Record
+from gitmem.records.event import Evidence, in_effect
+from gitmem.records.memory import RELATIONS
+from gitmem.web.layout import Drawing, Node, draw
+from gitmem.web.prose import address
+from gitmem.web.words import brief, tone, who
+
+_MOST = 6  # of each sort of source; the page lists the others
+_INVERSES = {
+    "supersedes": "replaced by it",
+    "derived_from": "it derives from this",
+    "supports": "supported by it",
+    "contradicts": "contradicted by it",
+    "duplicates": "repeated by it",
+}
+
+
+def of_tasks(cluster: Cluster, focus: str = "") -> Drawing:
+    nodes = [
+        _node(task, f"P{task.priority} · {task.status}", task.status, task.id == focus)
+        for task in cluster.tasks
+    ]
+    return draw(nodes, cluster.edges)
+
+
+def of_memory(why: Why, standing: Standing) -> Drawing:
+    """What led to it on the left, and what rests on it or checks it on the right."""
+    memory = standing.memory
+    nodes = [_node(memory, f"this {memory.type}", memory.status, True)]
+    edges: list[tuple[str, str]] = []
+
+    def source(node: Node, of: str = memory.id) -> None:
+        nodes.append(node)
+        edges.append((node.key, of))
+
+    def sequel(node: Node) -> None:
+        nodes.append(node)
+        edges.append((memory.id, node.key))
+
+    events = in_effect(why.events)
+    evidence = {item.id: item for item in (*why.prompts[:2], *why.evidence[:_MOST])}
+    for item in evidence.values():
+        source(_evidence_node(item))
+    for episode in why.episodes[:_MOST]:
+        own = {item.id for e in events if e.episode == episode.id for item in e.evidence}
+        own = evidence.keys() & own if len(why.episodes) > 1 else {*evidence}
+        nodes.append(_node(episode, f"episode · {episode.outcome}", episode.outcome))
+        edges += [(episode.id, key) for key in sorted(own) or [memory.id]]
+    for task in why.tasks[:_MOST]:
+        worked = [each.id for each in why.episodes[:_MOST] if each.task == task.id]
+        nodes.append(_node(task, f"task · {task.status}", task.status))
+        edges += [(task.id, key) for key in worked or [memory.id]]
+    origin = standing.source
+    author = f"{who(origin.actor)} {origin.identity}".strip()
+    how = f"imported from {events[0].source}" if events and events[0].source else "written by"
+    source(Node("author", how, author))
+    for commit in why.commits[:_MOST]:
+        is_origin = commit.commit == origin.commit
+        caption = f"{'written at' if is_origin else 'invalidated by'} {commit.commit[:8]}"
+        node = Node(commit.commit, caption, commit.subject, f"/why?subject={commit.commit}")
+        (source if is_origin else sequel)(node)
+    for other in (each.standing.memory for each in why.memories[: 2 * _MOST]):
+        if outward := next((r for r in RELATIONS if other.id in getattr(memory, r)), None):
+            is_earlier = outward in ("supersedes", "derived_from")
+            (source if is_earlier else sequel)(_node(other, _INVERSES[outward], other.status))
+        elif inward := next((r for r in RELATIONS if memory.id in getattr(other, r)), None):
+            node = _node(other, f"{inward.replace('derived_', 'derives ')} it", other.status)
+            (source if inward == "supports" else sequel)(node)
+    for each in standing.citations[:_MOST]:
+        caption, href = f"cites · {each.freshness}", "#cited-code"
+        sequel(Node(f"code {each.cite}", caption, each.cite, href, tone(each.freshness)))
+    return draw(nodes, edges)
+
+
+def _node(record: Record, caption: str, state: str, is_focus: bool = False) -> Node:
+    return Node(record.id, caption, record.headline, address(record.id), tone(state), is_focus)
+
+
+def _evidence_node(item: Evidence) -> Node:
+    said = item.command or item.excerpt or ", ".join(item.paths) or "Its words were not shared."
+    if item.exit_code is None:
+        return Node(item.id, item.tool or item.kind, brief(said), address(item.id))
+    state = tone("failed" if item.exit_code else "passed")
+    return Node(item.id, f"command · exit {item.exit_code}", brief(said), address(item.id), state)

@@ -1,0 +1,106 @@
+"""Who may ask, and what a browser may do with the answer.
+
+The token gives a browser a cookie, which only reads. Browsers send cookies to every port of a
+host, so a write needs the token itself, which the page keeps where only this port can reach it.
+"""
+
+import secrets
+from collections.abc import Callable
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+_SIGN_IN = (
+    401,
+    "This needs the token of the viewer that is running now.",
+    "Open the address that `gitmem serve` printed. Each launch has a new one.",
+)
+Refusal = Callable[[Request, int, str, str], Response]
+
+
+class Keys:
+    def __init__(self, port: int) -> None:
+        self.port = port
+        self.token, self.cookie = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
+        self.cookie_name = f"gitmem-{port}"
+        self._single: list[str] = []
+
+    def single_use(self) -> str:
+        self._single = [secrets.token_urlsafe(32)]
+        return self._single[0]
+
+    def redeem(self, given: str) -> bool:
+        if any(_same(given, each) for each in self._single):
+            self._single = []
+            return True
+        return _same(given, self.token)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, keys: Keys, refuse: Refusal) -> None:
+        self._app, self._keys, self._refuse = app, keys, refuse
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, keys = Request(scope), self._keys
+        request.state.token = ""  # for the page to keep, where it came in the address
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers["Cache-Control"] = "no-cache" if _is_static(request) else "no-store"
+                if request.state.token:
+                    cookie = f"{keys.cookie_name}={keys.cookie}; HttpOnly; SameSite=Strict; Path=/"
+                    headers.append("Set-Cookie", cookie)
+            await send(message)
+
+        objection = self._foreign(request) or self._unsigned(request)
+        app = self._refuse(request, *objection) if objection else self._app
+        await app(scope, receive, send_guarded)
+
+    def _foreign(self, request: Request) -> tuple[int, str, str] | None:
+        """Any port will do in Host, since an SSH tunnel may change it."""
+        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        name, _, port = host.partition(":")
+        if name not in ("127.0.0.1", "localhost") or (port and not port.isdigit()):
+            return 403, "The viewer answers only to 127.0.0.1 and localhost.", "Use one of those."
+        is_embedded = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        is_visit = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
+        if origin not in (None, f"http://{host}") or (is_embedded and not is_visit):
+            return 403, "That request came from another site.", "Use the viewer's own pages."
+        return None
+
+    def _unsigned(self, request: Request) -> tuple[int, str, str] | None:
+        keys = self._keys
+        if _same(request.headers.get("authorization", ""), f"Bearer {keys.token}"):
+            return None
+        if request.method not in ("GET", "HEAD"):
+            return _SIGN_IN
+        if _is_static(request):
+            return None
+        if keys.redeem(request.query_params.get("token", "")):
+            request.state.token = keys.token
+            return None
+        return None if _same(request.cookies.get(keys.cookie_name, ""), keys.cookie) else _SIGN_IN
+
+
+def _is_static(request: Request) -> bool:
+    return str(request.scope["path"]).startswith("/static/")
+
+
+def _same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())

@@ -1,0 +1,73 @@
+"""Memories, their review, skills and the profile."""
+
+from starlette.responses import Response
+
+from gitmem.browse.page import cut
+from gitmem.learn.profile.profile import QUESTIONS
+from gitmem.memory.standing import Standing
+from gitmem.records.memory import TYPES, Memory
+from gitmem.records.skill import Skill
+from gitmem.web import graphs
+from gitmem.web.visit import Visit
+
+
+def memories(visit: Visit) -> Response:
+    found = visit.browse.memories(
+        visit.given("q"),
+        status=visit.given("status"),
+        type=visit.given("type"),
+        tag=visit.given("tag"),
+        scope=visit.given("scope", "project"),
+        page=visit.page,
+    )
+    return visit.show(
+        "memories.html", found=found, types=TYPES, tags=visit.browse.commonest("tags")
+    )
+
+
+def memory(visit: Visit, found: Memory) -> Response:
+    why = visit.store.why(found.id)
+    standing = (
+        why.record if isinstance(why.record, Standing) else visit.store.memories.standing(found)
+    )
+    return visit.show(
+        "memory.html",
+        memory=standing.memory,
+        standing=standing,
+        why=why,
+        drawing=graphs.of_memory(why, standing),
+        code=visit.browse.cited_code(standing),
+        timeline=visit.browse.timelines.of_record(found, visit.page),
+    )
+
+
+def reviews(visit: Visit) -> Response:
+    found = cut(visit.store.reviews.list(), visit.page)
+    return visit.show("reviews.html", found=found, policy=visit.store.settings.get("review").value)
+
+
+def review(visit: Visit) -> Response:
+    reading = visit.store.reviews.show(visit.name)
+    return visit.show("review.html", reading=reading, found=cut(reading.items, visit.page))
+
+
+def skills(visit: Visit) -> Response:
+    keeper = visit.store.skills
+    found = cut(keeper.list(all=True), visit.page)
+    return visit.show("skills.html", found=found, tracks=[*map(keeper.track, found.items)])
+
+
+def skill(visit: Visit, found: Skill) -> Response:
+    timeline = visit.browse.timelines.of_record(found, visit.page)
+    return visit.show("skill.html", track=visit.store.skills.track(found), timeline=timeline)
+
+
+def profile(visit: Visit) -> Response:
+    keeper = visit.store.profile
+    return visit.show(
+        "profile.html",
+        profile=keeper.show(),
+        history=cut(keeper.history()[::-1], visit.page, 20),
+        questions=QUESTIONS,
+        files=[file for file in visit.store.curated.list() if file.text.strip()],
+    )

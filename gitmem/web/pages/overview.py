@@ -1,0 +1,53 @@
+"""What needs attention, and the store's health."""
+
+from starlette.responses import Response
+
+from gitmem.browse.page import cut
+from gitmem.web.charts import charts
+from gitmem.web.visit import Visit
+
+_FEW = 6
+_SHOWN_APART = ("handoff", "proposal", "conflict")
+
+
+def home(visit: Visit) -> Response:
+    store, browse = visit.store, visit.browse
+    status = store.status()
+    return visit.show(
+        "overview.html",
+        status=status,
+        handoffs=cut(status.handoffs, 1, _FEW),
+        proposals=cut(store.reviews.list(), 1, _FEW),
+        conflicts=cut(store.conflicts.list(), 1, _FEW),
+        dead=cut(store.jobs.list(status="dead"), 1, _FEW),
+        inbox=cut([each for each in store.inbox() if each.type not in _SHOWN_APART], 1, _FEW),
+        active=browse.tasks("active", size=_FEW),
+        ready=browse.tasks("ready", size=_FEW),
+        journal=store.log(limit=8),
+    )
+
+
+def doubts(visit: Visit) -> Response:
+    """A part of the overview that comes later, since it reads all the code that is cited."""
+    return visit.show("parts/doubts.html", found=visit.browse.memories(status="doubted", size=_FEW))
+
+
+def conflicts(visit: Visit) -> Response:
+    found = cut(visit.store.conflicts.list(), visit.page, 20)
+    rivals = [name for c in found.items if c.type == "key" for name in (c.current, c.other)]
+    return visit.show("conflicts.html", found=found, named=visit.browse.named(rivals))
+
+
+def jobs(visit: Visit) -> Response:
+    found = visit.store.jobs.list(status=visit.given("status") or None)
+    return visit.show("jobs.html", found=cut(found, visit.page))
+
+
+def stats(visit: Visit) -> Response:
+    span = visit.given("since", "30d")
+    found = visit.store.stats(
+        agent=visit.given("agent"),
+        since="" if span == "all" else span,
+        by=visit.given("by", {"7d": "day", "30d": "day", "all": "month"}.get(span, "week")),
+    )
+    return visit.show("stats.html", stats=found.to_json(), charts=charts(found), span=span)

@@ -1,0 +1,65 @@
+"""Any record by its id, its file, search and `why`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from starlette.responses import RedirectResponse, Response
+
+from gitmem.errors import InvalidError
+from gitmem.records.encoding import decode
+from gitmem.records.kinds import KINDS
+from gitmem.web.pages import knowledge, sessions, work
+from gitmem.web.prose import address
+from gitmem.web.visit import Visit
+
+_OWN_PAGES: dict[str, Callable[[Visit, Any], Response]] = {
+    "task": work.task,
+    "goal": work.goal,
+    "memory": knowledge.memory,
+    "skill": knowledge.skill,
+    "session": sessions.session,
+    "episode": sessions.episode,
+}
+_NOT_ON_THE_BRANCH = {"r": sessions.trace, "in": sessions.packet}
+
+
+def record(visit: Visit) -> Response:
+    prefix, _, rest = visit.name.partition("-")
+    if rest and prefix in _NOT_ON_THE_BRANCH:
+        return _NOT_ON_THE_BRANCH[prefix](visit)
+    found = visit.store.get(visit.name)
+    if found.kind in _OWN_PAGES:
+        return _OWN_PAGES[found.kind](visit, found)
+    hidden = ("id", "title", "status", "conflicts", "changes", "patch_ids", found.body_field())
+    return visit.show(
+        "record.html",
+        record=found,
+        fields={name: value for name, value in found.dump().items() if name not in hidden},
+        timeline=visit.browse.timelines.of_record(found, visit.page),
+    )
+
+
+def editor(visit: Visit) -> Response:
+    source = visit.store.source(visit.name)
+    return visit.show("editor.html", source=source, text=decode(source.data))
+
+
+def search(visit: Visit) -> Response:
+    query = visit.given("q")
+    if query.lower() in visit.browse.named([query.lower()]):
+        return RedirectResponse(address(query.lower()), 303)
+    found, suggestion, refusal = None, None, None
+    try:
+        if query:
+            found, suggestion = visit.browse.search(
+                query, kind=visit.given("kind"), page=visit.page
+            )
+    except InvalidError as error:
+        refusal = error
+    return visit.show(
+        "search.html", found=found, suggestion=suggestion, refusal=refusal, kinds=KINDS
+    )
+
+
+def why(visit: Visit) -> Response:
+    return visit.show("why.html", why=visit.store.why(visit.given("subject")))

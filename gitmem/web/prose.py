@@ -1,0 +1,116 @@
+"""Stored text as HTML. Nothing in it can run, load or hide anything."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+from urllib.parse import quote
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from gitmem.records.kinds import KINDS
+
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+    "\U000e0000-\U000e007f]"
+)
+_PREFIXES = "|".join([*(kind.prefix for kind in KINDS.values()), "r", "rv"])
+_ID = re.compile(rf"(?<![\w/.-])(?:{_PREFIXES})-(?=[a-z]*[0-9])[0-9a-z]{{10,11}}(?![\w-])")
+_MOST_RENDERED = 50_000  # characters; the rest of a text is shown as it was typed
+_TAGS = {
+    *("a", "blockquote", "br", "code", "em", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre"),
+    *("s", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
+}
+
+
+def legible(value: object) -> object:
+    """All that a template prints passes here, so that no character is invisible."""
+    if not isinstance(value, str):
+        return "" if value is None else value
+    return type(value)(_UNSEEN.sub(lambda found: ascii(found[0])[1:-1], value))
+
+
+class Verbatim:
+    """For a form's field, whose text is saved again and so must not be made legible."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text.encode(errors="replace").decode()
+
+    def __html__(self) -> str:
+        return str(escape(self._text))
+
+
+def address(name: str) -> str:
+    return (
+        f"/{'reviews' if name.startswith('rv-') else 'records'}/{quote(name, '', errors='replace')}"
+    )
+
+
+def linked(text: str) -> Markup:
+    """Plain text, with a link for each id."""
+    return Markup(
+        _ID.sub(lambda found: f'<a href="{address(found[0])}">{found[0]}</a>', escape(text))
+    )
+
+
+def spoken(text: str) -> Markup:
+    """One of gitmem's own messages, in which backticks mark commands."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(
+        Markup("<code>{}</code>").format(p) if n % 2 else linked(p) for n, p in parts
+    )
+
+
+def markdown(text: str) -> Markup:
+    source = str(legible(text))
+    head, rest = source[:_MOST_RENDERED], source[_MOST_RENDERED:]
+    html = nh3.clean(
+        _parser().render(head),
+        tags=_TAGS,
+        attributes={"a": {"href"}, "ol": {"start"}},
+        url_schemes={"http", "https", "mailto"},
+        attribute_filter=_known_address,
+        link_rel="noopener noreferrer nofollow",
+    )
+    return Markup(html) + (Markup("<pre>{}</pre>").format(rest) if rest else "")
+
+
+def marked(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    parts = enumerate(text[start:end] for start, end in pairwise(edges))
+    return Markup().join(Markup("<mark>{}</mark>").format(p) if n % 2 else p for n, p in parts)
+
+
+def _known_address(tag: str, name: str, value: str) -> str | None:
+    """A relative link would lead into the viewer, so only those to records are kept."""
+    is_known = re.match(r"(?i)https?://|mailto:|/(?:records|reviews)/[\w-]+$", value)
+    return value if name != "href" or is_known else None
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.disable(["image", "reference"])  # the line of an unused reference would vanish
+    for rule in ("heading_open", "heading_close"):
+        parser.add_render_rule(rule, _lower_heading)
+    parser.add_render_rule("text", _text)
+    return parser
+
+
+def _lower_heading(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
+    token = tokens[at]
+    return f"<{'/' * (token.nesting < 0)}h{min(int(token.tag[1]) + 2, 6)}>"
+
+
+def _text(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
+    is_label = at and tokens[at - 1].type == "link_open"
+    return str((escape if is_label else linked)(tokens[at].content))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (address, linked, spoken, markdown, marked)
+} | {"verbatim": Verbatim}

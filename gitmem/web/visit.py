@@ -1,0 +1,75 @@
+"""One request: its store, its parameters and its page."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from gitmem.api import Gitmem
+from gitmem.browse.browse import Browse
+from gitmem.errors import InvalidError
+from gitmem.resources import resource_path
+from gitmem.web import prose, words
+
+
+@dataclass
+class Visit:
+    store: Gitmem
+    request: Request
+    notices: list[str]
+
+    @cached_property
+    def browse(self) -> Browse:
+        return self.store.browse
+
+    @property
+    def name(self) -> str:
+        """The record or the action that the path names."""
+        return str(self.request.path_params["name"])
+
+    @property
+    def page(self) -> int:
+        given = self.given("page", "1")
+        if not (given.isascii() and given.isdigit() and len(given) < 10):
+            raise InvalidError(f"{given!r} is not a page.", "Pages count from 1.")
+        return int(given)
+
+    def given(self, name: str, default: str = "") -> str:
+        return self.request.query_params.get(name, "").strip() or default
+
+    def show(self, template: str, **values: Any) -> Response:
+        store = self.store
+        frame = {"project": store.path.name, "actor": store.actor, "notices": self.notices}
+        return HTMLResponse(render(template, self.request, **frame, **values))
+
+
+def render(template: str, request: Request, **values: Any) -> str:
+    query = {name: value for name, value in request.query_params.items() if name != "token"}
+
+    def here(**changes: object) -> str:
+        """This page's address with other parameters, from its first page unless they name one."""
+        kept = {name: value for name, value in (query | {"page": ""} | changes).items() if value}
+        return f"?{urlencode(kept)}"
+
+    frame = {"project": "", "actor": "", "notices": (), "token": request.state.token}
+    frame["pulse"] = getattr(request.state, "pulse", "")
+    return _templates().get_template(template).render(frame | values, here=here, query=query)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(resource_path("templates/web")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=prose.legible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= prose.FILTERS | words.FILTERS
+    return environment

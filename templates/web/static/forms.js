@@ -1,0 +1,98 @@
+// Sends forms without leaving the page, so that a refusal never costs what was typed.
+import { dropDraft, isChanged, saveDraft } from "./drafts.js";
+import { parse, refresh } from "./live.js";
+
+const writer = (event) => event.target.closest("form[method=post]");
+
+addEventListener("click", (event) => {
+  const opener = event.target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+});
+
+addEventListener("input", (event) => {
+  if (writer(event)) saveDraft(writer(event));
+});
+
+// With the keyboard, a choice is passed over on the way to another, so that waits for Enter.
+let isPointing = false;
+addEventListener("pointerdown", () => (isPointing = true));
+addEventListener("keydown", () => (isPointing = false));
+addEventListener("change", (event) => {
+  if (isPointing && event.target.matches(".filters select")) event.target.form.requestSubmit();
+});
+
+addEventListener("reset", (event) => {
+  const form = event.target;
+  dropDraft(form);
+  form.querySelector(".refusal")?.remove();
+  form.closest("dialog")?.close();
+  setTimeout(() => refresh(form.hasAttribute("data-saved")).catch(() => {}));
+});
+
+addEventListener("submit", async (event) => {
+  const form = writer(event);
+  if (!form) return;
+  event.preventDefault();
+  if (form.hasAttribute("aria-busy")) return;
+  form.setAttribute("aria-busy", "true");
+  try {
+    await send(form, event.submitter);
+  } catch {
+    const message = document.createElement("div");
+    message.className = "refusal notice bad";
+    message.role = "alert";
+    message.textContent = "The viewer did not answer, so this may not have been saved. What you typed is still here.";
+    refuse(form, message);
+  } finally {
+    form.removeAttribute("aria-busy");
+  }
+});
+
+async function send(form, button) {
+  const isWanted = (field) =>
+    field.matches("button")
+      ? field === button
+      : field.type === "hidden" || isChanged(field) || !form.hasAttribute("data-only-changes");
+  const fields = [...form.elements].filter((field) => field.name && isWanted(field));
+  const response = await fetch(form.getAttribute("action"), {
+    method: "POST",
+    headers: { Authorization: `Bearer ${localStorage.getItem("token")}`, "Content-Type": "application/json" },
+    body: JSON.stringify(Object.fromEntries(fields.map((field) => [field.name, field.value]))),
+  });
+  if (!response.ok) return refuse(form, parse(await response.text()).querySelector(".refusal"));
+  const { said, then } = await response.json();
+  if (then) {
+    dropDraft(form);
+    sessionStorage.setItem("toasts", JSON.stringify(said));
+    location.assign(then);
+    return new Promise(() => {}); // it stays busy, so that a second click sends nothing
+  }
+  said.forEach(toast);
+  form.setAttribute("data-saved", "");
+  form.reset();
+}
+
+function refuse(form, message) {
+  form.querySelector(".refusal")?.remove();
+  form.insertBefore(message, form.querySelector(":scope > .buttons"));
+  message.scrollIntoView({ block: "nearest" });
+  if (message.dataset.etag) {
+    form.elements.etag.value = message.dataset.etag; // they have now seen that version
+    saveDraft(form);
+  }
+}
+
+function toast(text) {
+  const note = document.createElement("p");
+  note.textContent = text;
+  document.getElementById("toasts").append(note);
+  setTimeout(() => note.remove(), 3000 + 50 * text.length);
+}
+
+export function showKeptToasts() {
+  JSON.parse(sessionStorage.getItem("toasts") ?? "[]").forEach(toast);
+  sessionStorage.removeItem("toasts");
+}
+
+// Going back can bring a page from the browser's memory, with a form that is still busy.
+addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,0 +1,73 @@
+// Keeps the page current. It holds no connection and no cursor, so nothing has to be resumed.
+import { morph, morphChildren } from "./morph.js";
+
+const EVERY = 1000; // milliseconds
+const AT_LEAST_EVERY = 60_000; // since ages and claims change with no write
+const [main, banner, light] = ["main", "banner", "live"].map((id) => document.getElementById(id));
+const whenLive = light.textContent;
+let pulse = document.body.dataset.pulse;
+let refreshed = Date.now();
+let turn = 0;
+
+export async function watch() {
+  for (let isFirst = true; ; isFirst = false) {
+    const start = Date.now();
+    if (!document.hidden) {
+      try {
+        await (isFirst ? fillLaterParts() : beat());
+      } catch {
+        report("Offline", "The viewer does not answer. Start it again with “gitmem serve”.");
+      }
+    }
+    // A page that is slow to build is asked for less often.
+    await new Promise((done) => setTimeout(done, Math.max(EVERY, 2 * (Date.now() - start))));
+  }
+}
+
+async function beat() {
+  const response = await fetch("/pulse");
+  if (response.status === 401) {
+    return report("Signed out", pulse && "The viewer was started again. Open the address that it printed, and this page carries on.");
+  }
+  if (light.classList.contains("off")) report("", "");
+  const isDue = (await response.text()) !== pulse || Date.now() - refreshed > AT_LEAST_EVERY;
+  if (isDue) await refresh();
+}
+
+// With `isAsked`, the user has just acted, and expects to see the result.
+export async function refresh(isAsked = false) {
+  const own = ++turn;
+  const response = await fetch(location.href);
+  const page = parse(await response.text());
+  const fresh = page.getElementById("main");
+  if (own !== turn || !fresh || response.status === 401) return;
+  [pulse, refreshed] = [page.body.dataset.pulse, Date.now()];
+  if (!isAsked && main.dataset.hold && fresh.dataset.hold !== main.dataset.hold) {
+    return report("", "This has changed since you opened it. Reload the page to see it as it is now.");
+  }
+  report("", "");
+  document.title = page.title;
+  morph(main, fresh);
+  await fillLaterParts();
+}
+
+async function fillLaterParts() {
+  for (const part of main.querySelectorAll("[data-later]")) {
+    const response = await fetch(part.dataset.later);
+    const { body } = parse(await response.text());
+    const error = body.querySelector("#error");
+    if (error) part.replaceChildren(error);
+    else morphChildren(part, body);
+  }
+}
+
+function report(trouble, message) {
+  light.textContent = trouble || whenLive;
+  light.classList.toggle("off", !!trouble);
+  if (banner.textContent !== message) banner.textContent = message;
+  banner.hidden = !message;
+}
+
+export function parse(html) {
+  return new DOMParser().parseFromString(html, "text/html");
+}
