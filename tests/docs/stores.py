@@ -217,6 +217,10 @@ def teamwork(reader):
     printed_before(reader, "gitmem collab position", "cb-4d2")
 
 
+def terminal(reader):
+    reader.known["t-3f9k"] = started(reader).tasks.create("Add discounts").id
+
+
 def verification(reader):
     def reopen(_):
         store.tasks.update(reader.known["t-3f9"], status="open")

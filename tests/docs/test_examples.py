@@ -21,7 +21,7 @@ def usage_error(monkeypatch):
         monkeypatch.setattr(kind, "convert", lambda _, value, *__: value)
 
     def parse(arguments):
-        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+        result = CliRunner().invoke(cli, arguments, input="piped", catch_exceptions=False)
         return result.output if result.exit_code else ""
 
     return parse
