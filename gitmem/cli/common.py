@@ -10,7 +10,7 @@ import click
 import gitmem
 from gitmem.api import Gitmem
 from gitmem.cli import render, screen
-from gitmem.cli.output import advise, show, status_line, table, warn
+from gitmem.cli.output import advise, one_line, show, status_line, table, warn
 from gitmem.cli.stdin import PROSE
 from gitmem.cli.stdin import text_or_stdin as text_or_stdin
 from gitmem.errors import NotFoundError
@@ -161,6 +161,6 @@ def show_records(
 def warn_of_problems(store: Gitmem) -> None:
     problems = store.problems()
     for problem in problems[:3]:
-        warn(f"skipped {problem.message}", "warning")
+        warn(one_line(f"skipped {problem.message}"), "warning")
     if problems:
         warn("`gitmem doctor` lists the unreadable files, and how to mend them.")

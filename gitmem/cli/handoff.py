@@ -142,7 +142,7 @@ def list_handoffs(task_id: str | None, as_json: bool) -> None:
         ]
         for h in found
     ]
-    show(found, as_json, table(rows))
+    show(found, as_json, table(rows, whole=True))
     if not found and not as_json:
         warn("No handoffs. `gitmem handoff TASK --to NAME` makes one.")
 

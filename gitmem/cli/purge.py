@@ -12,7 +12,7 @@ from gitmem.cli.common import (
     open_store,
     reason_option,
 )
-from gitmem.cli.output import few, section, show
+from gitmem.cli.output import few, one_line, section, show
 from gitmem.cli.progress import working
 from gitmem.cli.stdin import text_or_stdin
 from gitmem.erasure.purge import PurgeReport
@@ -73,7 +73,7 @@ def _lines(report: PurgeReport) -> Iterator[str]:
         ("snapshots", ", ".join(few(report.snapshots))),
         ("other files", ", ".join(few(report.files))),
     )
-    done = [f"{label}: {value}" for label, value in parts if value]
+    done = [one_line(f"{label}: {value}") for label, value in parts if value]
     nothing = (
         "Nothing in this clone holds it. A purge still reaches other clones, and keeps it out."
     )

@@ -125,7 +125,7 @@ def prepare(repo, other, world):
     repo.run("goal", "run", ids["g-b6r1"], "--agent", planner.command, code=1)
     repo.run("remember", "Staging has no mail server", "--propose")
     repo.run("task", "claim", mine)
-    return ids | {"p-c5y8": repo.ids("review", "list")[0], "c-52hq": made("checkpoint")}
+    return ids | {"rv-c5y8": repo.ids("review", "list")[0], "c-52hq": made("checkpoint")}
 
 
 @pytest.mark.slow
