@@ -181,6 +181,7 @@ EXAMPLES = {
         "gitmem edit t-3f9k",
         "gitmem show t-3f9k --raw | sed s/Add/Allow/ | gitmem edit t-3f9k --file -",
     ],
+    "serve": ["gitmem serve", "gitmem serve --port 8080 --no-open"],
     "why": ["gitmem why prices.py:2", "gitmem why m-7c2a"],
     "diff": ["gitmem diff", "gitmem diff gitmem/main~3 gitmem/main"],
     "revert": ['gitmem revert m-91xe -m "Added by mistake"'],

@@ -46,6 +46,7 @@ _ELSEWHERE = {
     "config sync.remote": "remote",
     "doctor": "fsck, check, repair",
     "status": "overview",
+    "serve": "browser, web, ui",
     "demo": "quickstart, tutorial",
     "completion": "completions",
     "--version": "version",
