@@ -69,12 +69,12 @@ _FIXED = {
 class Candidates:
     """`names` have their titles. `paths` is files or folders if the shell is to offer those."""
 
-    def __init__(self, root: click.Context, before: list[str], word: str) -> None:
+    def __init__(self, root: click.Context, before: list[str], word: str, *, titled: bool) -> None:
         typed = Typed(root, before)
         self._is_for_help = typed.path == ["help"]
         if self._is_for_help:
             typed = Typed(root, typed.arguments)
-        self._typed, self._prefix = typed, word
+        self._typed, self._prefix, self._titled = typed, word, titled
         self.head = self.paths = ""  # `head` is the word's start, such as `--type=`
         self.names = [name for name in self._next(word) if name[0].startswith(self._prefix)]
 
@@ -93,8 +93,11 @@ class Candidates:
             return [(name, option.help or "") for name, option in options.items()]
         if isinstance(group := typed.command, click.Group):
             names = (name for name in group.list_commands(typed.ctx) if name.startswith(word))
-            commands = ((name, group.get_command(typed.ctx, name)) for name in names)
-            found = [(name, summary(command)) for name, command in commands if command]
+            # Loading a command, for its summary, costs the import of its module.
+            commands = (
+                (name, self._titled and group.get_command(typed.ctx, name)) for name in names
+            )
+            found = [(name, summary(command) if command else "") for name, command in commands]
             has_default = isinstance(group, Implying) and not self._is_for_help
             return found + (self._records("task") if has_default else [])
         argument = None if self._is_for_help else typed.argument_at(len(typed.arguments))

@@ -116,7 +116,7 @@ def lines_for(shell: str, words: list[str]) -> Iterator[str]:
         has_titles, kept = mode == _ONLY_LISTING, max(len(words[-1]) - len(replaced), 0)
     before = [os.path.expandvars(word) for word in words[:-1]]
     root = click.Context(cli, info_name="gitmem", **cli.context_settings)
-    found = Candidates(root, before, words[-1].lstrip("'\""))
+    found = Candidates(root, before, words[-1].lstrip("'\""), titled=has_titles)
     names = {found.head + name: title for name, title in found.names if _PLAIN.fullmatch(name)}
     column = max(map(len, names), default=0) - kept
     yield found.paths or "names"
