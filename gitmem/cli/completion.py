@@ -68,7 +68,9 @@ function __gitmem_complete
     set -l answer (command gitmem __complete fish $before "$word" 2>/dev/null </dev/null)
     switch "$answer[1]"
         case files
-            __fish_complete_path (string replace -r -- '^--[^=]*=' '' "$word")
+            set -l flag (string match -r -- '^--[^=]*=' "$word")
+            set -l start (string replace -r -- '^--[^=]*=' '' "$word")
+            string join \n -- "$flag"(__fish_complete_path "$start")
         case folders
             __fish_complete_directories "$word"
     end

@@ -138,6 +138,7 @@ def test_in_a_real_shell(name, repo, world, on_path):
         assert completed("gitmem -C ~/../repo memory confirm ")[-1] == memory
         assert completed(f"gitmem -C repo task done {task[:-2]}")[-1] == task
         assert completed("gitmem import jsonl repo/app")[-1] == "repo/app.py"
+        assert completed("gitmem edit t-1 --file=repo/app")[-1] == "--file=repo/app.py"
         shell.type("gitmem -C repo task done t-\t" + "\t" * (name == "bash"))
         shown = shell.read(until="Zebra crossing")
         shown += "" if "owned" in shown else shell.read(until="owned")
