@@ -56,7 +56,7 @@ def of_memory(why: Why, standing: Standing) -> Drawing:
         nodes.append(_node(task, f"task · {task.status}", task.status))
         edges += [(task.id, key) for key in worked or [memory.id]]
     origin = standing.source
-    author = f"{who(origin.actor)} {origin.identity}".strip()
+    author = origin.identity if origin.actor == "user" and origin.identity else who(origin.actor)
     how = f"imported from {events[0].source}" if events and events[0].source else "written by"
     source(Node("author", how, author))
     for commit in why.commits[:_MOST]:

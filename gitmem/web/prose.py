@@ -57,12 +57,16 @@ def linked(text: str) -> Markup:
     )
 
 
-def spoken(text: str) -> Markup:
-    """One of gitmem's own messages, in which backticks mark commands."""
-    parts = enumerate(text.split("`"))
+def coded(text: str, rest: Callable[[str], Markup] = escape) -> Markup:
+    """One line, in which a pair of backticks marks code. Text that is HTML already is kept."""
+    parts = enumerate([text] if isinstance(text, Markup) else re.split("`([^`]+)`", text))
     return Markup().join(
-        Markup("<code>{}</code>").format(p) if n % 2 else linked(p) for n, p in parts
+        Markup("<code>{}</code>").format(p) if n % 2 else rest(p) for n, p in parts
     )
+
+
+def spoken(text: str) -> Markup:
+    return coded(text, linked)
 
 
 def markdown(text: str) -> Markup:
@@ -112,5 +116,5 @@ def _text(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (address, linked, spoken, markdown, marked)
+    each.__name__: each for each in (address, linked, coded, spoken, markdown, marked)
 } | {"verbatim": Verbatim}
