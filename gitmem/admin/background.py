@@ -37,9 +37,10 @@ def sync(
     """The records, then any traces. Turning automatic sync on has made its own announcement."""
     from gitmem.erasure.eraser import Eraser
     from gitmem.review import syncing
-    from gitmem.sync.traces import REF, exchange_traces
+    from gitmem.sync.traces import REF, drop_broken_tracking_refs, exchange_traces
 
     store.index.manifest()
+    drop_broken_tracking_refs(store.repo)
     if (store.folder / "goals").exists():
         from gitmem.work.runs import recover
 

@@ -46,6 +46,10 @@ class PrivateRepo:
     ) -> str | None:
         """Returns the remote's reason if it refuses."""
         git = remote.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(self.folder / "objects"))
+        # Or git would point a remote-tracking ref of the user's at a commit that is only here.
+        # It heeds a negative refspec on a push only beside a positive one for that very ref.
+        for refspec in (ref, f"^{ref}") if remote.named else ():
+            git = git.using("-c", f"remote.{remote.address}.fetch={refspec}")
         return replace(remote, git=git).push(commit, ref, replacing=replacing)
 
     def fetch(self, remote: Remote, ref: str, commit: str, have: str | None = None) -> bool:

@@ -14,7 +14,9 @@ from gitmem.errors import GitError
 from gitmem.git.entry import Changes, Entry
 from gitmem.git.history import full_id
 from gitmem.git.private import PrivateRepo
+from gitmem.git.program import NO_HOOKS
 from gitmem.git.remote import Remote, refuse_first_branch, remote_at
+from gitmem.git.repo import Repo
 from gitmem.records.ids import shard
 from gitmem.store.ledger import SUFFIX, Ledger, Line, has_line, read_lines
 from gitmem.store.store import Store
@@ -50,6 +52,15 @@ def exchange_traces(
         return _Exchange(store, remote_at(store.repo, config, address), purged).run(
             push, allow_first_branch
         )
+
+
+def drop_broken_tracking_refs(repo: Repo) -> None:
+    """Those that name a commit of private.git, as earlier releases left. They fail every fetch."""
+    common = repo.location.common_dir
+    for file in common.glob("refs/remotes/*/gitmem/traces"):
+        ref = file.relative_to(common).as_posix()
+        if not full_id(repo.git, ref):
+            repo.git.using(*NO_HOOKS).attempt("update-ref", "-d", ref)
 
 
 class _Exchange:
