@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from gitmem.errors import GitError
+
 FILE = 0o100644
 EXECUTABLE = 0o100755
 SYMLINK = 0o120000
@@ -16,6 +18,19 @@ class Entry(NamedTuple):
     @property
     def is_file(self) -> bool:
         return self.mode & 0o170000 == 0o100000
+
+
+class ObjectError(GitError):
+    """An object could not be written or found, which a garbage collection can cause."""
+
+
+def is_forbidden(path: str) -> bool:
+    """Whether git would refuse to check it out, on one system or another."""
+    for part in path.replace("\\", "/").split("/"):
+        visible = "".join(filter(str.isprintable, part)).lower().rstrip(". ")
+        if part in ("", ".", "..") or visible in (".git", "git~1") or "\0" in part:
+            return True
+    return False
 
 
 # By path: new content, an existing object, or None to remove the file.

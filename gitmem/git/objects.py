@@ -11,10 +11,11 @@ import pygit2
 from pygit2.enums import ObjectType, RepositoryOpenFlag
 
 from gitmem.errors import GitError
-from gitmem.git.entry import FILE, TREE, Changes, Entry
+from gitmem.git.entry import FILE, TREE, Changes, Entry, ObjectError
 from gitmem.git.program import FLUSH, Git, complaint
 
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
+_MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
 
 pygit2.settings.enable_fsync_gitdir(True)
 # These change nothing about how objects and refs are stored.
@@ -81,9 +82,17 @@ class Objects:
     ) -> Iterator[tuple[str, Entry | None, Entry | None]]:
         """Each file that differs between two trees. Equal subtrees are skipped by id."""
         pending = [(prefix, old, new)]
+        seen, repeated = set(), 0
         while pending:
             folder, old, new = pending.pop()
             before, after = self.listing(old), self.listing(new)
+            repeated += len(before) + len(after) if (old, new) in seen else 0
+            seen.add((old, new))
+            if repeated > _MOST_REPEATED:  # nine small trees can name a billion files
+                raise GitError(
+                    f"Folders such as {folder[:80]!r} repeat over {_MOST_REPEATED:,} files.",
+                    "Remove them with plain git.",
+                )
             for name in sorted(before.keys() | after.keys()):
                 pair = before.get(name), after.get(name)
                 if pair[0] == pair[1]:
@@ -111,7 +120,9 @@ class Objects:
                 return [str(self._repo.create_blob(data)) for data in contents]
         stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in contents)
         packer = self._git.using(*FLUSH, "-c", "fastimport.unpackLimit=0")
-        packer.output("fast-import", "--quiet", stdin=stream)
+        with _translated("write to the repository"):
+            if (result := packer.attempt("fast-import", "--quiet", stdin=stream)).returncode:
+                raise OSError(complaint(result))
         return [str(pygit2.hash(data)) for data in contents]
 
     def write_commit(
@@ -167,7 +178,7 @@ class Objects:
             if found is None and self._fetch_omitted(object_id):
                 found = self._repo.get(object_id)
         if found is None:
-            raise GitError(
+            raise ObjectError(
                 f"The git object {object_id} is missing.", "Run `gitmem doctor` and `git fsck`."
             )
         return found
@@ -224,7 +235,7 @@ def _translated(action: str) -> Iterator[None]:
     try:
         yield
     except (pygit2.GitError, OSError, ValueError) as error:
-        raise GitError(
+        raise ObjectError(
             f"Could not {action}: {error}",
             "Check that the git folder is writable and the disk has room, then `gitmem doctor`.",
         ) from None

@@ -13,6 +13,7 @@ from gitmem import system
 from gitmem.git.history import list_refs
 from gitmem.git.objects import Objects
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined
+from gitmem.git.reflock import RefGuard
 from gitmem.git.remote import Remote
 from gitmem.git.repo import Repo
 
@@ -29,6 +30,8 @@ class PrivateRepo:
         state = self.folder.parent
         if not (self.folder / "objects").is_dir():  # the last thing that `git init` makes
             with system.exclusive_lock(state / "private.lock"):
+                for name in ("HEAD.lock", "config.lock"):  # of a `git init` that was killed
+                    (self.folder / name).unlink(missing_ok=True)
                 Git(state).using(GIT_DEFAULT_REF_FORMAT="files").output(
                     "init", "-q", "--bare", "--template=", "--object-format=sha1", "private.git"
                 )
@@ -73,8 +76,13 @@ class PrivateRepo:
             wanted = line_joined([commit, *([f"^{have}"] if have else [])])
             pack = git.output("pack-objects", "-q", "--revs", "--stdout", stdin=wanted)
         private.output("index-pack", "--stdin", stdin=pack)
-        private.output("update-ref", ref, commit)
+        self.set_ref(ref, commit)
         return True
+
+    def set_ref(self, ref: str, commit: str) -> None:
+        git, guard = self.git, RefGuard(self._repo.location, "private", self.folder)
+        with guard.held(), guard.intent(ref, commit):
+            git.output("update-ref", ref, commit)
 
     def refs(self) -> dict[str, str]:
         return list_refs(self.git) if self.folder.exists() else {}

@@ -3,58 +3,84 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from gitmem import system
 from gitmem.git.location import Location
 
 _SETTLE = 0.5  # seconds; a living git renames or removes its lock far sooner
+# What the holder of a lock may move at any time, through git commands that take several refs.
+_COVERED = {"sync": "refs/remotes/**/gitmem/**/* refs/gitmem/**/*"}
+_PACKED = ("packed-refs.new", "packed-refs.lock")
+
+_State = tuple[int, int, bytes]  # a file's inode, time and content
 
 
 class RefGuard:
-    """An OS lock, with a marker that names the ref which its holder is about to move."""
+    """An OS lock, with a marker that names the refs which its holder is about to move."""
 
-    def __init__(self, location: Location, name: str) -> None:
-        self._refs = location.common_dir
+    def __init__(self, location: Location, name: str, git_dir: Path | None = None) -> None:
+        self._refs = git_dir or location.common_dir
         self._lock = location.state_dir / f"{name}.lock"
         self._marker = location.state_dir / f"{name}.intent"
+        self._covered = _COVERED.get(name)
 
     @contextmanager
     def held(self) -> Iterator[None]:
         with system.exclusive_lock(self._lock):
             self._recover()
-            yield
+            with self.intent(self._covered) if self._covered else nullcontext():
+                yield
 
     @contextmanager
     def intent(self, ref: str, target: str = "") -> Iterator[None]:
-        """Wrap an update of `ref`. `target` is its new value, where that is known."""
-        if (self._refs / f"{ref}.lock").exists():  # there before us, so not ours to clear
-            yield
-            return
-        system.write_durably(self._marker, json.dumps([ref, target]).encode())
+        """Wrap an update of `ref`, or of several globs. `target` is its new value, if known."""
+        others = [state[:2] for state in self._locks(ref).values()]  # there before us
+        system.write_durably(self._marker, json.dumps([ref, target, *others]).encode())
         yield
         # After an exception the marker stays: a git that was stopped may have left its lock.
         self._marker.unlink()
 
     def _recover(self) -> None:
         try:
-            ref, target = json.loads(self._marker.read_bytes())
+            ref, target, *others = json.loads(self._marker.read_bytes())
+            ours = {
+                lock: state
+                for lock, state in self._locks(ref).items()
+                if [*state[:2]] not in others
+                and (not target or target.encode().startswith(state[2].strip()))
+            }
         except FileNotFoundError:
             return
-        except (ValueError, TypeError):
-            pass
-        else:
-            lock = self._refs / f"{ref}.lock"
-            seen = _state_of(lock)
-            if seen and (not target or target.encode().startswith(seen[2].strip())):
-                time.sleep(_SETTLE)
-                if _state_of(lock) == seen:
-                    lock.unlink()
+        except (ValueError, TypeError, AttributeError):
+            ours = {}
+        if ours:
+            # To delete a ref, git locks it and then at once the packed refs.
+            moments = [state[1] for state in ours.values() if not state[2]]
+            for file in (self._refs / name for name in _PACKED):
+                if (state := _state_of(file)) and any(0 <= state[1] - at < 1e9 for at in moments):
+                    ours = {file: state} | ours
+            time.sleep(_SETTLE)
+            if not all(_state_of(file) == ours[file] for file in ours):  # its git is at work
+                ours = {file: state for file, state in ours.items() if file.name not in _PACKED}
+            for file, state in ours.items():
+                if _state_of(file) == state:
+                    file.unlink(missing_ok=True)
         self._marker.unlink()
 
+    def _locks(self, refs: str) -> dict[Path, _State]:
+        files = (
+            file
+            for ref in refs.split(" ")
+            for file in (
+                self._refs.glob(f"{ref}.lock") if "*" in ref else [self._refs / f"{ref}.lock"]
+            )
+        )
+        return {file: state for file in files if (state := _state_of(file))}
 
-def _state_of(lock: Path) -> tuple[int, int, bytes] | None:
+
+def _state_of(lock: Path) -> _State | None:
     try:
         status = lock.stat()
         return status.st_ino, status.st_mtime_ns, lock.read_bytes()

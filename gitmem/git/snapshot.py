@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.git.dirs import is_object_id
-from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry
+from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry, is_forbidden
 from gitmem.git.objects import Objects
 from gitmem.git.private import PrivateRepo
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, nul_joined
@@ -92,9 +92,7 @@ class SnapshotStore:
             f"Snapshot {name}\n",
             self._repo.config().identity(),
         )
-        self._private.git.output(
-            "update-ref", (SNAPSHOT_REFS if shared else _LOCAL_REFS) + name, commit
-        )
+        self._private.set_ref((SNAPSHOT_REFS if shared else _LOCAL_REFS) + name, commit)
         return commit
 
     def load(self, snapshot_id: str) -> Snapshot:
@@ -177,10 +175,8 @@ def _checked_id(text: str) -> str:
 
 
 def _checked_path(path: str) -> str:
-    for part in path.replace("\\", "/").split("/"):
-        visible = "".join(filter(str.isprintable, part)).lower().rstrip(". ")
-        if part in ("", ".", "..") or visible in (".git", "git~1") or "\0" in part:
-            raise ValueError(f"it names the path {path!r}")
+    if is_forbidden(path):
+        raise ValueError(f"it names the path {path!r}")
     return path
 
 

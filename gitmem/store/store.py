@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from gitmem import system
 from gitmem.errors import GitError, GitmemError
+from gitmem.git.entry import ObjectError
 from gitmem.git.reflock import RefGuard
 from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
+from gitmem.git.shelter import Shelter
 from gitmem.index.database import Database
 from gitmem.index.queries import Index
 from gitmem.store import receipts
@@ -41,6 +43,7 @@ class Store:
         self.pending: Callable[[], dict[str, str]] = dict
         self._actor = actor
         self._guard = RefGuard(self.repo.location, "write")
+        self.shelter = Shelter(self.repo, "write")
 
     @property
     def actor(self) -> Actor:
@@ -96,26 +99,36 @@ class Store:
         if self.is_personal:  # also refuses a missing or newer store, and rebuilds unlocked
             receipts.insist_on_caller()
         book = receipts.current.get()
+
+        def attempt() -> list[T]:
+            """Empty if the branch has moved."""
+            transaction = Transaction(self, op, self.tip())
+            result = change(transaction)
+            if book and book.hand_over and transaction.changes and transaction.signed:
+                raise receipts.Declined
+            parts = self.divide(transaction) if transaction.changes else [transaction]
+            commits = [part.seal() for part in parts]
+            if book and commits[-1] and not repeatable:
+                book.issue(op, commits[-1], result, parts[-1].told())
+            for done, (part, commit) in enumerate(zip(parts, commits, strict=True)):
+                try:
+                    if not part.publish(commit):
+                        return []
+                except ObjectError as error:  # another try would repeat a part that has landed
+                    raise GitError(error.cause) if any(commits[:done]) else error from None
+            transaction.made = commits[-1] or ""
+            return [result]
+
         with self.locked():
             if book and not repeatable and (earlier := book.redeem(op, self._has_landed)):
                 for notice in earlier[1]:
                     self.notify(notice)
                 return cast("T", earlier[0])
-            while True:
-                transaction = Transaction(self, op, self.tip())
-                result = change(transaction)
-                if book and book.hand_over and transaction.changes and transaction.signed:
-                    raise receipts.Declined
-                parts = self.divide(transaction) if transaction.changes else [transaction]
-                commits = [part.seal() for part in parts]
-                if book and commits[-1] and not repeatable:
-                    book.issue(op, commits[-1], result, parts[-1].told())
-                if all(part.publish(commit) for part, commit in zip(parts, commits, strict=True)):
-                    transaction.made = commits[-1] or ""
-                    break
+            while not (results := self.shelter.retrying(attempt)):
+                pass
         with suppress(GitmemError):  # the write stands; the next read reports any trouble
             self.index.manifest()
-        return result
+        return results[0]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -132,6 +145,7 @@ class Store:
                     "An agent's sandbox, such as Codex's, may forbid writing to the git folder. "
                     "Use gitmem's MCP tools there; `gitmem init --agent` registers them.",
                 ) from None
+            self.shelter.begin()
             yield
 
     def refuse_if_checked_out(self) -> None:
@@ -147,6 +161,9 @@ class Store:
     def publish(self, old: str | None, new: str, reason: str, ref: str = BRANCH_REF) -> bool:
         """Compare-and-swap a branch, under `locked`. False if it has moved from `old`."""
         self.refuse_if_checked_out()
+        return self.shelter.move(ref, old, new, lambda: self._swap(ref, old, new, reason))
+
+    def _swap(self, ref: str, old: str | None, new: str, reason: str) -> bool:
         location = self.repo.location
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:

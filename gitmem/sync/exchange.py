@@ -20,6 +20,7 @@ from gitmem.git.remote import (
     require_remote,
 )
 from gitmem.git.repo import BRANCH, BRANCH_REF
+from gitmem.git.shelter import Shelter
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
 from gitmem.records.checkpoint import Handoff
@@ -29,7 +30,7 @@ from gitmem.store.preferences import read_preferences
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync import carried
-from gitmem.sync.trees import TreeMerge
+from gitmem.sync.trees import TreeMerge, check_paths
 
 _ATTEMPTS = 40
 _RACES = (
@@ -85,6 +86,7 @@ class Exchange:
         self._store, self._repo = store, store.repo
         self.remote = remote or require_remote(store.repo)
         self._guard = RefGuard(store.repo.location, "sync")
+        self._shelter = Shelter(store.repo, "sync")
         self._snapshots = SnapshotStore(store.repo)
         self._report = SyncReport(self.remote.label)
         self.refs: dict[str, str] = {}  # the remote's, at the last look
@@ -154,10 +156,16 @@ class Exchange:
         if BRANCH_REF in refs:
             deepen = self._is_cut_short(source)
             if deepen or refs[BRANCH_REF] != location.read_ref(source.tracking_ref):
-                with self._guard.intent(source.tracking_ref):
-                    source.fetch_branch(deepen=deepen)
+                self._shelter.retrying(lambda: self._fetch_branch(source, deepen))
             refs[BRANCH_REF] = location.read_ref(source.tracking_ref) or refs[BRANCH_REF]
         return refs
+
+    def _fetch_branch(self, source: Remote, deepen: bool) -> None:
+        location, ref = self._repo.location, source.tracking_ref
+        old = location.read_ref(ref)
+        source.fetch_branch(deepen=deepen)
+        if new := location.read_ref(ref):
+            self._shelter.secure(ref, old, new)
 
     def _is_cut_short(self, source: Remote) -> bool:
         """A shallow clone may hold only the branch's tip, and merging needs its history."""
@@ -174,19 +182,24 @@ class Exchange:
         with store.locked():
             if not history.is_ancestor(git, theirs, store.tip()):
                 self._check_compatible(theirs)
+                check_paths(self._repo.objects, store.tip(), theirs, self.remote.label)
             clean = purges.reconcile(theirs)
             theirs = carried.recognised(store, clean)
-            while not history.is_ancestor(git, theirs, ours := store.tip()):
-                arriving = history.count(git, f"{ours}..{theirs}")
-                if history.is_ancestor(git, ours, theirs):
-                    moved = store.publish(ours, theirs, "sync")
-                else:
-                    tx = Transaction(store, "sync.merge", ours)
-                    tx.summary = f"{arriving} commit{'s' * (arriving != 1)} from the remote"
-                    tx.merged, tx.changes = theirs, TreeMerge(self._repo).changes(ours, theirs)
-                    moved = self._report.merged = tx.commit()
-                self._report.received += arriving if moved else 0
+            while not history.is_ancestor(git, theirs, store.tip()):
+                store.shelter.retrying(lambda: self._merge(theirs))
         return clean
+
+    def _merge(self, theirs: str) -> None:
+        store, git, ours = self._store, self._repo.git, self._store.tip()
+        arriving = history.count(git, f"{ours}..{theirs}")
+        if history.is_ancestor(git, ours, theirs):
+            moved = store.publish(ours, theirs, "sync")
+        else:
+            tx = Transaction(store, "sync.merge", ours)
+            tx.summary = f"{arriving} commit{'s' * (arriving != 1)} from the remote"
+            tx.merged, tx.changes = theirs, TreeMerge(self._repo).changes(ours, theirs)
+            moved = self._report.merged = tx.commit()
+        self._report.received += arriving if moved else 0
 
     def _check_compatible(self, theirs: str) -> None:
         try:
@@ -205,15 +218,14 @@ class Exchange:
 
     def _push(self, target: Remote, tip: str, theirs: str | None, merged: str | None) -> str | None:
         remote, replacing = self.remote, theirs if merged != theirs else None
-        with self._guard.intent(remote.tracking_ref, tip):
-            refusal = remote.push(tip, BRANCH_REF, replacing=replacing)
-            if refusal is None:  # git updates no tracking ref for a URL or a single-branch clone
-                for ref in {remote.tracking_ref, target.tracking_ref}:
-                    self._repo.objects.swap_ref(ref, self._repo.location.read_ref(ref), tip, "push")
-                self._report.sent = history.count(
-                    self._repo.git, tip, *([f"^{merged}"] if merged else [])
-                )
-                self._report.forced += [BRANCH_REF] if replacing else []
+        refusal = remote.push(tip, BRANCH_REF, replacing=replacing)
+        if refusal is None:  # git updates no tracking ref for a URL or a single-branch clone
+            for ref in {remote.tracking_ref, target.tracking_ref}:
+                self._repo.objects.swap_ref(ref, self._repo.location.read_ref(ref), tip, "push")
+            self._report.sent = history.count(
+                self._repo.git, tip, *([f"^{merged}"] if merged else [])
+            )
+            self._report.forced += [BRANCH_REF] if replacing else []
         return refusal
 
     def _wait_or_give_up(

@@ -92,7 +92,7 @@ class _Exchange:
             if refusal is None:
                 self._report.forced |= bool(replacing)
                 for ref in (REF, _RECEIVED):
-                    self._private.git.output("update-ref", ref, commit)
+                    self._private.set_ref(ref, commit)
                 self._report.sent += count
             else:
                 failures += 1 if source.refs(REF).get(REF) != theirs else _ATTEMPTS
@@ -119,7 +119,7 @@ class _Exchange:
                     system.write_durably(Path(self._ledger.received_path(match[0])), data, 0o600)
                 self._report.received += data.count(b"\n")
         for ref in (REF, _RECEIVED):
-            private.git.output("update-ref", ref, theirs)
+            private.set_ref(ref, theirs)
         return theirs
 
     def _pieces(self, old: str | None, new: str | None) -> Iterator[tuple[re.Match[str], Entry]]:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from gitmem.errors import GitError
 from gitmem.git import history
-from gitmem.git.entry import FILE, Changes, Entry
-from gitmem.git.repo import Repo
+from gitmem.git.entry import FILE, Changes, Entry, is_forbidden
+from gitmem.git.repo import BRANCH, Repo
 from gitmem.records import codec
 from gitmem.records.ids import derived_id
 from gitmem.records.kinds import MAX_RECORD_BYTES, SET_ASIDE
 from gitmem.store.filemerge import merge_file
 from gitmem.sync import invariants
+
+if TYPE_CHECKING:
+    from gitmem.git.objects import Objects
 
 
 class _Version(Protocol):
@@ -136,6 +140,23 @@ class _Merged:
     def _originals(self) -> list[dict[str, str]]:
         git = self._merge.repo.git
         return [history.first_versions(git, side.commits) for side in (self._a, self._b)]
+
+
+def check_paths(objects: Objects, ours: str, theirs: str, remote: str) -> None:
+    """Refuse a tree that only `git mktree` and its like can make, and that no index could hold."""
+    tree, seen = objects.tree_of(theirs), set()
+    try:
+        for path in (path for path, _, new in objects.diff(objects.tree_of(ours), tree) if new):
+            # A name that holds a slash cannot be looked up, or else stands for a second file.
+            is_ambiguous = path in seen or not objects.entry(tree, path)
+            if is_ambiguous or is_forbidden(path.replace("\\", "_")):
+                raise GitError(f"The path {path[:200]!r} is one that git forbids.")
+            seen.add(path)
+    except GitError as error:
+        raise GitError(
+            f"On {remote}: {error.cause}",
+            f"Remove that from the remote's {BRANCH} with plain git. Nothing here was changed.",
+        ) from None
 
 
 def _slashes(path: str) -> list[int]:

@@ -1,0 +1,116 @@
+"""Keeping new objects from a `git gc --prune=now` that runs meanwhile.
+
+That deletes each loose object which no ref led to when it looked, even if one does by now. It
+spares packs that are newer than its start, and those with a `.keep` file.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from gitmem.errors import GitError
+from gitmem.git.entry import ObjectError
+from gitmem.git.repo import BRANCH_REF, Repo
+
+T = TypeVar("T")
+
+_ATTEMPTS = 12
+_ABANDONED = 12 * 3600  # seconds after which git itself ignores a gc.pid
+
+
+class Shelter:
+    """Use it under the lock called `name`, and `begin` before writing objects."""
+
+    def __init__(self, repo: Repo, name: str) -> None:
+        self._repo, self._common, self._note = repo, repo.location.common_dir, f"gitmem {name}"
+        self._before: object = None
+
+    def begin(self) -> None:
+        self._before = self._stamp()
+
+    def is_needed(self) -> bool:
+        """Whether a collection is running, or has run since `begin`."""
+        return self._before is None or self._before != self._stamp()
+
+    def retrying(self, work: Callable[[], T]) -> T:
+        """Do it again if a collection may have taken its objects. It must have no other effect."""
+        for attempt in range(1, _ATTEMPTS):
+            self.begin()
+            try:
+                return work()
+            except ObjectError:
+                if not self.is_needed():
+                    raise
+            self._repo.reopen()
+            time.sleep(0.02 * attempt)
+        self.begin()
+        return work()
+
+    def move(self, ref: str, old: str | None, new: str, swap: Callable[[], bool]) -> bool:
+        """`swap` points the ref at `new`, if it can. Its objects are then safe, or this raises."""
+        if self.is_needed():
+            with self._kept(old, new):
+                return swap()
+        if moved := swap():
+            self.secure(ref, old, new)
+        return moved
+
+    def secure(self, ref: str, old: str | None, new: str) -> None:
+        """For a ref that has just moved. If that was too late, it moves back."""
+        if self.is_needed():
+            try:
+                with self._kept(old, new):
+                    pass
+            except ObjectError:
+                if (
+                    self._repo.git.maybe("rev-list", "--objects", new, *self._known(old, new))
+                    is None
+                ):
+                    undo = (ref, old, new) if old else ("-d", ref, new)
+                    self._repo.git.attempt("update-ref", *undo)
+                    spared = ("--expire=never", "--expire-unreachable=never")
+                    self._repo.git.attempt("reflog", "expire", "--stale-fix", *spared, ref)
+                    raise
+
+    @contextmanager
+    def _kept(self, old: str | None, new: str) -> Iterator[None]:
+        from gitmem.git.program import FLUSH, line_joined
+
+        git = self._repo.git.using(*FLUSH)
+        try:
+            wanted = line_joined([new, *self._known(old, new)])
+            pack = git.output("pack-objects", "-q", "--revs", "--stdout", stdin=wanted)
+            git.output("index-pack", "--stdin", f"--keep={self._note}", stdin=pack)
+        except GitError as error:
+            raise ObjectError(
+                f"Could not save the change while git gc was running: {error.cause}",
+                "Nothing was written. Try again, and check that the disk has room.",
+            ) from None
+        try:
+            yield
+        finally:
+            for keep in self._common.glob("objects/pack/*.keep"):  # also a killed gitmem's
+                with suppress(FileNotFoundError):
+                    if keep.read_bytes().strip() == self._note.encode():
+                        keep.unlink()
+
+    def _known(self, old: str | None, new: str) -> list[str]:
+        """A new branch, such as a proposal's, starts from the main one."""
+        start = old or self._repo.location.read_ref(BRANCH_REF)
+        return [f"^{start}"] if start and start != new else []
+
+    def _stamp(self) -> object:
+        """None during a collection. Each starts by writing the packed refs anew."""
+        started = _time_of(self._common / "gc.pid")
+        if started and time.time() - started < _ABANDONED:
+            return None
+        return _time_of(self._common / "packed-refs")
+
+
+def _time_of(file: Path) -> float:
+    try:
+        return file.stat().st_mtime
+    except FileNotFoundError:
+        return 0
