@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gitmem.records import times
-from tests.benchmarks.transcripts import write_transcript
+from tests.benchmarks.speed.transcripts import write_transcript
 from tests.events import Run, deliver, ledger, view, write_lines
 from tests.support import TOKEN
 
