@@ -19,6 +19,7 @@ from gitmem.store.store import Progress, Store
 from gitmem.store.trouble import log_trouble
 
 if TYPE_CHECKING:
+    from gitmem.admin.agentsmd import AgentsFile
     from gitmem.admin.capturing import CaptureStatus
     from gitmem.admin.doctor import Finding
     from gitmem.admin.editing import Source
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     from gitmem.sync.exchange import SyncReport
     from gitmem.work.resume import Resumption
 
-IMPORT_FORMATS = ("jsonl", "beads")
+IMPORT_FORMATS = ("jsonl", "beads", "backlog", "markdown")
 
 
 class Gitmem(Features):
@@ -356,22 +357,56 @@ class Gitmem(Features):
         *,
         namespace: str = "",
         dry_run: bool = False,
+        apply_purges: bool = False,
     ) -> ImportReport:
-        """Import a file, or its bytes. `namespace` keeps apart sources whose ids overlap."""
+        """Import a file, its bytes or a folder. `namespace` keeps apart sources whose ids overlap.
+
+        With `apply_purges`, an export's tombstones erase what they name here.
+        """
         from gitmem.admin.imports import import_records
 
         if format not in IMPORT_FORMATS:
             raise InvalidError(
-                f"{format!r} is not a format.", f"Use {' or '.join(IMPORT_FORMATS)}."
+                f"{format!r} is not a format.", f"Use one of {', '.join(IMPORT_FORMATS)}."
             )
         given = source if isinstance(source, bytes) else Path(source)
-        return import_records(self._workspace.visible(), format, given, namespace, dry_run=dry_run)
+        seen, options = (
+            self._workspace.visible(),
+            {"dry_run": dry_run, "apply_purges": apply_purges},
+        )
+        return import_records(seen, format, given, namespace, main=self._store, **options)
 
-    def export(self) -> Iterator[Data]:
-        """Every readable record with its provenance, as `import jsonl` reads them."""
-        from gitmem.importers.jsonl import export_rows
+    def export(self, *, all: bool = False) -> Iterator[Data]:
+        """Every readable record with its provenance, as `import jsonl` reads them.
 
-        return export_rows(self._current().index)
+        With `all`, rows that are no records follow: curated files, rejections and tombstones.
+        """
+        from gitmem.admin.moving import export
+
+        return export(self._current(), all=all)
+
+    def export_leaves_out(self) -> bool:
+        """Whether the store has curated text, rejections or tombstones, which need `all`."""
+        from gitmem.admin.moving import is_more_than_records
+
+        return is_more_than_records(self._current())
+
+    def export_agents_md(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        budget: int | None = None,
+        check: bool = False,
+        remove: bool = False,
+    ) -> AgentsFile:
+        """Write, check or remove gitmem's block in a file, by default the top AGENTS.md.
+
+        `budget` is in tokens; by default, what the block was last given.
+        """
+        from gitmem.admin.agentsmd import maintain
+
+        file = None if path is None else Path(path)
+        return maintain(self._current(), file, budget, check=check, remove=remove)
 
 
 def _log(message: str) -> None:

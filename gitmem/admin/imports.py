@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gitmem.errors import NotFoundError
-from gitmem.importers.batch import ImportReport, store_batch
+from gitmem.admin import moving
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.importers.batch import Batch, Beliefs, ImportReport, store_batch
 from gitmem.importers.beads import read_beads
 from gitmem.importers.jsonl import read_jsonl
 from gitmem.importers.rows import read_rows
+from gitmem.memory import rules
 from gitmem.memory.citations import Citations
+from gitmem.memory.curated import hand_on
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.task import Task
 from gitmem.store.store import Store
+from gitmem.store.transaction import Transaction
 from gitmem.work.rules import checked
 
 if TYPE_CHECKING:
@@ -20,14 +26,42 @@ if TYPE_CHECKING:
 
 
 def import_records(
-    store: Store, format: str, source: Path | bytes, namespace: str, *, dry_run: bool
+    store: Store,
+    format: str,
+    source: Path | bytes,
+    namespace: str,
+    *,
+    dry_run: bool,
+    apply_purges: bool = False,
+    main: Store | None = None,
 ) -> ImportReport:
+    """`main` is the store without the actor's proposals in it."""
     existing = store.index.ids(Task)
-    rows = read_rows(source if isinstance(source, bytes) else _read(source, format))
-    batch = (
-        read_beads(rows, namespace, existing) if format == "beads" else read_jsonl(rows, namespace)
+    if format in ("backlog", "markdown"):
+        batch = _read_folder(store, format, source, namespace, existing, dry_run=dry_run)
+    else:
+        rows = read_rows(source if isinstance(source, bytes) else _read(source, format))
+        batch = (
+            read_beads(rows, namespace, existing)
+            if format == "beads"
+            else read_jsonl(rows, namespace)
+        )
+    purges = batch.archive.stones and moving.take_purges(
+        main or store, batch, is_asked=apply_purges, dry_run=dry_run
     )
-    return store_batch(store, batch, Citations(store).anchor_stored, checked, dry_run=dry_run)
+    report = store_batch(
+        store,
+        batch,
+        Citations(store).anchor_stored,
+        checked,
+        dry_run=dry_run,
+        beliefs=Beliefs(rules.checked, _supersede),
+        finish=partial(moving.stage_archive, batch.archive),
+    )
+    if purges:
+        report.unchanged += purges.pop("unchanged", 0)
+        report.others += purges
+    return report
 
 
 def import_transcripts(
@@ -56,3 +90,36 @@ def _read(path: Path, format: str) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise NotFoundError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+
+
+def _read_folder(
+    store: Store,
+    format: str,
+    source: Path | bytes,
+    namespace: str,
+    existing: set[str],
+    *,
+    dry_run: bool,
+) -> Batch:
+    from gitmem.importers.backlog import read_backlog
+    from gitmem.importers.markdown import read_markdown
+    from gitmem.importers.sources import Names, resolved
+
+    if isinstance(source, bytes):
+        raise InvalidError(f"A {format} import needs its files' names.", "Name a file or a folder.")
+    path, names = resolved(source), Names(store, namespace)
+    if format == "backlog":
+        batch = read_backlog(path, names, existing, store.progress)
+    else:
+        batch = read_markdown(path, names, store.progress)
+    if not dry_run:
+        with store.locked():
+            names.save()
+    return batch
+
+
+def _supersede(tx: Transaction, old: Memory, new: Memory) -> None:
+    if old.status in BELIEVED:
+        tx.notices += hand_on(tx, old, new) if new.status in BELIEVED else []
+        reason = f"reworded in its file as {new.id}"
+        rules.withdraw(tx, old, "superseded", "import", reason=reason, invalidated_by=new.id)

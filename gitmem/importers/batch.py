@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from gitmem.errors import GitError, GitmemError, InvalidError
+from gitmem.errors import GitmemError, InvalidError
+from gitmem.importers import rewording, updating
+from gitmem.importers.archive import Archive
 from gitmem.records import codec
 from gitmem.records.base import TITLE_WIDTH, Record, differences, shorten
 from gitmem.records.event import Anchor, Event, in_effect
@@ -14,13 +17,21 @@ from gitmem.records.purged import REPLACEMENT
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
 from gitmem.store import curated, rejections
-from gitmem.store.filemerge import merge_file
 from gitmem.store.scrub import Scrubber
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
 Anchoring = Callable[[Sequence[str]], tuple[Anchor, ...]]  # fingerprints a row's citations
 Rules = Callable[[Transaction, Task, Task], Task]
+# Stages more in the same commit. It adds to what was skipped, and counts the rest by outcome.
+Finish = Callable[[Transaction, list["Skipped"]], Counter[str]]
+
+
+class Beliefs(NamedTuple):
+    """The rules of a change to a memory."""
+
+    check: Callable[[Transaction, Memory, Memory], Memory]
+    supersede: Callable[[Transaction, Memory, Memory], None]
 
 
 @dataclass(frozen=True)
@@ -28,13 +39,22 @@ class Item:
     line: int
     record: Record
     events: list[Event] | None = None  # an export brings its own provenance
+    file: str = ""
+    group: str = ""  # for a fact whose id follows from its words: its file's key
 
 
 @dataclass(frozen=True)
 class Skipped:
-    line: int
+    line: int  # 0 for a whole file
     reason: str
     routine: bool = False  # left out by design, as a deleted row is, rather than faulty
+    file: str = ""
+
+    @property
+    def place(self) -> str:
+        return (
+            f"{self.file}:{self.line}" if self.file and self.line else self.file or str(self.line)
+        )
 
 
 @dataclass
@@ -44,6 +64,8 @@ class ImportReport:
     unchanged: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
+    # What is no record: `curated` files, `tombstones`, and `histories` of what is gone.
+    others: Counter[str] = field(default_factory=Counter)
 
     def to_json(self) -> Data:
         return {
@@ -52,8 +74,12 @@ class ImportReport:
             "unchanged": self.unchanged,
             "skipped": len(self.skipped),
             "skipped_reasons": dict(Counter(row.reason for row in self.skipped)),
-            "skipped_lines": [{"line": row.line, "reason": row.reason} for row in self.skipped],
+            "skipped_lines": [
+                {"line": row.line, "reason": row.reason} | ({"file": row.file} if row.file else {})
+                for row in self.skipped
+            ],
             "notes": dict(self.notes),
+            "others": dict(self.others),
         }
 
 
@@ -65,43 +91,74 @@ class Batch:
     items: list[Item] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
+    passed_over: int = 0  # files of other types
+    archive: Archive = field(default_factory=Archive)
 
 
 def store_batch(
-    store: Store, batch: Batch, anchor: Anchoring, rules: Rules, *, dry_run: bool
+    store: Store,
+    batch: Batch,
+    anchor: Anchoring,
+    rules: Rules,
+    *,
+    dry_run: bool,
+    beliefs: Beliefs | None = None,
+    finish: Finish | None = None,
 ) -> ImportReport:
     """`rules` are those of a change to a task that has steps or requirements."""
 
     def change(tx: Transaction) -> ImportReport:
         outcomes: Counter[str] = Counter()
-        skipped = list(batch.skipped)
+        skipped, notes = list(batch.skipped), batch.notes.copy()
+        facts = [
+            (i.group, i.record) for i in batch.items if i.group and isinstance(i.record, Memory)
+        ]
+        reworded, gone = rewording.predecessors(store.index, facts)
         for done, item in enumerate(batch.items, 1):
+            old = reworded.get(item.record.id)
             try:
-                if tx.is_purged(item.record):
-                    skipped.append(Skipped(item.line, "was purged", routine=True))
-                elif isinstance(item.record, Memory) and rejections.rejection_of(
-                    tx, rejections.mark_of(item.record.text)
-                ):
-                    skipped.append(Skipped(item.line, "was rejected in a review", routine=True))
+                if reason := _unwanted(tx, item.record) or (old and rewording.objection(tx, old)):
+                    skipped.append(Skipped(item.line, reason, True, item.file))
                 else:
-                    outcomes[_stage(tx, batch.source, item, anchor, rules)] += 1
+                    outcome = _stage(tx, batch.source, item, anchor, rules, beliefs)
+                    if old and beliefs and (new := tx.get(Memory, item.record.id)):
+                        beliefs.supersede(tx, old, new)
+                    outcomes["updated" if old else outcome] += 1
             except InvalidError as error:
-                skipped.append(
-                    Skipped(item.line, error.cause.removeprefix(f"{item.record.path}: "))
-                )
+                reason = error.cause.removeprefix(f"{item.record.path}: ")
+                skipped.append(Skipped(item.line, reason, file=item.file))
             store.progress("Importing", done, len(batch.items))
+        others = finish(tx, skipped) if finish else Counter()
+        outcomes["unchanged"] += others.pop("unchanged", 0)
+        notes["memories are no longer in their files, and were kept"] = len(gone)
+        notes["files that are not markdown were passed over"] = batch.passed_over
         tx.summary = (
             f"{outcomes['imported']} new, {outcomes['updated']} updated from {batch.source}"
         )
         if dry_run:
             tx.changes.clear()
-        skipped.sort(key=lambda row: row.line)
-        return ImportReport(**outcomes, skipped=skipped, notes=batch.notes)
+        skipped.sort(key=lambda row: (row.file, row.line))
+        return ImportReport(**outcomes, skipped=skipped, notes=+notes, others=others)
 
     return store.write("import", change)
 
 
-def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring, rules: Rules) -> str:
+def _unwanted(tx: Transaction, record: Record) -> str:
+    if tx.is_purged(record):
+        return "was purged"
+    if isinstance(record, Memory) and rejections.rejection_of(tx, rejections.mark_of(record.text)):
+        return "was rejected in a review"
+    return ""
+
+
+def _stage(
+    tx: Transaction,
+    source: str,
+    item: Item,
+    anchor: Anchoring,
+    rules: Rules,
+    beliefs: Beliefs | None,
+) -> str:
     told = tx.scrubber.found.copy()
     record = tx.scrubber.shape(item.record)
     is_cut = record.title.endswith("…") and item.record.body.startswith(item.record.title[:-1])
@@ -119,10 +176,17 @@ def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring, rules: R
     # Of the row as it was first seen, though a string in it may have been purged since.
     whole = Scrubber(tx.scrubber.patterns).shape(item.record) if tx.tombstones else record
     fingerprint = digest(whole.dump())[:16]
-    earlier = [event for event in in_effect(tx.store.index.events(record.id)) if event.digest]
-    if any(event.digest == fingerprint for event in earlier):  # also if it was deleted since
-        tx.scrubber.found = told
-        return "unchanged"
+    events = in_effect(tx.store.index.events(record.id))
+    earlier = [event for event in events if event.digest]
+    place = f"{item.file}{f':{item.line}' * bool(item.line)}"
+    origin: Data = {"source": source, "source_file": item.file, "reason": place and f"from {place}"}
+    is_back = bool(item.group and current and rewording.was_replaced_by_import(current, events))
+    if is_back and current:
+        current = tx.put(replace(current, status="active"), **origin)
+    # An old export may be read again by mistake, but a file that went back says what it says now.
+    if any(e.digest == fingerprint for e in (earlier[-1:] if item.file else earlier)):
+        tx.scrubber.found = told  # also if it was deleted since
+        return "updated" if is_back else "unchanged"
     created = record.created or (current.created if current else "") or tx.now
     record = replace(
         record,
@@ -132,19 +196,23 @@ def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring, rules: R
         version=current.version + 1 if current else 1,
     )
     data = codec.encode(record)
-    original = codec.blob_id(data)
+    original, stated = codec.blob_id(data), updating.stated_by(record)
     base = next((event.original for event in reversed(earlier) if event.original), "")
     if current and current.etag != base:  # changed both here and at the source
-        data, original = _merged(tx, record, base, data), ""
+        data, original = updating.merged(tx, current, record, earlier), ""
         record = codec.decode_record(type(record), record.path, data)
-    if isinstance(current, Task) and isinstance(record, Task) and current.checks:
-        try:
+    try:
+        if isinstance(current, Task) and isinstance(record, Task) and current.checks:
             allowed = rules(tx, current, record)
-        except GitmemError as error:
-            raise InvalidError(" ".join(error.cause.split())) from None
-        data, record = codec.amend(data, record, allowed), allowed
-        original = original if codec.blob_id(data) == original else ""
-    event = tx.describe(record, "import", source=source, digest=fingerprint, original=original)
+            data, record = codec.amend(data, record, allowed), allowed
+            original = original if codec.blob_id(data) == original else ""
+        elif isinstance(current, Memory) and isinstance(record, Memory) and beliefs:
+            beliefs.check(tx, current, record)
+    except GitmemError as error:
+        raise InvalidError(" ".join(error.cause.split())) from None
+    event = tx.describe(record, "import", digest=fingerprint, original=original, **origin)
+    changed = tuple(name for name in differences(current, record) if current and name != "status")
+    event = replace(event, fields=changed, stated=() if original else stated)
     if not current or current.status != record.status:
         event = replace(
             event, from_status=current.status if current else "", to_status=record.status
@@ -156,16 +224,3 @@ def _stage(tx: Transaction, source: str, item: Item, anchor: Anchoring, rules: R
         curated.follow(tx, old, record)
     tx.put_exactly(record, data, [event])
     return "updated" if current else "imported"
-
-
-def _merged(tx: Transaction, record: Record, base_id: str, incoming: bytes) -> bytes:
-    repo = tx.store.repo
-    try:
-        base = repo.objects.read(base_id) if base_id else None
-    except GitError:  # beyond a shallow clone's history: differences become conflicts
-        base = None
-    sides = (tx.read(record.path) or b"", incoming)
-    merged, lost = merge_file(repo.git, record.path, (base, base), sides)
-    if lost is not None:
-        raise InvalidError("over 1 MiB once merged with the record here")
-    return merged

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+from gitmem.importers.archive import OTHER_KINDS, events_in
 from gitmem.importers.batch import Batch, Item, Skipped
 from gitmem.importers.rows import Row, tidy_keys
 from gitmem.index.queries import Index
 from gitmem.records import values
 from gitmem.records.base import TITLE_WIDTH, Record, shorten
-from gitmem.records.event import Event
 from gitmem.records.ids import derived_id, digest
 from gitmem.records.kinds import KINDS
 from gitmem.records.memory import Memory
@@ -16,6 +16,7 @@ from gitmem.records.redact import Redactor
 from gitmem.records.schema import Data, from_json, is_empty
 from gitmem.records.task import Task
 
+_PAGE = 200
 _KNOWN = frozenset(("kind", *Task.specs(), *Memory.specs()))
 _COMPUTED = ("kind", "etag", "path", "events")
 _STANDING = (
@@ -31,9 +32,14 @@ _STANDING = (
 
 
 def export_rows(index: Index) -> Iterator[Data]:
+    """Only the ids are held all at once."""
+    sql = "SELECT id FROM records WHERE kind = ? ORDER BY created, id"
     for kind in KINDS.values():
-        for record in index.select(kind, order=["created"]):
-            yield record.to_json() | {"events": [event.dump() for event in index.events(record.id)]}
+        ids = [row[0] for row in index.database.query(sql, (kind.kind,))]
+        for page in (ids[at : at + _PAGE] for at in range(0, len(ids), _PAGE)):
+            events = index.events_of(page)
+            for record in index.select(kind, id=page, order=["created"]):
+                yield record.to_json() | {"events": [e.dump() for e in events.get(record.id, ())]}
 
 
 def read_jsonl(rows: Iterable[Row], namespace: str) -> Batch:
@@ -48,6 +54,9 @@ def read_jsonl(rows: Iterable[Row], namespace: str) -> Batch:
             if is_empty(data.get("kind")):
                 hint = "; try `gitmem import beads`" if "issue_type" in data else ""
                 raise ValueError(f"has no kind{hint}")
+            if data["kind"] in OTHER_KINDS:
+                batch.archive.add(row.line, data)
+                continue
             exported = "etag" in data and "id" in data
             kinds = KINDS if exported else ("memory", "task")
             kind = KINDS[_field("kind", values.choice(*kinds), data["kind"])]
@@ -73,12 +82,11 @@ def _exported(line: int, kind: type[Record], data: Data) -> Item:
     if not kind.specs()["title"].required:
         untitled = kind.load(fields | {"title": None})
         record = untitled if untitled.headline == record.title else record
-    if not isinstance(events := data.get("events") or [], list):
-        raise ValueError("events: expected a list")
-    provenance = [Event.load(event) for event in events]
+    provenance = events_in(data)
     if any(event.record != record.id for event in provenance):
         raise ValueError("events: one belongs to another record")
-    return Item(line, record, provenance or None)
+    # Some kinds have no events. A task or a memory without any gets the import's.
+    return Item(line, record, provenance if provenance or kind not in (Task, Memory) else None)
 
 
 def _minimal(

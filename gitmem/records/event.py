@@ -53,6 +53,9 @@ class Event(Shape):
     source: str = spec(values.line)  # imports: the format
     digest: str = spec(values.line)  # imports: identifies what the source said
     original: str = spec(values.object_id)  # imports: the blob that holds exactly that
+    source_file: str = spec(values.line, tolerant=True)  # imports: never an absolute path
+    # Imports that were merged, and so have no `original`: `<field> <hash of what the source said>`.
+    stated: tuple[str, ...] = spec(values.set_of(values.line), (), tolerant=True)
     episode: str = spec(values.record_id, tolerant=True)
     task: str = spec(values.record_id, tolerant=True)
     item: str = spec(values.line, tolerant=True)  # within the record, such as a step

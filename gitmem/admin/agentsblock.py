@@ -1,0 +1,126 @@
+"""What gitmem's block in AGENTS.md says. It is committed and checked in CI, so it has no dates,
+no counts and nothing of one clone or one user."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from gitmem.errors import InvalidError
+from gitmem.importers import marked
+from gitmem.importers.decisions import PROPOSED
+from gitmem.memory import curated, trust
+from gitmem.memory.citations import Citations
+from gitmem.memory.standing import Standing, assess
+from gitmem.recall.context.layout import BYTES_PER_TOKEN, Item, tokens_in
+from gitmem.recall.trust import shares
+from gitmem.records.curated import MEMORY, SOUL, File, Page
+from gitmem.records.event import in_effect
+from gitmem.records.feedback import Feedback
+from gitmem.records.memory import Memory
+from gitmem.resources import read_resource
+from gitmem.store.store import Store
+from gitmem.work.tasks import Tasks
+
+BUDGET = 3000  # tokens
+_CANDIDATES = 1000  # the newest confirmed memories, and as many others
+_MOST_TASKS = 10
+_TASKS_SHARE = 0.25
+_LONGEST = 1200  # characters of a memory; a longer one is left to `recall`
+_MORE = "There is more: use `gitmem recall` and `gitmem task ready`."
+
+
+class Block(NamedTuple):
+    text: str
+    memories: list[str]
+    tasks: list[str]
+    omitted: int
+
+
+def compose(store: Store, budget: int, own_key: str) -> Block:
+    """`own_key` names the file, whose own rules it need not repeat if they were imported."""
+    head = [marked.begin(f"budget={budget}" * (budget != BUDGET))]
+    head += [read_resource("templates/agents-md.md").strip()]
+    frame = "\n".join([*head, "", _MORE, marked.END])
+    if (room := int(budget * BYTES_PER_TOKEN) - len(frame.encode())) < 0:
+        raise InvalidError(
+            f"A budget of {budget} tokens has no room even for the block's first lines.",
+            f"Give at least {tokens_in(frame) + 2}.",
+        )
+    pages = {file: Page.parse(curated.read(store, file).text.encode()) for file in (SOUL, MEMORY)}
+    promoted = {block.memory for page in pages.values() for block in page.entries}
+    sound = _trusted(store, promoted)
+    sections = {
+        file.heading.strip("# "): [*_entries(page, file, {memory.id for memory in sound})]
+        for file, page in pages.items()
+    }
+    ready = [Item(f"{t.id} (P{t.priority}) {t.title}", t.id) for t in Tasks(store).ready()]
+    others = (
+        m for m in sound if m.id not in promoted and m.external_id.partition("#")[0] != own_key
+    )
+    sections |= {"Ready tasks": ready, "Memories": [*map(_memory, others)]}
+    lines, shown = list[str](), list[str]()
+    for heading, items in sections.items():
+        kept, left = [f"\n### {heading}\n"], int(room * _TASKS_SHARE) if items is ready else room
+        for item in items[:_MOST_TASKS] if items is ready else items:
+            is_brief = len(item.text) <= _LONGEST or heading != "Memories"
+            if is_brief and _size([*kept, line := _line(item)]) <= left:
+                kept.append(line)
+                shown.append(item.id)
+        if kept[1:]:
+            lines, room = lines + kept, room - _size(kept)
+    omitted = sum(map(len, sections.values())) - len(shown)
+    text = "\n".join([*head, *lines, *["", _MORE] * bool(omitted), marked.END])
+    memories, tasks = ([name for name in shown if name.startswith(p)] for p in ("m-", "t-"))
+    return Block(text, memories, tasks, omitted)
+
+
+def _trusted(store: Store, promoted: set[str]) -> list[Memory]:
+    """Those in no doubt, the most trusted first."""
+    index = store.index
+    found = {m.id: m for m in index.select(Memory, id=promoted, status=("confirmed", "active"))}
+    for status in ("confirmed", "active"):
+        newest = index.select(Memory, status=status, order=["-created"], limit=_CANDIDATES)
+        found |= {memory.id: memory for memory in newest}
+    taken = [m for m in found.values() if PROPOSED not in m.tags or m.status == "confirmed"]
+    standings = [each for each in assess(store, taken, Citations(store)) if not each.doubts]
+    events, said = index.events_of(found), defaultdict(list)
+    for feedback in index.select(Feedback, memory=[*found]):
+        said[feedback.memory].append(feedback)
+    # Types fade at different rates, so the clock would reorder them with nothing else changed.
+    moment = max((memory.updated or memory.created for memory in taken), default="")
+
+    def rank(standing: Standing) -> tuple[float, str, str]:
+        memory = standing.memory
+        own = in_effect(events.get(memory.id, []))
+        then = round(trust.confidence(memory, own, moment), 2) if moment else standing.confidence
+        score = sum(shares(replace(standing, confidence=then), said[memory.id]).values())
+        return -score, memory.type, memory.text
+
+    return [standing.memory for standing in sorted(standings, key=rank)]
+
+
+def _entries(page: Page, file: File, sound: set[str]) -> Iterator[Item]:
+    topic = ""
+    for block in page.blocks:
+        if block.raw.startswith("##") and not block.is_entry:
+            topic = f"{block.text.strip('# ')}: "
+        elif block.is_entry and (not block.memory or block.memory in sound):
+            yield Item(topic + block.text, block.id_in(file.path))
+
+
+def _memory(memory: Memory) -> Item:
+    title = f"{memory.title}: " if memory.title and memory.title not in memory.text else ""
+    labels = ", ".join([memory.id, memory.type, *memory.cite[:2]])
+    return Item(f"({labels}) {title}{memory.text}", memory.id)
+
+
+def _line(item: Item) -> str:
+    """No comment, so no marker; and no `@path`, for which an agent would load that file."""
+    line = item.line.replace("<!--", "&lt;!--").replace("-->", "--&gt;")
+    return re.sub(r"(?<![`\\])(`[^`\n]+`)(?!`)|(?<!\S)@(?=\S)", lambda m: m[1] or r"\@", line)
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)

@@ -1,0 +1,170 @@
+"""Notes, vaults, decision records and agents' rule files, as memories."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from gitmem.importers import decisions
+from gitmem.importers.batch import Batch, Item, Skipped
+from gitmem.importers.facts import Fact, facts_in
+from gitmem.importers.notes import Note, read_note
+from gitmem.importers.sources import Names, markdown_files
+from gitmem.records.ids import derived_id
+from gitmem.records.memory import TYPES, Memory
+from gitmem.records.redact import Redactor
+from gitmem.records.schema import Data
+from gitmem.store.store import Progress
+
+_RULE_FILES = re.compile(r"(?i)(?:claude|agents?|gemini|copilot-instructions)(?:\.\w+)?\.md")
+_PLAIN_HEADINGS = re.compile(r"(?i)observations|relations|(?:claude|agents|gemini)\.md")
+_PREAMBLE = "This file provides guidance to"  # which Claude Code's /init writes
+_OBSERVATION = re.compile(r"(?s)\[([^\[\]()\n]{2,40})\] +(.+)")
+_RELATION = re.compile(r"(?:([\w-]+(?: [a-z]+)?) +)?(\[\[[^\[\]\n]+\]\](?: +\(.*\))?)")
+_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#^\n]+)[^\[\]\n]*\]\]")
+_TAG = re.compile(r"(?<!\S)#((?![0-9]+\b|[0-9a-fA-F]{6}\b|fff\b)\w[\w/-]*)")
+_CODE = re.compile(r"(?s)(```|~~~).*?(?:\1|\Z)|`[^`\n]*`")
+_TYPES = {name: name for name in TYPES} | {
+    word: name
+    for name, words in {
+        "warning": "gotcha pitfall caveat risk problem issue danger caution",
+        "convention": "rule preference principle standard style pattern requirement",
+        "procedure": "method technique howto how-to process step workflow",
+        "bugfix": "fix bug solution workaround",
+    }.items()
+    for word in words.split()
+}
+
+
+def read_markdown(top: Path, names: Names, progress: Progress) -> Batch:
+    batch = Batch("markdown")
+    names.admit(top if top.is_dir() else top.parent)
+    paths = [*markdown_files(top, names, batch)] if top.is_dir() else [top]
+    decided = []
+    for note in read_notes(paths, names, batch, progress):
+        if not _is_rule_file(note.path) and (decision := decisions.read_decision(note, batch)):
+            decided.append(decision)
+        else:
+            add_note(batch, note)
+    add_decisions(batch, decided)
+    return batch
+
+
+def read_notes(
+    paths: Sequence[Path], names: Names, batch: Batch, progress: Progress
+) -> Iterator[Note]:
+    for done, path in enumerate(paths, 1):
+        try:
+            yield read_note(path, names, batch)
+        except ValueError as error:
+            batch.skipped.append(Skipped(0, str(error), file=names.of(path)))
+        progress("Reading", done, len(paths))
+
+
+def add_note(batch: Batch, note: Note) -> None:
+    facts = [fact for fact in facts_in(note.body) if not fact.text.startswith(_PREAMBLE)]
+    if not facts:
+        batch.skipped.append(Skipped(0, "has no text", routine=True, file=note.name))
+        return
+    are_rules = _is_rule_file(note.path)
+    tags = [tag.lstrip("#") for tags in note.words("tags", "tag") for tag in _split_tags(tags)]
+    tags += [tag for row in _prose(note.body).split("\n") if not _TAG.sub("", row).strip()
+             for tag in _TAG.findall(row)]  # fmt: skip
+    globs = note.words("globs", "paths", "applyto") if are_rules else []
+    is_scoped = globs and note.word("alwaysapply").lower() != "true"
+    scope = f"for {', '.join(globs)}" if is_scoped else ""
+    if are_rules and _RULE_FILES.fullmatch(note.path.name) and not scope:
+        folder = note.name.rpartition("/")[0].removesuffix(".claude").rstrip("/")
+        scope = f"in {folder}/" if folder and not note.is_outside else ""
+    kept = {key: note.header[key] for key in ("permalink", "description") if note.word(key)}
+    kept |= {"globs": globs} if globs else {}
+    shared = {
+        "type": "convention" if are_rules else _TYPES.get(note.word("type").lower(), "fact"),
+        "tags": [*tags, *note.words("aliases", "alias")],
+        "created": note.time(batch, "created", "created_date", "date"),
+        "markdown": kept,
+    }
+
+    def topic(fact: Fact) -> list[str]:
+        first = [] if are_rules else [note.word("title") or _title(note, facts)]
+        return (
+            [*first, *fact.headings[-2:]] if first or fact.headings else [note.word("description")]
+        )
+
+    _add_facts(batch, note, facts, shared, topic, scope)
+
+
+def add_decisions(batch: Batch, found: Iterable[decisions.Decision]) -> None:
+    for decision, fields in decisions.linked([*found]):
+        note = decision.note
+        batch.items.append(Item(0, Memory.load(fields), file=note.name))
+        shared = {key: fields[key] for key in ("status", "tags", "created", "confidence")}
+        facts = [*facts_in(decision.rest)]
+        heading = decision.label
+        _add_facts(batch, note, facts, shared, lambda fact: [heading, *fact.headings[-2:]], "")  # noqa: B023
+
+
+def _add_facts(
+    batch: Batch,
+    note: Note,
+    facts: list[Fact],
+    shared: Data,
+    topic: Callable[[Fact], list[str]],
+    scope: str,
+) -> None:
+    """An id follows from the file and the words, and so outlasts any reordering."""
+    stated: dict[str, tuple[Fact, Data]] = {}
+    for fact in facts:
+        fields = _fields(fact, shared, topic(fact), scope)
+        stated.setdefault(fields["text"], (fact, fields))
+    repeats = Counter(tuple(fact.text.split()) for fact, _ in stated.values())
+    for text, (fact, fields) in stated.items():
+        words = Redactor().text(fact.text if repeats[tuple(fact.text.split())] == 1 else text)
+        name = derived_id(Memory.prefix, "markdown", note.key, words.split())
+        fields |= {"id": name, "external_id": f"{note.key}#{name[2:]}"}
+        batch.items.append(Item(fact.line, Memory.load(fields), file=note.name, group=note.key))
+
+
+def _fields(fact: Fact, shared: Data, topics: list[str], scope: str) -> Data:
+    text, kind, tags = fact.text, shared.get("type", "fact"), [*shared["tags"]]
+    if fact.form == "item" and (observed := _OBSERVATION.fullmatch(text)):
+        category, text = observed[1].strip().lower(), observed[2]
+        kind, tags = _TYPES.get(category, kind), tags + [category] * (category not in TYPES)
+    elif fact.form == "item" and (related := _RELATION.fullmatch(text)):
+        if not related[1] or "_" in related[1] or "relations" in map(str.lower, fact.headings):
+            text, tags = f"{related[1] or 'links_to'} {related[2]}", [*tags, "relation"]
+    elif fact.form == "steps":
+        kind = "procedure"
+    elif callout := re.match(r"> *\[!(\w+)\]", text):
+        kind = _TYPES.get(callout[1].lower(), kind)
+    prose = _prose(text)
+    links = [*dict.fromkeys(link.strip() for link in _LINK.findall(prose))]
+    kept = shared.get("markdown", {}) | ({"links": links} if links else {})
+    named = {t.casefold(): t.rstrip(":") for t in topics if t and not _PLAIN_HEADINGS.fullmatch(t)}
+    context = " ".join(filter(None, (" > ".join(named.values()), scope and f"({scope})")))
+    start = " ".join(filter(None, (context and f"{context}:", fact.lead)))
+    gap = "\n\n" if fact.form in ("steps", "exhibit") or text.startswith((">", "```")) else " "
+    fields = {"type": kind, "tags": tags + _TAG.findall(prose), "markdown": kept}
+    fields = shared | fields | {"text": f"{start}{gap}{text}" if start else text}
+    return {key: value for key, value in fields.items() if value}
+
+
+def _title(note: Note, facts: list[Fact]) -> str:
+    """The heading that all of it is under, or else the file's name."""
+    tops = {fact.headings[:1] for fact in facts}
+    is_titled = len(tops) == 1 and facts[0].headings and note.body.lstrip().startswith("# ")
+    return facts[0].headings[0] if is_titled else note.name.rpartition("/")[2].rsplit(".", 1)[0]
+
+
+def _is_rule_file(path: Path) -> bool:
+    is_in_rules = any(f.name == "rules" and f.parent.name.startswith(".") for f in path.parents)
+    is_cursors = path.suffix == ".mdc" or path.name == ".cursorrules"
+    return is_cursors or is_in_rules or bool(_RULE_FILES.fullmatch(path.name))
+
+
+def _split_tags(text: str) -> list[str]:
+    return text.split() if text.startswith("#") else [text]
+
+
+def _prose(text: str) -> str:
+    return _CODE.sub("`", text)
