@@ -31,7 +31,7 @@ SOURCES = {
     **dict.fromkeys(("tag", "tags"), "tags"),
     **dict.fromkeys(("to", "invite", "assignee", "inbox name", "agent"), "agents"),
     **dict.fromkeys(("task join name", "task leave name"), "agents"),
-    **dict.fromkeys(("cite", "files", "file", "path"), "files"),
+    **dict.fromkeys(("cite", "files", "file", "path", "agents_md"), "files"),
     **dict.fromkeys(("review name", "checkout name"), "proposals"),
     **dict.fromkeys(("skill name", "skill names"), "skills"),
     "skill create name": "",
@@ -82,7 +82,7 @@ class Candidates:
         typed = self._typed
         if typed.stray is not None:
             return []
-        if typed.waiting:
+        if typed.waiting and typed.takes_as_value(word):
             return self._values(typed.waiting)
         if word.startswith("-") and not typed.options_ended:
             flag, equals, value = word.partition("=")

@@ -68,7 +68,13 @@ class Typed:
         head = self._all[: len(self._all) - len(self.rest)]
         return [*head, *self._options, "--", *self.arguments]
 
+    def takes_as_value(self, word: str) -> bool:
+        """An option whose value may be left out does not take the next option for it."""
+        is_optional = self.waiting and isinstance(self.waiting.flag_value, str)
+        return bool(self.waiting) and not (is_optional and word.startswith("-") and word != "-")
+
     def _took_option(self, word: str) -> bool:
+        self.waiting = self.waiting if self.takes_as_value(word) else None
         if self.waiting:
             self.values.append((self.waiting, word))
             self.waiting = None

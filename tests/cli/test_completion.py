@@ -31,6 +31,7 @@ def test_commands_options_and_choices_complete_outside_a_repository(world):
         "help task cl": ["claim"],
         "task list --la": ["--label"],
         "sync --b": [],
+        "export --agents-md --ch": ["--check"],
         "task list --status a": ["active"],
         "remember x --type=con": ["--type=convention"],
         "recall --kind task,m": ["task,memory"],

@@ -23,6 +23,9 @@ FILES = {
     "leak.txt": "correct-horse-battery",
     "event.json": '{"session_id": "s", "hook_event_name": "SessionEnd"}',
     ".beads/issues.jsonl": '{"id": "bd-1", "title": "Old", "status": "open"}\n',
+    "backup.jsonl": '{"kind": "memory", "text": "Refunds take a week"}\n',
+    "backlog/tasks/task-1 - Old.md": "---\nid: task-1\ntitle: Old\nstatus: To Do\n---\n",
+    "docs/adr/0001-cents.md": "# Use cents\n\n## Status\n\nAccepted\n",
     **dict.fromkeys(("base.md", "ours.md", "theirs.md"), "- One\n"),
 }
 # These never end, or start an agent or a daemon.

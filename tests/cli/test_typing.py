@@ -60,6 +60,7 @@ def test_what_is_mistyped_gets_a_suggestion(world):
         "completion zhs": "'zsh'",
         "init --agent claude": "'claude-code'",
         "config set share none": "'gitmem config share none'",
+        "export --agents-md --chek": "'--check'",
         "outcome suceeded": "'succeeded'",
     }
     for typed, suggestion in meant.items():
