@@ -3,6 +3,8 @@
 A function has its page's name. It gives the page's ids their records, and may act between commands.
 """
 
+import keyword
+
 import gitmem
 from tests.docs import scenes
 from tests.support import actor
@@ -13,6 +15,11 @@ class Cart:
     def total(self):
         return sum(self.prices)
 """
+
+
+def of(page):
+    """The function for a page, or None if its commands are only parsed."""
+    return globals().get(page.replace("-", "_") + "_" * keyword.iskeyword(page))
 
 
 def started(reader):
@@ -118,6 +125,17 @@ def history(reader):
     store.tasks.create("The wrong ticket")
     reader.known["3437603"] = reader.clone.tip()
     reader.known["t-3f9"] = store.tasks.create("Add discounts").id
+
+
+def import_(reader):
+    started(reader)
+    files = {
+        ".beads/issues.jsonl": '{"id": "bd-1", "title": "Add discounts", "status": "open"}\n',
+        "backlog/tasks/task-1 - Add-coupons.md": "---\nid: TASK-1\ntitle: Add coupons\n---\n",
+        "CLAUDE.md": "- Run the tests before you commit.\n",
+        "notes.jsonl": '{"kind": "memory", "text": "Prices are in cents"}\n',
+    }
+    reader.clone.commit("Keep notes", files)
 
 
 def learning(reader):

@@ -10,7 +10,7 @@ from tests.docs import outputs, scenes, stores
 from tests.docs.pages import PAGES, Command, gitmem_calls, python_examples, steps
 
 WALKS = [name for name in PAGES if name.startswith(("quickstart", "guide-"))]
-LOOK_UPS = [name for name in PAGES if hasattr(stores, name.replace("-", "_"))]
+LOOK_UPS = [name for name in PAGES if stores.of(name)]
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_walk_through_goes_as_shown(reader, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", LOOK_UPS)
 def test_the_commands_of_a_page_succeed(reader, name):
-    getattr(stores, name.replace("-", "_"))(reader)
+    stores.of(name)(reader)
     reader.follow(PAGES[name].read_text(), scenes, quick=True)
 
 
