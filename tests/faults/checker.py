@@ -1,0 +1,131 @@
+"""What must hold after every scenario. Writes are looked for with plain git, not with gitmem."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from contextlib import closing
+
+import gitmem
+from gitmem.index.queries import Index
+from gitmem.store.store import Store
+from tests.support import BRANCH, Clone
+
+MARK = re.compile(rb"mark[0-9]{6}x")
+_FOLDERS = ("tasks", "memories", "checkpoints", "episodes")
+
+
+def check(trial, *clones, unreadable=False):
+    """The clones hold the same branch, and the first every proposal, snapshot and ledger.
+
+    With `unreadable`, files that are no records were put on the branch on purpose.
+    """
+    trial.wait_for_orphans()
+    if len({clone.tip() for clone in clones}) > 1:
+        trial.found("the clones did not converge")
+    trial.findings += misplaced(trial.writes, clones[0])
+    for clone in clones:
+        faults = [*fsck(clone), *left_locks(clone), *index_faults(clone)]
+        with gitmem.open(clone.path) as store:
+            faults += [
+                f"doctor: {finding.message}"
+                for finding in store.doctor()
+                if finding.level == "error" and not (unreadable and finding.check == "records")
+            ]
+        trial.findings += [f"{clone.path.name}: {fault}" for fault in faults]
+    trial.findings += [*lost_snapshots(clones[0]), *fsck(trial.world.origin)]
+    trial.counts["writes asked for"] = len(trial.writes)
+    trial.counts["writes acknowledged"] = sum(write.is_owed for write in trial.writes)
+
+
+def misplaced(writes, clone):
+    found = marks(clone)
+    for write in writes:
+        count = found[write.place, write.mark]
+        if count > 1:
+            yield f"doubled: {write.mark} is in {write.place} {count} times"
+        elif write.is_owed and not count:
+            yield f"lost: {write.mark} is not in {write.place}"
+
+
+def marks(clone):
+    """How often each mark is in each place. A proposal's own files count too."""
+    files = _files(clone, BRANCH)
+    for ref in clone.git("for-each-ref", "--format=%(refname)", "refs/heads/gitmem/review").split():
+        files = _files(clone, ref) | files
+    command = ["git", "cat-file", "--batch"]
+    listing = "".join(f"{blob}\n" for blob in files.values()).encode()
+    output, at = subprocess.check_output(command, cwd=clone.path, input=listing), 0
+    found = Counter()
+    for path in files:
+        start = output.index(b"\n", at) + 1
+        header = output[at:start].split()
+        at = start if header[1] == b"missing" else start + int(header[2]) + 1
+        place = path.partition("/")[0]
+        # An episode's title repeats its command.
+        start = max(start, output.find(b"\nstatus:", start, at)) if place == "episodes" else start
+        found.update((place, mark.decode()) for mark in MARK.findall(output, start, at))
+    for file in clone.state.glob("ledger/*/*.jsonl"):
+        for line in file.read_bytes().split(b"\n")[:-1]:
+            found.update(("ledger", mark.decode()) for mark in set(MARK.findall(line)))
+    return found
+
+
+def fsck(clone):
+    private = clone.state / "private.git"
+    for repo in (clone, *([Clone(private)] if private.exists() else [])):
+        result = repo.attempt("fsck", "--strict", "--no-dangling", "--no-progress")
+        said = [row for row in (result.stdout + result.stderr).splitlines() if "notice:" not in row]
+        if result.returncode or said:
+            yield f"git fsck in {repo.path.name}: {' '.join(said)[:600]}"
+
+
+def lock_files(state):
+    """git's, in the repository that has this state folder and in its private.git."""
+    folders = state.parent, state / "private.git"
+    return {
+        file for git in folders for each in ("*.lock", "refs/**/*.lock") for file in git.glob(each)
+    }
+
+
+def left_locks(clone):
+    return [f"{file} was never cleared" for file in sorted(lock_files(clone.state))]
+
+
+def index_faults(clone):
+    """The tables against a build from nothing, then the answers of the other indexes."""
+    index = Store(clone.path, None, print).index
+    with closing(index.database), closing(index.database.scratch_copy()) as rebuilt:
+        if index.contents() != Index(rebuilt).contents():
+            yield "the index differs from a rebuild"
+    with gitmem.open(clone.path) as store:
+        before = _answers(store)
+        store.reindex()
+        for name, answer in _answers(store).items():
+            if answer != before[name]:
+                yield f"the index of {name} differs from a rebuild"
+
+
+def lost_snapshots(clone):
+    private = f"--git-dir={clone.state / 'private.git'}"
+    with gitmem.open(clone.path) as store:
+        taken = [c for c in store.checkpoints.list() if MARK.fullmatch(c.note.encode())]
+    for checkpoint in taken:
+        draft = clone.attempt(private, "cat-file", "blob", f"{checkpoint.snapshot}:work/draft.txt")
+        if draft.stdout != checkpoint.note:
+            yield f"lost: the snapshot of {checkpoint.note}"
+
+
+def _answers(store):
+    hits = store.search("kind:task OR kind:memory OR note", limit=0).hits
+    return {
+        "search": [(hit.record.id, hit.record.etag, hit.score) for hit in hits],
+        "traces": json.dumps([trace.to_json() for trace in store.traces.list()]),
+        "episodes": store.episodes.list(),
+    }
+
+
+def _files(clone, ref):
+    rows = clone.git("ls-tree", "-r", "-z", ref, "--", *_FOLDERS).split("\0")[:-1]
+    entries = (row.partition("\t") for row in rows)
+    return {path: meta.split()[2] for meta, _, path in entries if " blob " in meta}

@@ -1,0 +1,172 @@
+"""kill -9 at random points of writes, syncs, jobs and the daemon."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from gitmem import system
+from gitmem.cli.served import run_daemon
+from gitmem.daemon import client, spawn
+from tests.faults.checker import check, lock_files, marks
+from tests.faults.processes import CHANGED, CREATED, MODIFIED, Process, Watch
+from tests.faults.trial import Trial
+
+_TARGETS = {
+    "writes": ("remember", "create", "comment", "checkpoint", "propose", "import", "hook", "read"),
+    "syncs": ("sync",),
+    "jobs": ("jobs",),
+    "the daemon": ("remember", "create", "comment", "propose", "hook", "turn"),
+}
+_PER_STORE = 100  # kills, after which the store is checked and a new one begun
+
+
+def kills(trial):
+    wanted = trial.times(1000, least=8)
+    for number, start in enumerate(range(0, wanted, _PER_STORE)):
+        (root := trial.root / f"store-{number}").mkdir()
+        part = Trial(root, f"{trial.seed}/{number}")
+        try:
+            Killer(part).run(min(_PER_STORE, wanted - start))
+        finally:
+            part.close()
+            trial.counts += part.counts
+            trial.findings += part.findings
+
+
+class Killer:
+    def __init__(self, trial):
+        self.trial, self.chance, self.counts = trial, trial.chance, trial.counts
+        self.clone, self.peer = trial.clone("victim"), trial.clone("peer")
+        self.state = self.clone.state
+        self.usual = {}  # how long each kind of command last took
+        self.unanswered = []
+        trial.must(self.clone, "config", "traces.remote", "origin")
+
+    def run(self, wanted):
+        trial = self.trial
+        while self.counts["kills that landed"] < wanted and len(trial.findings) < 10:
+            # In turn, so that each target has its share however often it ends too soon.
+            target = [*_TARGETS, "writes"][self.counts["kills that landed"] % 5]
+            name = self.chance.choice(_TARGETS[target])
+            before = lock_files(self.state)
+            attack = self.attack_daemon if target == "the daemon" else self.attack_command
+            self.counts["attempts"] += 1
+            if not attack(name):
+                continue
+            self.counts.update(["kills that landed", f"  in {target}"])
+            if lock_files(self.state) - before:
+                self.counts["  that left a git lock file"] += 1
+                if self.chance.random() < 0.5:  # or else the recovery may be killed too
+                    trial.do(self.clone, "jobs" if name == "turn" else name)
+            if any(self.state.glob("**/*.db-journal")):
+                self.counts["  that left an SQLite journal"] += 1
+        trial.wait_for_orphans()
+        for args in (["jobs", "retry"], ["jobs", "run"]):
+            trial.must(self.clone, *args)
+        for name in ("remember", "checkpoint"):
+            trial.do(self.clone, name)
+        for clone in (self.peer, self.clone, self.peer):
+            trial.do(clone, "sync")
+        stored = marks(self.clone)
+        self.counts["  between a write and its answer"] += sum(
+            bool(stored[write.place, write.mark]) for write in self.unanswered
+        )
+        check(trial, self.clone, self.peer)
+
+    def attack_command(self, name):
+        """Returns whether the kill came before the command had ended."""
+        trial, chance = self.trial, self.chance
+        if name == "sync":
+            trial.do(self.clone, chance.choice(["comment", "remember", "hook"]))
+            trial.do(self.peer, chance.choice(["comment", "create"]))
+            trial.do(self.peer, "sync")
+        elif name == "jobs":
+            trial.turn(self.clone)
+            if chance.random() < 0.5:
+                trial.commit(self.clone)
+        command = trial.command(name, self.clone)
+        # Without a terminal, or alone, it dies and its git carries on.
+        victim = trial.start(self.clone, command, terminal=chance.random() < 0.8)
+        if name in self.usual:
+            self.strike(victim, victim, self.usual[name])
+        trial.finish(victim, command, may_die=True)
+        if victim.was_killed:
+            self.unanswered += command.writes[:1]
+            self.usual[name] = max(self.usual[name], victim.seconds)
+        else:
+            self.usual[name] = victim.seconds
+        return victim.was_killed
+
+    def attack_daemon(self, name):
+        """The client lives, so it must succeed. After a `turn`, the daemon works unasked."""
+        trial = self.trial
+        if name == "turn":
+            trial.turn(self.clone)
+        daemon = start_daemon(self.clone, self.state)
+        if name == "turn":
+            with Watch(self.folders()) as trap:
+                daemon.wait(self.chance.uniform(0, self.usual.get("jobs", 0)))
+                trap.kill_on_event(daemon)
+                landed = daemon.wait(0.5)
+            self.counts["  once it had changed a file"] += landed
+        else:
+            command, key = trial.command(name, self.clone), f"served {name}"
+            caller = trial.start(self.clone, command, prepare=use_daemon)
+            if key in self.usual:
+                self.strike(daemon, caller, self.usual[key])
+            trial.finish(caller, command)
+            if not (landed := daemon.wait(0)):
+                self.usual[key] = caller.seconds
+        daemon.kill()
+        daemon.wait()
+        return landed
+
+    def strike(self, victim, caller, usual):
+        """At a random moment, at the next change of a file after one, or as a ref is locked."""
+        chance, folders = self.chance, self.folders()
+        how, group = chance.choice(["moment", "file", "file", "ref"]), chance.random() < 0.8
+        delay = chance.uniform(0, usual) * (how != "ref" or chance.random() < 0.5)
+        refs = [folder for folder in folders if "/refs" in folder]
+        aim = (refs, chance.choice([CREATED, MODIFIED])) if how == "ref" else (folders, CHANGED)
+        with ExitStack() as stack:
+            changes, trap = stack.enter_context(Watch(folders)), stack.enter_context(Watch(*aim))
+            if delay and caller.wait(delay):
+                return
+            had_changed = changes.saw_any()
+            if how == "moment":
+                victim.kill(group=group)
+                victim.wait()
+            else:
+                trap.kill_on_event(victim, group=group)
+            caller.wait()
+            if victim.wait(0) and victim.was_killed and (had_changed or how != "moment"):
+                self.counts["  once it had changed a file"] += 1
+
+    def folders(self):
+        """Of the git folder, without the many that hold loose objects."""
+        found = []
+        for folder, inner, _ in os.walk(self.state.parent):
+            inner[:] = [n for n in inner if not (len(n) == 2 and folder.endswith("objects"))]
+            found.append(folder)
+        return found
+
+
+def use_daemon():
+    del os.environ["GITMEM_DAEMON"]
+
+
+def start_daemon(clone, state):
+    """As `gitmem daemon start` does, but by a fork."""
+    folder = Path(client.folder_of(str(state)))
+
+    def main():
+        folder.mkdir(0o700, exist_ok=True)
+        with system.exclusive_lock(folder / spawn.LOCK) as lock:
+            sys.argv = ["daemon", str(state), str(lock)]
+            run_daemon()
+
+    daemon = Process(clone.path, ["daemon"], main=main).go()
+    while not client.ask(str(state), "status"):
+        assert not daemon.wait(0.01), daemon.err
+    return daemon
