@@ -71,7 +71,7 @@ def run_daemon() -> None:
 def _warm_up() -> None:
     """Import everything now: it is then shared by all children, and an upgrade cannot mix in."""
     for module in pkgutil.walk_packages(gitmem.__path__, "gitmem."):
-        if not module.name.startswith(("gitmem.__main__", "gitmem.mcp.")):
+        if not module.name.startswith(("gitmem.__main__", "gitmem.mcp.", "gitmem.web.")):
             import_module(module.name)
     import_module("pickle")
 
