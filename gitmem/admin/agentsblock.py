@@ -56,10 +56,11 @@ def compose(store: Store, budget: int, own_key: str) -> Block:
         for file, page in pages.items()
     }
     ready = [Item(f"{t.id} (P{t.priority}) {t.title}", t.id) for t in Tasks(store).ready()]
-    others = (
-        m for m in sound if m.id not in promoted and m.external_id.partition("#")[0] != own_key
-    )
-    sections |= {"Ready tasks": ready, "Memories": [*map(_memory, others)]}
+    told = {m.text for m in sound if m.id in promoted or m.external_id.startswith(f"{own_key}#")}
+    others: dict[str, Memory] = {}  # rule files are often copies of each other
+    for memory in (each for each in sound if each.text not in told):
+        others.setdefault(memory.text, memory)
+    sections |= {"Ready tasks": ready, "Memories": [*map(_memory, others.values())]}
     lines, shown = list[str](), list[str]()
     for heading, items in sections.items():
         kept, left = [f"\n### {heading}\n"], int(room * _TASKS_SHARE) if items is ready else room

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -122,4 +123,6 @@ def _supersede(tx: Transaction, old: Memory, new: Memory) -> None:
     if old.status in BELIEVED:
         tx.notices += hand_on(tx, old, new) if new.status in BELIEVED else []
         reason = f"reworded in its file as {new.id}"
-        rules.withdraw(tx, old, "superseded", "import", reason=reason, invalidated_by=new.id)
+        earlier = tuple(name for name in old.supersedes if name != new.id)  # an edit was undone
+        gone = rules.checked(tx, old, replace(old, status="superseded", supersedes=earlier))
+        tx.put(gone, reason=reason, invalidated_by=new.id)

@@ -160,9 +160,8 @@ def _root_of(path: Path) -> Path:
     if path.is_dir():
         named = _read_config(path / _ROOT_CONFIG).get("backlog_directory")
         for name in (*[named] * isinstance(named, str), "backlog", ".backlog"):
-            inside = (path / str(name)).resolve()
-            if inside.is_relative_to(path) and inside.is_dir():
-                return inside
+            if (inside := path / str(name)).is_dir() and inside.resolve().is_relative_to(path):
+                return inside.resolve()
     around = [path, *path.parents] if path.is_dir() else [*path.parents]
     filed = (f.parent for f in around[:4] if f.name in _FOLDERS and f.parent.name != "archive")
     if path.is_dir() and path.name != "archive" and _is_backlog(path):
@@ -179,7 +178,10 @@ def _root_of(path: Path) -> Path:
 
 def _is_backlog(folder: Path) -> bool:
     is_named = folder.name in ("backlog", ".backlog")
-    return is_named or any((folder / name).is_dir() for name in ("tasks", "completed", "drafts"))
+    files = (
+        file for name in ("tasks", "completed", "drafts") for file in folder.glob(f"{name}/*.md")
+    )
+    return is_named or any(files)
 
 
 def _config(root: Path) -> Note:

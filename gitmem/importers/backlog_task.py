@@ -22,7 +22,7 @@ _SECTIONS = {
 }
 _BY_HEADING = {heading.lower(): heading for heading in _SECTIONS.values()}
 _CRITERION = re.compile(r"(?s)\s*(?:[-*+]|[0-9]+[.)])\s+(?:\[([ xX]?)\]\s*)?(?:#[0-9]+\s+)?(.*)")
-_COMMENT = re.compile(r"(?ms)((?:^(?:author|created): [^\n]*\n)*)^---\n(.*?)\n---$")
+_COMMENT = re.compile(r"(?ms)((?:^(?:author|created): [^\n]*\n){0,2})^---\n(.*?)\n---$")
 _PRIORITIES = {
     "critical": 0,
     "urgent": 0,
@@ -151,7 +151,7 @@ def _sections(body: str) -> dict[str, str]:
     heading, until = "", -1
     for number, line in enumerate(lines):
         named = number not in fenced and number > until and re.match(r"(#{1,3})\s+(.+)", line)
-        name = re.sub(r"(?i)\s*\(optional\)|[\s:#]+$", "", named[2]) if named else ""
+        name = re.sub(r"(?i)\(optional\)", "", named[2]).rstrip(" :#") if named else ""
         if marker := markers.get(number):
             if marker[2] == "BEGIN" and number > until:
                 heading, until = _SECTIONS.get(marker[1], heading), ends.get(marker[1], -1)

@@ -41,6 +41,7 @@ class Item:
     events: list[Event] | None = None  # an export brings its own provenance
     file: str = ""
     group: str = ""  # for a fact whose id follows from its words: its file's key
+    rewords: tuple[str, ...] = ()  # the memory that held its earlier wording
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,8 @@ def store_batch(
                 if reason := _unwanted(tx, item.record) or (old and rewording.objection(tx, old)):
                     skipped.append(Skipped(item.line, reason, True, item.file))
                 else:
-                    outcome = _stage(tx, batch.source, item, anchor, rules, beliefs)
+                    linked = replace(item, rewords=(old.id,)) if old else item
+                    outcome = _stage(tx, batch.source, linked, anchor, rules, beliefs)
                     if old and beliefs and (new := tx.get(Memory, item.record.id)):
                         beliefs.supersede(tx, old, new)
                     outcomes["updated" if old else outcome] += 1
@@ -181,8 +183,11 @@ def _stage(
     place = f"{item.file}{f':{item.line}' * bool(item.line)}"
     origin: Data = {"source": source, "source_file": item.file, "reason": place and f"from {place}"}
     is_back = bool(item.group and current and rewording.was_replaced_by_import(current, events))
-    if is_back and current:
-        current = tx.put(replace(current, status="active"), **origin)
+    if item.group and isinstance(record, Memory):  # no file says this, so it is not in the digest
+        record = replace(record, supersedes=(*getattr(current, "supersedes", ()), *item.rewords))
+        if is_back and isinstance(current, Memory):
+            back = replace(current, status="active", supersedes=record.supersedes)
+            current = tx.put(back, **origin)
     # An old export may be read again by mistake, but a file that went back says what it says now.
     if any(e.digest == fingerprint for e in (earlier[-1:] if item.file else earlier)):
         tx.scrubber.found = told  # also if it was deleted since

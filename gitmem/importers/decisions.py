@@ -24,7 +24,7 @@ _STATES = {
     PROPOSED: r"proposed|draft|pending|(?:in|under) review|wip",
 }
 _STATUSES = {"superseded": "superseded", "deprecated": "retracted", "rejected": "retracted"}
-_FIELD = re.compile(r"(?im)^[-*+|> ]*[*_]*(status|date)[*_ ]*[:|][*_ ]*(.*?)[ |]*$\n?")
+_FIELD = re.compile(r"(?im)^[-*+|> ]*[*_]*(status|date)[*_ ]*[:|][*_ ]*(.*)\n?")
 _FOLDER = re.compile(r"(?i)adrs?|decisions?|(?:architecture[-_ ])?decision[-_ ]?(?:records|log)")
 _NUMBER = re.compile(r"(?i)(?:(?:adr|decision)[-_ ]?)?0*([0-9]{1,5})(?![0-9]|-[0-9]{2}-[0-9]{2})")
 _REFERENCE = re.compile(r"\[[^\]\n]*\]\(([^)\n]+)\)|\[\[([^\]|\n]+)|([0-9]+)")
@@ -64,7 +64,7 @@ def read_decision(note: Note, batch: Batch, external_id: str = "") -> Decision |
         if heading and heading.level == 1 and not is_titled and name.lower() != "status":
             title, is_titled, heading = title or name, True, None
         if not heading:
-            fields = {key.lower(): value for key, value in _FIELD.findall(text)}
+            fields = {key.lower(): value.strip(" |") for key, value in _FIELD.findall(text)}
             said, date = [*said, fields.get("status", "")], fields.get("date", date)
             parts.append(("", _FIELD.sub("", text).strip("\n")))
         elif name.lower().partition(":")[0] == "status":
@@ -73,7 +73,9 @@ def read_decision(note: Note, batch: Batch, external_id: str = "") -> Decision |
             parts.append((name.lower(), f"{heading.text}\n\n{text}"))
     status = "\n".join(filter(None, said))
     words = re.sub(r"\[[^\]\n]*\]\([^)\n]*\)", "", status).lower()
-    state = next((n for n, form in _STATES.items() if re.search(rf"(?m)^\W*(?:{form})", words)), "")
+    state = next(
+        (n for n, form in _STATES.items() if re.search(rf"(?m)^[^\w\n]*(?:{form})", words)), ""
+    )
     state = "superseded" if re.search(r"super[sc]eded by", words) else state
     is_core = [bool(re.fullmatch(r"decisions?(?: outcome)?", name)) for name, _ in parts]
     is_numbered = bool(_NUMBER.match(note.path.name))

@@ -3,22 +3,28 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from textwrap import dedent
 
 from gitmem.importers.outline import Block, blocks_of, fenced_lines
+from gitmem.records.base import shorten
+from gitmem.records.redact import Redactor
 
 MOST = 1500  # characters, past which a piece is divided if it can be; a code fence never is
+_WIDEST_HEADING = 200
+_DEEPEST = 4  # lists within lists
 _LISTS = ("bullet_list", "ordered_list")
 _EXHIBITS = ("fence", "code_block", "table")
 _MARKER = re.compile(r"\s*(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]+|$)")
 _OF_RULES = re.compile(r"(?i)\b(?:rules?|conventions?|guidelines?|principles?|standards?|style)\b")
+_RULE = re.compile(r"(?i)\W*(?:always|never|do not|don.t|use|prefer|avoid|no|keep)\b")
 # Markup that says nothing: another file that is included, a picture, a link within the page.
 _NO_PROSE = re.compile(
     r"(?m)^@\S+$|\[?!\[[^\]\n]{0,300}\]\([^)\n]{0,500}\)(?:\]\([^)\n]{0,500}\))?"
     r"|!\[\[[^\]\n]{0,300}\]\]|\[[^\]\n]{0,300}\]\(#[^)\n]{0,300}\)|</?[a-zA-Z][^<>\n]{0,500}>"
     r"|^#[^\s#]+(?: +#[^\s#]+)*$|^\s*[0-9]+[.)]"
 )
-_COMMENT = re.compile(r"(?s)`[^`\n]*`|(<!--.{0,20000}?-->|%%.{0,20000}?%%)")
+_COMMENT = re.compile(r"(?ms)`[^`\n]*`|<!--.*?(?:(-->)|\Z)|%%.*?(?:(%%)|\Z)|^(</?[a-zA-Z][\w-]*>)$")
 
 
 @dataclass(frozen=True)
@@ -37,37 +43,45 @@ def facts_in(text: str) -> Iterator[Fact]:
         if not block.level:
             section.append(block)
             continue
-        above = tuple(filter(None, (" ".join(each.inline.split()) for each in headings)))
+        above = tuple(filter(None, (each.inline for each in headings)))
         found = _in_section(section, are_rules=bool(above and _OF_RULES.search(above[-1])))
         yield from (replace(fact, headings=above) for fact in found if has_prose(fact.text))
+        block.inline = _plain(block.inline)
         headings, section = [*(each for each in headings if each.level < block.level), block], []
 
 
 def has_prose(text: str) -> bool:
-    return bool(re.search(r"[^\W_]", _NO_PROSE.sub("", text)))
+    return bool(re.search(r"[^\W_]", _NO_PROSE.sub("", text) if len(text) < 4 * MOST else text))
 
 
 def without_comments(text: str) -> str:
-    """HTML's and Obsidian's, outside code. The line numbers stay."""
-    if "<!--" not in text and "%%" not in text:
+    """HTML's and Obsidian's, and lines such as `<rules>`, outside code. The line numbers stay."""
+    if "<" not in text and "%%" not in text:
         return text
-    fenced, kept, at, line = fenced_lines(text), [], 0, 0
-    for found in _COMMENT.finditer(text):
-        line += text.count("\n", at, found.start())
-        is_comment = found[1] and line not in fenced
-        kept += [text[at : found.start()], "\n" * found[0].count("\n") if is_comment else found[0]]
-        line, at = line + found[0].count("\n"), found.end()
-    return "".join(kept) + text[at:]
+
+    def blank(found: re.Match[str]) -> str:
+        return "\n" * found[0].count("\n") if found[1] or found[2] or found[3] else found[0]
+
+    fenced = fenced_lines(text)
+    runs = groupby(enumerate(text.split("\n")), lambda row: row[0] in fenced)
+    parts = ((is_code, "\n".join(line for _, line in rows)) for is_code, rows in runs)
+    return "\n".join(part if is_code else _COMMENT.sub(blank, part) for is_code, part in parts)
 
 
-def _in_section(blocks: list[Block], *, are_rules: bool) -> list[Fact]:
+def _plain(heading: str) -> str:
+    """Without pictures and links' addresses. It is redacted before it is cut."""
+    said = re.sub(r"<img\b[^<>]*>|!\[[^\[\]]*\]\([^()]*\)|(?<=\])\([^()]*\)", "", heading)
+    return shorten(Redactor().text(" ".join(said.split())), _WIDEST_HEADING)
+
+
+def _in_section(blocks: list[Block], depth: int = 0, *, are_rules: bool) -> list[Fact]:
     facts: list[Fact] = []
     previous = ""
     for block in blocks:
         last = facts[-1] if facts and previous != "hr" else None
         leads = previous == "paragraph" and last is not None and _is_lead(last.text)
         if block.type in _LISTS:
-            facts += _in_list(block, facts.pop() if leads else None, are_rules=are_rules)
+            facts += _in_list(block, facts.pop() if leads else None, depth, are_rules=are_rules)
         elif block.type == "table" and len(block.text) > MOST:
             lead = facts.pop().text if leads else ""
             head, rows = block.text.split("\n")[:2], block.text.split("\n")[2:]
@@ -91,24 +105,26 @@ def _is_lead(text: str) -> bool:
 
 
 def _has_room(fact: Fact, block: Block, previous: str) -> bool:
+    if previous in _LISTS:  # whose order may change
+        return fact.text.endswith(":")
     return previous == "paragraph" or len(fact.text) + len(block.text) <= MOST
 
 
-def _in_list(block: Block, lead: Fact | None, *, are_rules: bool) -> Iterator[Fact]:
+def _in_list(block: Block, lead: Fact | None, depth: int, *, are_rules: bool) -> Iterator[Fact]:
     said = lead.text if lead else ""
     items = [(item, _unmarked(item)) for item in block.children]
     are_steps = block.type == "ordered_list" and not are_rules and len(items) > 1
-    are_names = len(items) > 1 and all(len(t.split()) < 3 and len(t) < 25 for _, t in items)
-    are_names = are_names and block.text.isascii() and "[" not in block.text and not are_rules
-    if (are_steps or are_names) and len(block.text) <= MOST:
-        form = "steps" if are_steps else "exhibit"
-        yield Fact(block.start + 1, block.text, lead=said, form=form)
+    are_steps = are_steps and 2 * sum(bool(_RULE.match(text)) for _, text in items) <= len(items)
+    if are_steps and len(block.text) <= MOST:
+        yield Fact(block.start + 1, block.text, lead=said, form="steps")
         return
     for item, text in items:
-        if len(text) <= MOST or not any(child.type in _LISTS for child in item.children):
+        is_long = len(text) > MOST and depth < _DEEPEST
+        parts = _in_section(blocks_of(text), depth + 1, are_rules=are_rules) if is_long else []
+        if len(parts) < 2:
             yield Fact(item.start + 1, text, lead=said, form="item")
             continue
-        first, *rest = _in_section(blocks_of(text), are_rules=are_rules)
+        first, *rest = parts
         yield replace(first, line=item.start + first.line, lead=f"{said} {first.lead}".strip())
         topic = f"{first.text.rstrip(':')}:" if len(first.text) <= 100 and not first.lead else ""
         for fact in rest:

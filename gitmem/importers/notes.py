@@ -81,7 +81,7 @@ def read_header(text: str) -> Data:
     except ValueError as error:
         header = {}
         for entry in re.split(r"\n(?=[^\s-])", text.strip().removeprefix("---").strip()):
-            found = _entry(entry.replace("\t", "  ").replace("\xa0", " "))
+            found = _entry(entry.replace("\t", "  "))
             if found is None or found.keys() & header.keys():
                 raise ValueError(f"its header cannot be read: {error}") from None
             header |= found

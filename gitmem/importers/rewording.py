@@ -77,7 +77,8 @@ def _likeness(one: str, other: str) -> float:
         return 0
     shared = sum(block.size for block in matcher.get_matching_blocks())
     is_extended = shared == shorter >= 3
-    return max(matcher.ratio(), _ALIKE * is_extended)
+    is_reordered = matcher.quick_ratio() >= 0.9
+    return max(matcher.ratio(), _ALIKE * (is_extended or is_reordered))
 
 
 def _units(text: str) -> list[str]:

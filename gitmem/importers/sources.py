@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +18,8 @@ from gitmem.store.store import Store
 
 _SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
 _AGENTS_FOLDERS = (".cursor", ".claude")  # of which only the rules are read
+_BINARY = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _INSTALLED = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -50,7 +54,7 @@ class Names:
     def of(self, path: Path) -> str:
         root = self._root_of(path) or path.parent
         name = Path(self._known.get(root, ""), path.relative_to(root)).as_posix()
-        return os.fsencode(name).decode(errors="replace")
+        return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))  # macOS
 
     def key(self, path: Path) -> str:
         """What the ids of its records derive from."""
@@ -78,7 +82,10 @@ def resolved(path: Path) -> Path:
 
 
 def markdown_files(top: Path, names: Names, batch: Batch) -> Iterator[Path]:
-    """In one order everywhere. What is passed over goes into the batch's report."""
+    """In one order everywhere. What is passed over goes into the batch's report.
+
+    Its tests are those of `os.path`, which, unlike pathlib's, raise nothing in a closed folder.
+    """
 
     def skip(path: Path, reason: str, routine: bool = True) -> None:
         batch.skipped.append(Skipped(0, reason, routine, names.of(path)))
@@ -90,10 +97,10 @@ def markdown_files(top: Path, names: Names, batch: Batch) -> Iterator[Path]:
         folder, entered = Path(at), []
         for name in sorted(folders):
             is_hidden = name.startswith(".") and name not in _AGENTS_FOLDERS
-            if (folder / name).is_symlink():
+            if os.path.islink(folder / name):  # noqa: PTH114
                 skip(folder / name, "a link to a folder")
             elif is_hidden or name in _INSTALLED:
-                if name != ".git":
+                if name not in (".git", ".locks"):
                     skip(folder / name, "a hidden or installed folder")
             elif folder.name in _AGENTS_FOLDERS and name != "rules":
                 skip(folder / name, "an agent's folder that holds no rules")
@@ -119,7 +126,7 @@ def markdown_files(top: Path, names: Names, batch: Batch) -> Iterator[Path]:
 
 
 def read_text(path: Path) -> str:
-    """With plain line breaks. A ValueError says why it is no text to import."""
+    """Spelled one way, however it was saved or pasted. A ValueError says why it is no text."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):  # a pipe would block
             raise ValueError("not a regular file")
@@ -130,7 +137,8 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_RECORD_BYTES:
         raise ValueError("over the limit of 1 MiB for a file")
     text = decode(data).replace("\ufeff", "").rstrip("\0\x1a")
-    if "\0" in text or text.count("\ufffd") > len(text) // 20 + 2:
+    if len(_BINARY.findall(text := _COLOUR.sub("", text))) > len(text) // 100 + 1:
         raise ValueError("not text")
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "\ufffd")
     lines = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines)

@@ -1,5 +1,6 @@
 """Reading YAML as strings, lists and mappings, within limits, through libyaml's events."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -32,6 +33,11 @@ def read_mapping(text: str, key_lines: dict[str, int] | None = None) -> Data:
     except yaml.MarkedYAMLError as error:
         where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         advice = "; quote a value that holds `: `" if "mapping values" in str(error) else ""
+        if pasted := re.search(r"(?m)^[ -]*(?:[\w-]+:)?\xa0", text):
+            number = text.count("\n", 0, pasted.end()) + 1
+            advice = f"; line {number} has a no-break space where a space belongs"
+        elif "cannot start any token" in str(error):
+            advice = "; indent with spaces, and quote a value that starts with @, % or `"
         raise ValueError(f"{where}invalid YAML ({error.problem}){advice}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise ValueError(f"invalid YAML ({str(error).splitlines()[0]})") from None

@@ -36,6 +36,7 @@ def test_it_holds_only_what_is_live_shared_and_reviewed(repo):
     assert not (repo.path / "AGENTS.md").exists()
 
 
+@pytest.mark.slow
 def test_every_other_byte_stays(repo):
     link = repo.path / "CLAUDE.md"
     link.symlink_to("real.md")

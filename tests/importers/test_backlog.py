@@ -129,6 +129,7 @@ def test_an_older_file_as_windows_saves_it(repo):
     assert [each.title for each in got.requirements] == ["One more", "Two"] and got.override
 
 
+@pytest.mark.slow
 def test_the_source_moves_on_without_beating_what_was_done_here(repo):
     task(repo, "TASK-1", body=FULL)
     task(repo, "TASK-2")

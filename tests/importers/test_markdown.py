@@ -68,6 +68,16 @@ def test_a_rule_file_becomes_a_memory_for_each_rule(repo):
     assert load(repo, "CLAUDE.md")["unchanged"] == 4 and repo.tip() == before
 
 
+def test_pasted_text_reads_like_typed_text(repo):
+    repo.write("café.md", "# Café\n\n- [tip] One rule\n- Another rule\n")
+    load(repo)
+    (repo.path / "café.md").unlink()
+    repo.write(
+        "cafe\u0301.md", "#\xa0Cafe\u0301\n\n-\xa0[tip]\xa0One rule \n\x1b[32m- Another rule\x1b[0m"
+    )
+    assert load(repo)["unchanged"] == 2
+
+
 def test_notes_keep_their_categories_tags_aliases_and_links(repo):
     repo.write(
         "v/Pay.md",
@@ -90,6 +100,7 @@ def test_notes_keep_their_categories_tags_aliases_and_links(repo):
     assert "aside" not in prose["text"]
 
 
+@pytest.mark.slow
 def test_decisions_keep_their_status_and_what_replaced_them(repo):
     nygard = "# {}\n\nDate: 2025-01-02\n\n## Status\n\n{}\n\n## Decision\n\nSo be it, {}.\n"
     files = {
@@ -132,6 +143,8 @@ def test_edits_are_followed_and_a_retraction_stands(repo):
     before = repo.tip()
     assert save(longer, new, f"{tabs}, please") == [0, 0, 1] and repo.tip() == before
     assert save(wait) == [0, 1, 0] and live(repo) == {wait, new}
+    first, second = (memories(repo)[text] for text in (wait, longer))
+    assert (first["supersedes"], second["supersedes"]) == ([second["id"]], [])
 
 
 def test_folders_with_the_same_names_stay_apart_and_name_no_machine_path(repo, world):
@@ -165,12 +178,16 @@ def test_odd_files_are_named_and_the_rest_go_in(repo, world):
     assert "n/binary.md: not text" in repo.refused("import", "markdown", repo.path / "n/binary.md")
 
 
+@pytest.mark.slow
 def test_an_agents_import_waits_for_review(repo):
     repo.run("config", "review", "agents")
     repo.write("CLAUDE.md", RULES)
     assert load(repo, env=actor("a"))["imported"] == 4 and not live(repo)
     assert load(repo, env=actor("a"))["unchanged"] == 4
-    assert len(repo.json("review", "list")) == 1
+    repo.run("review", "accept", *repo.ids("review", "list"))
+    repo.write("CLAUDE.md", RULES.replace("each commit", "each push"))
+    assert load(repo, env=actor("a"))["updated"] == 1 and "each push" not in str(live(repo))
+    repo.run("review", "check", *repo.ids("review", "list"))
 
 
 @pytest.mark.parametrize(
@@ -183,6 +200,20 @@ def test_an_agents_import_waits_for_review(repo):
 )
 def test_headers_that_are_not_yaml(text, header):
     assert read_header(text) == header
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces"),
+    [
+        ("1. Build\n2. Ship", ["1. Build\n2. Ship"]),
+        ("1. Never guess\n2. Use tabs", ["Never guess", "Use tabs"]),
+        ("<rules>\n- One\n- Two\n</rules>", ["One", "Two"]),
+        ("- One\n\n```\n%% a\n```\n\nTwo %%b%%", ["One", "```\n%% a\n```", "Two"]),
+        ("- [Top](#top)\n\n![logo](a.png)\n\n#tag", []),
+    ],
+)
+def test_where_a_text_divides(text, pieces):
+    assert [fact.text for fact in facts_in(text)] == pieces
 
 
 def test_division_loses_no_word_and_splits_no_fence():

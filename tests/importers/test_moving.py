@@ -91,6 +91,7 @@ def test_a_moved_store_is_whole_and_what_was_gone_stays_gone(repo, world):
     assert "swordfish" not in world.origin.git("log", "-p", "gitmem/main")
 
 
+@pytest.mark.slow
 def test_curated_rows_pass_no_review_limit_or_path(repo):
     def row(path, text):
         return json.dumps({"kind": "curated", "path": path, "text": text}) + "\n"

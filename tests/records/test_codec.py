@@ -207,3 +207,14 @@ def test_ids_spread_over_256_folders_and_derived_ones_are_fixed():
     made = [ids.derived_id("t", number) for number in range(5000)]
     assert len(set(made)) == 5000 and len(set(map(ids.shard, made))) == 256
     assert ids.derived_id("t", "beads", "", "bd-03z45") == "t-935z3h8r3xh"  # part of the format
+
+
+def test_a_pasted_no_break_space_is_named():
+    data = "---\nstatus: open\ntitle:\xa0Pasted\npriority: 1\n---\n".encode()
+    with pytest.raises(InvalidError, match="line 3 has a no-break space"):
+        codec.decode_file("tasks/3f/t-3f9k2x7q4mz.md", data)
+
+
+def test_a_tab_gets_advice():
+    with pytest.raises(InvalidError, match=r"line 4: .*indent with spaces"):
+        codec.decode_file("tasks/3f/t-3f9k2x7q4mz.md", b"---\ntitle: A\nlabels:\n\t- b\n---\n")

@@ -27,6 +27,13 @@ class Source:
     def lines(self) -> Iterator[tuple[int, Data]]:
         """Each line that is a JSON object, with its number. The others are noted."""
         with self._open() as file:
+            is_array = file.read(64).lstrip("\ufeff \t\r\n").startswith("[")  # from `jq -s`
+            file.seek(0)
+            if is_array and isinstance(rows := _parse(file.read().lstrip("\ufeff")), list):
+                self.unreadable |= {n for n, row in enumerate(rows, 1) if not isinstance(row, dict)}
+                yield from (each for each in enumerate(rows, 1) if isinstance(each[1], dict))
+                return
+            file.seek(0)
             for number, text in enumerate(file, 1):
                 if not (text := text.strip("\ufeff\0 \t\r\n")):
                     continue
@@ -51,10 +58,12 @@ class Source:
 
 
 def moment(value: object) -> str:
-    """An ISO time or milliseconds since 1970, as a timestamp; empty for anything else."""
+    """An ISO time or milliseconds or seconds since 1970, as a timestamp; empty for anything else."""
     try:
-        if isinstance(value, int | float):
-            return times.from_epoch(value / 1000)
+        if isinstance(value, str) and re.fullmatch("[0-9]{10,13}", value):
+            value = int(value)
+        if isinstance(value, int | float):  # as milliseconds, ten digits would be in 1970
+            return times.from_epoch(value if 1e9 <= value < 1e10 else value / 1000)
         return values.timestamp(value)
     except (ValueError, OverflowError, OSError):
         return ""
