@@ -58,7 +58,7 @@ class Source:
 
 
 def moment(value: object) -> str:
-    """An ISO time or milliseconds or seconds since 1970, as a timestamp; empty for anything else."""
+    """An ISO time, or milliseconds or seconds since 1970, as a timestamp; otherwise empty."""
     try:
         if isinstance(value, str) and re.fullmatch("[0-9]{10,13}", value):
             value = int(value)
