@@ -13,6 +13,7 @@ from pygit2.enums import ObjectType, RepositoryOpenFlag
 from gitmem.errors import GitError
 from gitmem.git.entry import FILE, TREE, Changes, Entry, ObjectError
 from gitmem.git.program import FLUSH, Git, complaint
+from gitmem.git.rawtree import RawTreeBuilder, is_utf8
 
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
 _MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
@@ -97,6 +98,8 @@ class Objects:
                 pair = before.get(name), after.get(name)
                 if pair[0] == pair[1]:
                     continue
+                if "/" in name and pair[1]:  # it could stand for a second file at one path
+                    raise GitError(f"The name {name[:200]!r} is one that git forbids.")
                 trees = [e.id if e and e.mode == TREE else None for e in pair]
                 files = [e if e and e.mode != TREE else None for e in pair]
                 if any(trees):
@@ -184,13 +187,18 @@ class Objects:
         return found
 
     def _build(self, base: str | None, entries: dict[str, Entry | None]) -> str | None:
-        builder = self._repo.TreeBuilder(self._get(base)) if base else self._repo.TreeBuilder()
         files: dict[str, Entry | None] = {}
         folders: dict[str, dict[str, Entry | None]] = defaultdict(dict)
         for path, entry in entries.items():
             name, nested, rest = path.partition("/")
             (folders[name] if nested else files)[rest or name] = entry
-        for name in files.keys() | folders.keys():
+        names = files.keys() | folders.keys()
+        builder: Any
+        if all(map(is_utf8, names)):
+            builder = self._repo.TreeBuilder(self._get(base)) if base else self._repo.TreeBuilder()
+        else:
+            builder = RawTreeBuilder(self._repo.odb, self.listing(base))
+        for name in names:
             current, entry = builder.get(name), files.get(name)
             is_folder = current is not None and current.filemode == TREE
             if name in folders:

@@ -19,6 +19,8 @@ from gitmem.sync import invariants
 if TYPE_CHECKING:
     from gitmem.git.objects import Objects
 
+_DEEPEST = 200
+
 
 class _Version(Protocol):
     """The branch at a commit, or at an imagined merge of several."""
@@ -143,15 +145,14 @@ class _Merged:
 
 
 def check_paths(objects: Objects, ours: str, theirs: str, remote: str) -> None:
-    """Refuse a tree that only `git mktree` and its like can make, and that no index could hold."""
-    tree, seen = objects.tree_of(theirs), set()
+    """Refuse a tree that could not be indexed, merged or checked out."""
+    trees = objects.tree_of(ours), objects.tree_of(theirs)
     try:
-        for path in (path for path, _, new in objects.diff(objects.tree_of(ours), tree) if new):
-            # A name that holds a slash cannot be looked up, or else stands for a second file.
-            is_ambiguous = path in seen or not objects.entry(tree, path)
-            if is_ambiguous or is_forbidden(path.replace("\\", "_")):
+        for path in [path for path, _, new in objects.diff(*trees) if new]:
+            if is_forbidden(path.replace("\\", "_")):
                 raise GitError(f"The path {path[:200]!r} is one that git forbids.")
-            seen.add(path)
+            if path.count("/") > _DEEPEST:
+                raise GitError(f"The path {path[:60]!r}… is over {_DEEPEST} folders deep.")
     except GitError as error:
         raise GitError(
             f"On {remote}: {error.cause}",

@@ -65,7 +65,7 @@ def report(name, trial, seconds):
     print(f"\n{name} (seed {trial.seed}, {seconds:.0f} s)")
     for label, count in (*trial.counts.items(), ("faults found", len(trial.findings))):
         print(f"  {label:44}{count:>8,}")
-    for finding in trial.findings[:20]:
+    for finding in [*{finding[:60]: finding for finding in trial.findings}.values()][:20]:
         print(f"  FAULT {finding}")
     sys.stdout.flush()
 

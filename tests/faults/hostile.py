@@ -61,6 +61,7 @@ def hostile(trial):
             trial.findings[place] += f" (after {[b'/'.join(e[1])[:40] for e in batch]})"
     for name in chance.sample(_FORBIDDEN, trial.times(len(_FORBIDDEN), least=2)):
         _refused(trial, clone, [([name], FILE, b"x")], "names that git forbids")
+    _refused(trial, clone, [([b"deep"] * 1200, FILE, b"x")], "paths 1,200 folders deep")
     _refused(trial, clone, [([b"tasks", b"zz"], FOLDER, bomb(origin))], "trees of a billion files")
     for each in (follower, clone, follower):
         trial.do(each, "sync")
@@ -91,7 +92,7 @@ def _refused(trial, clone, entries, label):
     trial.do(clone, "comment")
     before = clone.tip()
     if trial.do(clone, "sync", may_fail=True) or clone.tip() != before:
-        trial.found(f"a branch with {entries[0][0]} was taken in")
+        trial.found(f"a branch with {entries[0][0][:3]} was taken in")
     trial.counts[f"{label}, refused"] += 1
     origin.git("update-ref", f"refs/heads/{BRANCH}", sound)
     origin.git("prune", "--expire=now")
@@ -126,4 +127,4 @@ def _oddities(chance, canary):
     for name in _NAMES:
         for parents in ([], [chance.choice(folders), b"zz"], [b"conflicts", b"x-1"]):
             yield "odd paths", [*parents, name], FILE, _TASK % b""
-    yield "odd paths", [b"tasks", *[b"deep"] * 1200, b"t-deep.md"], FILE, _TASK % b""
+    yield "odd paths", [b"tasks", *[b"deep"] * 150, b"t-deep.md"], FILE, _TASK % b""

@@ -1,0 +1,37 @@
+"""Building a tree with names that are not UTF-8, which pygit2's own builder cannot take."""
+
+import os
+from types import SimpleNamespace
+
+from pygit2 import Odb, Oid
+from pygit2.enums import ObjectType
+
+from gitmem.git.entry import TREE, Entry
+
+
+class RawTreeBuilder:
+    def __init__(self, odb: Odb, entries: dict[str, Entry]) -> None:
+        self._odb, self._entries = odb, entries
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, name: str) -> SimpleNamespace | None:
+        entry = self._entries.get(name)
+        return entry and SimpleNamespace(filemode=entry.mode, id=entry.id)
+
+    def insert(self, name: str, object_id: str, mode: int) -> None:
+        self._entries[name] = Entry(mode, object_id)
+
+    def remove(self, name: str) -> None:
+        del self._entries[name]
+
+    def write(self) -> Oid:
+        named = [(os.fsencode(name), entry) for name, entry in self._entries.items()]
+        named.sort(key=lambda item: item[0] + b"/" * (item[1].mode == TREE))  # as git sorts
+        rows = (b"%o %b\0%b" % (mode, name, bytes.fromhex(id)) for name, (mode, id) in named)
+        return self._odb.write(ObjectType.TREE, b"".join(rows))
+
+
+def is_utf8(name: str) -> bool:
+    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
