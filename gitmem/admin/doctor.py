@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from gitmem.admin import audit, capturing, repair
 from gitmem.admin.editing import checked
 from gitmem.admin.faults import FIX, Fault
 from gitmem.capture.githooks import GitHooks
+from gitmem.capture.traceindex import TraceIndex
 from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError
 from gitmem.git.remote import find_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
@@ -101,6 +103,9 @@ def _index(store: Store) -> Iterator[Fault]:
     if not sound or store.index.contents() != rebuilt.contents():
         yield Fault("error", "The index differs from the branch.", mend=database.discard)
     rebuilt.database.close()
+    with closing(TraceIndex(store)) as traces:
+        if not traces.is_sound():
+            yield Fault("error", "The trace index differs from the ledger.", mend=traces.discard)
 
 
 def _records(store: Store) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -49,6 +49,10 @@ _COLUMNS = (
     *("id", "session", "episode", "at", "place", "kind", "tool", "is_command", "exit_code"),
     *("status", "subagent", "file", "offset"),
 )
+_OF_A_SESSION = (
+    *(f"SELECT * FROM {table} WHERE session = ?" for table in ("sources", "changes", "digests")),
+    f"SELECT {', '.join(_COLUMNS)} FROM traces WHERE session = ?",
+)
 _UPSERT = (
     f"INSERT INTO traces ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
     f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in _COLUMNS[1:])}"
@@ -71,7 +75,7 @@ class TraceIndex:
             try:
                 db = self._level() if fresh or not self._db else self._db
                 return db.execute(sql, parameters).fetchall()
-            except (sqlite3.DatabaseError, OSError) as error:
+            except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if last_try or name.startswith("SQLITE_BUSY"):
                     raise GitmemError(
@@ -90,6 +94,23 @@ class TraceIndex:
         if self._path.exists():
             self.query("SELECT 1")
             self.close()
+
+    def is_sound(self) -> bool:
+        """Whether it equals a rebuild, which is made a session at a time."""
+        if not self._path.exists():
+            return True
+        if self.query("PRAGMA integrity_check") != [("ok",)]:
+            return False
+        scratch = TraceIndex(self._store)
+        scratch._in_memory = True
+        for session, files in self.ledger.files().items():
+            with closing(scratch._open()) as db:
+                scratch._read(db, session, files, _stamp(files))
+                wanted = [set(db.execute(sql, (session,))) for sql in _OF_A_SESSION]
+            found = [set(self.query(sql, (session,), fresh=False)) for sql in _OF_A_SESSION]
+            if found[0] == wanted[0] and found != wanted:  # else the session has moved on
+                return False
+        return True
 
     def discard(self) -> None:
         self.close()

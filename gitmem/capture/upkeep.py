@@ -31,11 +31,11 @@ class Damage:
 def digested_size(store: Store, session: str) -> int:
     """How much of the session's ledger is digested: none, if that part is no longer there."""
     state = State(store.folder)
-    size, _, head = state.cursor(_DIGESTED + session).partition(" ")
-    if size and not has_line(Ledger(store.folder).path(session), int(size), head):
-        state.set_cursors({_CUT + session: size})
+    size, head = _parts(state.cursor(_DIGESTED + session))
+    if size and not has_line(Ledger(store.folder).path(session), size, head):
+        state.set_cursors({_CUT + session: str(size)})
         return 0
-    return int(size or 0)
+    return size
 
 
 def note_digested(store: Store, session: str, size: int, head: str) -> None:
@@ -47,7 +47,7 @@ def mark_undigested(store: Store) -> None:
     ledger, pending = Ledger(store.folder), Pending(store.folder)
     digested = State(store.folder).cursors(_DIGESTED)
     for session, file in ledger.own().items():
-        done = int(digested.get(session, "0").partition(" ")[0])
+        done = _parts(digested.get(session, ""))[0]
         if not pending.has(session) and ledger.size(session) > done:
             with ledger.locked(session):
                 if ends := [line.end for line in read_lines(file.path, done)]:
@@ -95,7 +95,7 @@ def replace_lines(store: Store, session: str, file: Path, old: bytes, lines: lis
     if str(file) != Ledger(store.folder).path(session):
         return
     state, pending = State(store.folder), Pending(store.folder)
-    size = int(state.cursor(_DIGESTED + session).partition(" ")[0] or 0)
+    size = _parts(state.cursor(_DIGESTED + session))[0]
     digested = len(b"".join(lines[: old.count(b"\n", 0, size)]))
     last = next((line for line in read_lines(str(file)) if line.end == digested), None)
     state.set_cursors({_DIGESTED + session: last and f"{last.end} {last.hash}"})
@@ -122,6 +122,12 @@ def expire(store: Store, seconds: int) -> None:
     for note in Path(ledger.notes_folder).glob("*"):
         if note.stat().st_mtime <= cutoff:
             note.unlink(missing_ok=True)
+
+
+def _parts(cursor: str) -> tuple[int, str]:
+    """A damaged one is as good as none: digesting again adds nothing."""
+    size, _, head = cursor.partition(" ")
+    return int(size) if size.isdecimal() else 0, head
 
 
 def _fault_in(path: str, anchor: str | None) -> str:

@@ -7,6 +7,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem.capture.agents import Data
+from gitmem.capture.agents.fields import mapping, unpacked
 from gitmem.capture.transcripts import reader
 from gitmem.capture.transcripts.tokens import Tokens, by_day
 from gitmem.errors import GitmemError
@@ -24,7 +26,7 @@ class Usage:
     def of(self, session: str, agent: str, run: str) -> dict[str, Tokens]:
         """By day. A transcript that has changed is read again."""
         before = self._state.cursor(_CURSOR + session)
-        known = json.loads(before or "{}")
+        known = _files_in(before)
         named = [*map(Path, known)]
         if agent == "opencode" and not named:  # its hooks name no file
             named = [*reader(agent).find([])]
@@ -47,13 +49,18 @@ class Usage:
         """Where these sessions' transcripts are, to be read when they are asked for."""
         changes: dict[str, str | None] = {}
         for session, own in files.items():
-            known = json.loads(self._state.cursor(_CURSOR + session) or "{}")
+            known = _files_in(self._state.cursor(_CURSOR + session))
             if new := {str(file.absolute()) for file in own} - known.keys():
                 changes[_CURSOR + session] = json.dumps(
                     known | dict.fromkeys(sorted(new), ("", {}))
                 )
         if changes:
             self._state.set_cursors(changes)
+
+
+def _files_in(cursor: str) -> Data:
+    """None, if it is damaged."""
+    return mapping(unpacked(cursor))
 
 
 def _stamp(file: Path) -> str:

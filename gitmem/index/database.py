@@ -12,6 +12,8 @@ from gitmem.index import tables
 
 _BUSY_TIMEOUT = 600  # seconds; another process may be rebuilding a large store
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_FULL", "SQLITE_IOERR")
+# SQLite quotes a damaged schema in its message, which then cannot be decoded.
+_DAMAGED = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 
 class Database:
@@ -44,7 +46,7 @@ class Database:
         for last_try in (False, False, True):
             try:
                 return self._level().execute(sql, parameters).fetchall()
-            except (sqlite3.DatabaseError, OSError) as error:
+            except (*_DAMAGED, OSError) as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if last_try or name.startswith("SQLITE_BUSY"):
                     raise GitmemError(
@@ -75,7 +77,7 @@ class Database:
 
     def last_commit(self) -> str | None:
         """The commit that the file reflects, read without consulting the ref."""
-        with suppress(sqlite3.DatabaseError), closing(self._open_read_only()) as db:
+        with suppress(*_DAMAGED), closing(self._open_read_only()) as db:
             return _read_meta(db).get("commit")
         return None
 
@@ -115,7 +117,7 @@ class Database:
             self._db = _connect(str(self._path))
             if self._origin and is_new:
                 with (
-                    suppress(sqlite3.DatabaseError),
+                    suppress(*_DAMAGED),
                     closing(self._origin[0]._open_read_only()) as first,
                 ):
                     first.backup(self._db)
@@ -138,7 +140,7 @@ class Database:
         """Where the git folder cannot be written, as in a sandbox, reads still work."""
         self.close()
         self._db, self.in_memory = _connect(":memory:"), True
-        with suppress(sqlite3.DatabaseError), closing(self._open_read_only()) as stored:
+        with suppress(*_DAMAGED), closing(self._open_read_only()) as stored:
             stored.backup(self._db)
 
     def _open_read_only(self) -> sqlite3.Connection:

@@ -22,7 +22,8 @@ _SCHEMA = (
     "CREATE TABLE cursors (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
     f"PRAGMA user_version = {FORMAT}",
 )
-_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+# A plain error is a table or a column that is not there.
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
 class State:
@@ -41,8 +42,8 @@ class State:
                     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                     self._prepare(db)
                     return work(db)
-            except sqlite3.DatabaseError as error:
-                if last_try or not getattr(error, "sqlite_errorname", "").startswith(_DAMAGED):
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                if last_try or not _is_damage(error):
                     raise GitmemError(
                         f"The job queue in {self.path} cannot be used: {error}.",
                         "Check that the git folder is writable and the disk has room.",
@@ -56,7 +57,8 @@ class State:
         rows = self.transact(
             lambda db: db.execute(sql, (prefix, f"{prefix}~")).fetchall(), write=False
         )
-        return {name.removeprefix(prefix): value for name, value in rows}
+        texts = (row for row in rows if all(isinstance(each, str) for each in row))
+        return {name.removeprefix(prefix): value for name, value in texts}
 
     def cursor(self, name: str) -> str:
         return self.cursors(name).get("", "")
@@ -105,3 +107,9 @@ class State:
         except FileNotFoundError:
             return None
         return status.st_ino if status.st_size else None
+
+
+def _is_damage(error: Exception) -> bool:
+    """An error that has no name comes from decoding a value, or a message that quotes one."""
+    name = getattr(error, "sqlite_errorname", None)
+    return name.startswith(_DAMAGED) if name else not isinstance(error, sqlite3.ProgrammingError)

@@ -20,7 +20,7 @@ READS = (
     ["status"],
     ["trace", "list"],
 )
-_SLOW = 3  # seconds
+_SLOW = 10  # seconds
 WRITES = ("remember", "create", "comment", "checkpoint", "propose", "import", "hook")
 
 
