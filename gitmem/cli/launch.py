@@ -6,10 +6,12 @@ does only if no daemon runs it.
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import time
 
+import gitmem.git
 from gitmem.daemon import client
 from gitmem.errors import GitmemError
 from gitmem.git import dirs
@@ -54,11 +56,21 @@ _PROJECT_VARIABLES = {
     "cursor": "CURSOR_PROJECT_DIR",
 }
 _MOST_INPUT = 16 * 1024 * 1024 + 1  # one more than an event may have
+_BETWEEN_COLLECTIONS = 100_000  # new objects; at the usual 700, imports take a quarter longer
 _INPUT_PATIENCE = 3  # seconds of silence on a pipe that nobody closes
 _CONTEXT_PATIENCE = 5  # seconds for a packet, well within the hooks' timeouts
 
 
 def main() -> None:
+    gc.set_threshold(_BETWEEN_COLLECTIONS)
+    gitmem.git.is_only_user = True
+    try:
+        _dispatch()
+    finally:
+        gc.freeze()  # or Python would search all that it has imported for cycles as it exits
+
+
+def _dispatch() -> None:
     folder, args = split_folder(sys.argv[1:])
     if args[:1] == ["hook"] and "--help" not in args and args[1:] != ["-h"]:
         try:

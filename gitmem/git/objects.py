@@ -7,20 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pygit2
-from pygit2.enums import ObjectType, RepositoryOpenFlag
-
 from gitmem.errors import GitError
 from gitmem.git.entry import FILE, TREE, Changes, Entry, ObjectError
+from gitmem.git.libgit2 import pygit2
 from gitmem.git.program import FLUSH, Git, complaint
 from gitmem.git.rawtree import RawTreeBuilder, is_utf8
 
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
 _MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
-
-pygit2.settings.enable_fsync_gitdir(True)
-# These change nothing about how objects and refs are stored.
-pygit2.settings.set_extensions(["partialclone", "preciousobjects", "relativeworktrees"])
+ObjectType, RepositoryOpenFlag = pygit2.enums.ObjectType, pygit2.enums.RepositoryOpenFlag
 
 
 class Objects:

@@ -2,11 +2,11 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from gitmem.index.english import BASE_FORMS, STOP_WORDS
-from gitmem.index.tokens import WORD, composed, has_unspaced, parts_of
+from gitmem.index.tokens import composed, has_unspaced, parts_of, word_pattern
 from gitmem.records.scripts import UNSPACED, fold
 
 _LONGEST = 60
@@ -15,7 +15,7 @@ _LONGEST = 60
 def stems(text: str) -> list[str]:
     """In order. An identifier gives itself and then its parts."""
     if not has_unspaced(text := composed(text)):
-        return [stem for word in WORD.findall(text) for stem in stems_of(word)]
+        return [*chain.from_iterable(map(stems_of, word_pattern(text).findall(text)))]
     found: list[str] = []
     for number, piece in enumerate(re.split(f"([{UNSPACED}]+)", text)):
         if number % 2:  # most words of such scripts have two characters

@@ -11,10 +11,9 @@ from gitmem.records.scripts import UNSPACED, fold
 
 # Combining marks, which `\w` leaves out: accents, and the vowel signs of other scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
-WORD = re.compile(
-    f"[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?"
-    f"|(?:[^\\W{UNSPACED}]|[{_MARKS}])+(?:(?:\\+\\+|(?<![^\\W\\d]{{2}})#)(?![A-Za-z+#]))?"
-)
+_SUFFIX = r"(?:(?:\+\+|(?<![^\W\d]{2})#)(?![A-Za-z+#]))?"  # of C++ and C#
+_ASCII_WORD = re.compile(rf"\w+{_SUFFIX}", re.ASCII)
+_WORD = f"[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?|(?:[^\\W{UNSPACED}]|[{_MARKS}])+{_SUFFIX}"
 _PART_BREAK = re.compile(
     r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 )
@@ -27,8 +26,13 @@ class Word(NamedTuple):
     terms: tuple[str, ...]  # the whole word first
 
 
+def word_pattern(text: str) -> re.Pattern[str]:
+    """The one for every script is slow to compile and to run, so ASCII has its own."""
+    return _ASCII_WORD if text.isascii() else re.compile(_WORD)
+
+
 def words(text: str) -> Iterator[Word]:
-    for match in WORD.finditer(text):
+    for match in word_pattern(text).finditer(text):
         if terms := terms_of(match[0]):
             yield Word(match.start(), match.end(), terms)
 

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 
 from gitmem.index.stems import stems, stems_of
-from gitmem.index.tokens import WORD
+from gitmem.index.tokens import word_pattern
 from gitmem.recall.dates import Period, period_in
 from gitmem.records.signatures import signature, uncoloured
 
@@ -36,8 +36,9 @@ def parse(text: str, files: Sequence[str], today: date) -> Query:
     text = text.encode(errors="replace").decode().strip()
     found = stems(text or " ".join(file.rpartition("/")[2].partition(".")[0] for file in files))
     # The parts of an identifier count for less than a word that stands by itself.
-    parts = {part for word in WORD.findall(text) for part in stems_of(word)[1:]}
-    parts -= {stem for word in WORD.findall(text) for stem in stems_of(word)[:1]}
+    typed = word_pattern(text).findall(text)
+    parts = {part for word in typed for part in stems_of(word)[1:]}
+    parts -= {stem for word in typed for stem in stems_of(word)[:1]}
     weights = {stem: 0.3 if stem in _asking() else 0.7 if stem in parts else 1 for stem in found}
     return Query(
         text=text,

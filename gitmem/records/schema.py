@@ -2,11 +2,12 @@
 
 import dataclasses
 import enum
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform
 
 from gitmem.records import values
 from gitmem.records.ids import derived_id
@@ -50,16 +51,41 @@ def spec(read: Callable[[Any], Any], default: object = "", **options: Any) -> An
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def declared(cls: type[T]) -> type[T]:
-    """A frozen dataclass. Every command defines them all, so `Shape` has what need not be made."""
+    """A dataclass with no generated code, which would cost each command two Python starts."""
     cls.__doc__ = cls.__doc__ or cls.__name__  # or one is worked out from the signature
-    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    return dataclass(init=False, kw_only=True, eq=False, repr=False)(cls)
+
+
+class _Signature:
+    """Gives `help` and `inspect` the fields of a shape as its parameters."""
+
+    def __get__(self, instance: object, shape: type["Shape"]) -> inspect.Signature:
+        defaults, kind = shape._defaults() | {"extra": {}}, inspect.Parameter.KEYWORD_ONLY
+        return inspect.Signature(
+            [inspect.Parameter(name, kind, default=value) for name, value in defaults.items()]
+        )
 
 
 @declared
 class Shape:
-    """A typed mapping. Keys that it does not declare are kept in `extra`."""
+    """A typed mapping that cannot be changed. Keys that it does not declare are kept in `extra`."""
 
     extra: Data = dataclasses.field(default_factory=dict)
+
+    if not TYPE_CHECKING:  # which takes these from `declared`
+        __signature__ = _Signature()
+
+        def __init__(self, **given):
+            own = self._defaults() | {"extra": {}} | given
+            if len(own) > len(self._defaults()):
+                unknown = min(own.keys() - self._defaults().keys())
+                raise TypeError(f"{type(self).__name__} has no field {unknown!r}")
+            vars(self).update(own)
+
+        def __setattr__(self, name, value=None):
+            raise dataclasses.FrozenInstanceError(f"cannot change the field {name!r}")
+
+        __delattr__ = __setattr__
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(self) == vars(other)
@@ -78,33 +104,46 @@ class Shape:
         return dict(sorted(specs.items(), key=lambda item: item[1].last))
 
     @classmethod
+    @cache
+    def _defaults(cls) -> Data:
+        return {field.name: field.default for field in dataclasses.fields(cls)}
+
+    @classmethod
+    @cache
+    def _required(cls) -> list[str]:
+        return [name for name, field in cls.specs().items() if field.required]
+
+    @classmethod
     def load(cls, data: object, **undeclared: Any) -> Self:
         """Type and check plain data. A ValueError names the field at fault."""
-        if not isinstance(data, Mapping):
+        if not isinstance(data, dict | Mapping):
             raise ValueError("expected `key: value` pairs")
-        specs = cls.specs()
-        typed, misfits = {}, []
-        for name, field in specs.items():
-            raw = data.get(name)
-            try:
-                value = None if is_empty(raw) else field.read(raw)
-            except ValueError as error:
-                if not field.tolerant:
-                    raise ValueError(f"{name}: {error}") from None
-                misfits.append(name)
-                continue
-            if not is_empty(value):
-                typed[name] = value
-            elif field.required:
+        specs, typed, extra = cls.specs(), {}, {}
+        for name, raw in data.items():
+            field = specs.get(name)
+            if field is None:
+                extra[str(name)] = values.anything(raw)
+            elif raw or raw == 0:
+                try:
+                    if (value := field.read(raw)) or value == 0:
+                        typed[name] = value
+                except ValueError as error:
+                    if not field.tolerant:
+                        raise ValueError(f"{name}: {error}") from None
+                    extra[name] = values.anything(raw)
+        for name in cls._required():
+            if name not in typed:
                 raise ValueError(f"{name}: must not be empty")
-        unknown = (key for key in data if key not in specs or key in misfits)
-        extra = {str(key): values.anything(data[key]) for key in unknown}
         return cls(**typed, extra=extra, **undeclared)
 
     def dump(self) -> Data:
         """Plain data in the file's key order, without empty fields."""
-        pairs = ((name, getattr(self, name)) for name in self.specs())
-        data = {name: _plain(value, _dump) for name, value in pairs if not is_empty(value)}
+        own = vars(self)
+        data = {
+            name: value if type(value) is str else _plain(value, _dump)
+            for name in self.specs()
+            if (value := own[name]) or value == 0
+        }
         return data | {key: value for key, value in self.extra.items() if key not in data}
 
     def to_json(self) -> Data:
@@ -141,14 +180,20 @@ def many(shape: type[S]) -> Callable[[object], tuple[S, ...]]:
 def searchable(shape: Shape) -> dict[str, list[str]]:
     """The values that feed each search field, the body first."""
     found: dict[str, list[str]] = defaultdict(list)
-    for name, field in sorted(shape.specs().items(), key=lambda item: not item[1].body):
-        value = getattr(shape, name) if field.search else ()
+    for name, target in _searched(type(shape)):
+        value = getattr(shape, name)
         for member in value if isinstance(value, tuple) else (value,):
             if isinstance(member, Shape):
-                found[field.search] += searchable(member)[field.search]
+                found[target] += searchable(member)[target]
             elif member != "":
-                found[field.search].append(str(member))
+                found[target].append(str(member))
     return found
+
+
+@cache
+def _searched(shape: type[Shape]) -> list[tuple[str, str]]:
+    ordered = sorted(shape.specs().items(), key=lambda item: not item[1].body)
+    return [(name, field.search) for name, field in ordered if field.search]
 
 
 def from_json(data: Data) -> Data:

@@ -13,6 +13,9 @@ from gitmem.records.ids import ID_PATTERN
 
 CHOICES: set[str] = set()  # every fixed value that some field takes
 _LEADING_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
+_NUMBER = re.compile(r"[Pp+]?([0-9]{1,18})(?:\.0+)?")
+_OBJECT_ID = re.compile("[0-9a-f]{40}")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)  # as it is stored
 
 
 def text(raw: object) -> str:
@@ -24,7 +27,7 @@ def text(raw: object) -> str:
 
 
 def line(raw: object) -> str:
-    value = text(raw).strip()
+    value = (raw if type(raw) is str else text(raw)).strip()
     if value.isprintable():
         return value
     return " ".join(part.strip() for part in value.splitlines() if part.strip())
@@ -40,7 +43,9 @@ def prose(raw: object) -> str:
 
 def number(low: int = 0, high: int = 2**53) -> Callable[[object], int]:
     def read(raw: object) -> int:
-        match = re.fullmatch(r"[Pp+]?([0-9]{1,18})(?:\.0+)?", line(raw))
+        if type(raw) is int and low <= raw <= high:
+            return raw
+        match = _NUMBER.fullmatch(line(raw))
         if not match or not low <= int(match[1]) <= high:
             span = f"from {low} to {high}" if high < 2**53 else f"of {low} or more"
             raise ValueError(f"{_describe(raw)} is not a whole number {span}")
@@ -72,6 +77,8 @@ def choice(*options: str) -> Callable[[object], str]:
 
 def timestamp(raw: object) -> str:
     try:
+        if type(raw) is str and _STAMP.fullmatch(raw) and datetime.fromisoformat(raw):
+            return raw
         return times.stamp(datetime.fromisoformat(line(raw).upper().removesuffix(" UTC")))
     except (ValueError, OverflowError):
         raise ValueError(
@@ -100,7 +107,7 @@ def record_id(raw: object) -> str:
 
 def object_id(raw: object) -> str:
     value = line(raw).lower()
-    if not re.fullmatch(r"[0-9a-f]{40}", value):
+    if not _OBJECT_ID.fullmatch(value):
         raise ValueError(f"{_describe(raw)} is not a full git object id")
     return value
 

@@ -32,7 +32,8 @@ def isolate(home):
     )
     path = os.environ["PATH"]
     os.environ.clear()
-    os.environ.update(PATH=path, HOME=str(home), GIT_CONFIG_NOSYSTEM="1", GITMEM_DAEMON="0")
+    os.environ.update(PATH=path, HOME=str(home), GIT_CONFIG_NOSYSTEM="1")
+    os.environ.update(GITMEM_DAEMON="0", GITMEM_MODEL="off")
 
 
 class Bench:
