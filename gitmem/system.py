@@ -173,3 +173,13 @@ def with_tilde(text: str) -> str:
 
 def has_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def peak_memory() -> float:
+    """The most that this process has held, in MB. Only the daemon asks, so not on Windows."""
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit

@@ -56,13 +56,13 @@ _PROJECT_VARIABLES = {
     "cursor": "CURSOR_PROJECT_DIR",
 }
 _MOST_INPUT = 16 * 1024 * 1024 + 1  # one more than an event may have
-_BETWEEN_COLLECTIONS = 100_000  # new objects; at the usual 700, imports take a quarter longer
+BETWEEN_COLLECTIONS = 100_000  # new objects; at the usual 700, imports take a quarter longer
 _INPUT_PATIENCE = 3  # seconds of silence on a pipe that nobody closes
 _CONTEXT_PATIENCE = 5  # seconds for a packet, well within the hooks' timeouts
 
 
 def main() -> None:
-    gc.set_threshold(_BETWEEN_COLLECTIONS)
+    gc.set_threshold(BETWEEN_COLLECTIONS)
     gitmem.git.is_only_user = True
     try:
         _dispatch()

@@ -1,5 +1,6 @@
 """The daemon's entry point, and running a client's command in one of its children."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -13,10 +14,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import gitmem
+import gitmem.git
 from gitmem.admin import injecting
 from gitmem.capture.cues import Cue
-from gitmem.cli.launch import is_served, split_folder
+from gitmem.cli.launch import BETWEEN_COLLECTIONS, is_served, split_folder
 from gitmem.daemon import client, spawn
 from gitmem.daemon.server import Message, Server
 from gitmem.errors import GitmemError
@@ -50,6 +51,8 @@ def run_daemon() -> None:
     os.closerange(3, lock)
     os.closerange(lock + 1, 4096)
     os.chdir("/")
+    gc.set_threshold(BETWEEN_COLLECTIONS)
+    gitmem.git.is_only_user = True
     kept = {name: value for name, value in clean_environment().items() if name not in _FROM_CLIENT}
     os.environ.clear()
     os.environ.update(kept, GITMEM_DAEMON="0", OPENBLAS_NUM_THREADS="1")
@@ -127,7 +130,7 @@ def _run_command(state_dir: Path, connection: socket.socket, request: Message) -
         return
     except SystemExit as stop:
         if stop.code is None:  # a signal; click always gives a status
-            return
+            raise
         for stream in streams:
             stream.flush()
         client.send(connection, {"status": stop.code})

@@ -76,12 +76,14 @@ class Chores:
                 self._embedded = state
                 yield "embed", lambda: self._do(lambda store: store.jobs.embed())
 
-    def keep_warm(self) -> None:
-        """Load the model, for every child from now on to inherit."""
+    def keep_warm(self) -> bool:
+        """Load the model, for every child from now on to inherit. Returns whether it did."""
         with suppress(GitmemError):
             if (ready := model.ready(self._state)) and ready != self._warm:
                 self._warm = ready
                 ready.embed("")
+                return True
+        return False
 
     def last(self) -> Iterator[Chore]:
         """What must not be left undone on the way out."""

@@ -1,7 +1,7 @@
 """The daemon's loop.
 
-It has one thread and opens no store. It answers small hooks itself, and forks for everything
-else, so that each command starts with every import done and no state left from the last.
+It has one thread and opens no store. It answers small hooks itself, and leaves everything else to
+children, which start with every import done.
 """
 
 from __future__ import annotations
@@ -16,12 +16,13 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gitmem import __version__
 from gitmem.capture.hook import Elsewhere, run_hook
-from gitmem.daemon import client
+from gitmem.daemon import client, workers
 from gitmem.daemon.chores import Chores
 from gitmem.errors import GitmemError
 from gitmem.records import times
@@ -49,6 +50,8 @@ class Server:
         )  # it has no state in the kernel for forks to share
         self._watchers: set[socket.socket] = set()
         self._children: dict[int, str] = {}  # their lanes
+        self._workers: dict[socket.socket, int] = {}  # by the line to each
+        self._spare: socket.socket | None = None  # the one that waits for a command
         self._chores = Chores(state_dir)
         self._active = self._checked = time.monotonic()
         self._stopping = False
@@ -98,6 +101,9 @@ class Server:
                 connection.settimeout(0.5)
                 self._selector.register(connection, selectors.EVENT_READ)
             return
+        if ready in self._workers:
+            self._hear(ready)
+            return
         self._selector.unregister(ready)
         request = None if ready in self._watchers else client.receive(ready)
         self._watchers.discard(ready)
@@ -128,13 +134,41 @@ class Server:
             self._served += op != "context"  # that is the second half of a hook
             self._active = time.monotonic()
             if op in ("command", "context"):
-                self._fork("command", lambda: self._run_command(connection, request))
+                self._assign(connection, request)
             elif len(request["payload"]) > _SMALL:
                 self._fork("hook", lambda: self._hook(connection, request))
             else:
                 self._hook(connection, request)
                 self._ring()
         return False
+
+    def _assign(self, connection: socket.socket, request: Message) -> None:
+        spare, self._spare = self._spare, None
+        if spare:
+            self._children[self._workers[spare]] = "command"
+            if workers.hand_over(spare, connection, request):
+                return
+        line, far_end = socket.socketpair()
+        self._selector.register(line, selectors.EVENT_READ)
+        with far_end:
+            work = partial(workers.work, far_end, connection, request, self._run_command)
+            self._workers[line] = self._fork("command", work)
+
+    def _hear(self, line: socket.socket) -> None:
+        if workers.is_ready(line) and not self._spare:
+            self._spare = line
+            self._children.pop(self._workers[line], None)
+            self._ring()
+        else:
+            self._dismiss(line)
+
+    def _dismiss(self, line: socket.socket) -> None:
+        """It ends once it has done its command."""
+        self._selector.unregister(line)
+        line.close()
+        pid = self._workers.pop(line)
+        if line is self._spare:
+            self._spare, self._children[pid] = None, "command"
 
     def _hook(self, connection: socket.socket, request: Message) -> None:
         if select.select([connection], [], [], 0)[0]:  # it gave up, and has stored the event itself
@@ -162,8 +196,9 @@ class Server:
             self._ring()
         if now - self._checked > 1:
             self._checked = now
-            if not self._selector.select(0):  # nobody is waiting
-                self._chores.keep_warm()
+            is_free = not self._selector.select(0)
+            if is_free and self._chores.keep_warm() and self._spare:  # which lacks the model
+                self._dismiss(self._spare)
             upgraded = any(_time_of(file) != was for file, was in self._sources.items())
             if upgraded or (not self._children and now - self._active > self._idle()):
                 self._stopping = True
@@ -176,10 +211,10 @@ class Server:
                 self._chores.again(lane)
         return bool(self._children)
 
-    def _fork(self, lane: str, work: Callable[[], bool | None]) -> None:
+    def _fork(self, lane: str, work: Callable[[], bool | None]) -> int:
         if pid := os.fork():
             self._children[pid] = lane
-            return
+            return pid
         unfinished = None
         try:
             # As an exception, so that a git process that the child is waiting for is ended too.
@@ -214,6 +249,8 @@ class Server:
     def _step_down(self) -> None:
         """From here on, another daemon can start."""
         self._stopping = True
+        for line in [*self._workers]:
+            self._dismiss(line)
         if self._lock is not None:
             with suppress(OSError):
                 if self._path.stat().st_ino == self._inode:

@@ -1,6 +1,8 @@
 """Blobs, trees, commits and refs, through pygit2."""
 
 import os
+import re
+import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +15,8 @@ from gitmem.git.libgit2 import pygit2
 from gitmem.git.program import FLUSH, Git, complaint
 from gitmem.git.rawtree import RawTreeBuilder, is_utf8
 
+_RAW_ENTRY = re.compile(rb"(?=[0-7]+ ([^\0]*))([0-7]+ [^\0]*\0.{20})", re.DOTALL)
+_SUBMODULE = 0o160000
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
 _MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
 ObjectType, RepositoryOpenFlag = pygit2.enums.ObjectType, pygit2.enums.RepositoryOpenFlag
@@ -81,7 +85,7 @@ class Objects:
         seen, repeated = set(), 0
         while pending:
             folder, old, new = pending.pop()
-            before, after = self.listing(old), self.listing(new)
+            before, after = self._raw_listing(old), self._raw_listing(new)
             repeated += len(before) + len(after) if (old, new) in seen else 0
             seen.add((old, new))
             if repeated > _MOST_REPEATED:  # nine small trees can name a billion files
@@ -89,8 +93,8 @@ class Objects:
                     f"Folders such as {folder[:80]!r} repeat over {_MOST_REPEATED:,} files.",
                     "Remove them with plain git.",
                 )
-            for name in sorted(before.keys() | after.keys()):
-                pair = before.get(name), after.get(name)
+            for raw in sorted({name for name, _ in before.items() ^ after.items()}):
+                name, pair = os.fsdecode(raw), (_entry(before.get(raw)), _entry(after.get(raw)))
                 if pair[0] == pair[1]:
                     continue
                 if "/" in name and pair[1]:  # it could stand for a second file at one path
@@ -170,6 +174,10 @@ class Objects:
                 raise
             return True
 
+    def _raw_listing(self, tree: str | None) -> dict[bytes, bytes]:
+        """Each entry as git stores it, which is ten times quicker to compare than to unpack."""
+        return dict(_RAW_ENTRY.findall(self.raw(tree))) if tree else {}
+
     def _get(self, object_id: str) -> Any:
         with _translated(f"read object {object_id}"):
             found = self._repo.get(object_id)
@@ -231,6 +239,17 @@ class Objects:
                 "Make the signing key available and try again. Nothing was written.",
             )
         return result.stdout.decode().strip()
+
+
+def _entry(raw: bytes | None) -> Entry | None:
+    """With its mode in the one form that git itself would use."""
+    if raw is None:
+        return None
+    mode = int(raw.partition(b" ")[0], 8)
+    is_file = stat.S_IFMT(mode) not in (TREE, stat.S_IFLNK, _SUBMODULE)
+    return Entry(
+        FILE | 0o111 * bool(mode & 0o111) if is_file else stat.S_IFMT(mode), raw[-20:].hex()
+    )
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The Whoosh index. It catches up from SQLite when a search needs it, off the write path."""
 
-import math
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -12,8 +11,8 @@ from typing import Any
 warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*whoosh")
 warnings.filterwarnings("ignore", category=DeprecationWarning, module=r".*whoosh")
 
-from whoosh import analysis, fields, scoring  # noqa: E402
-from whoosh import index as whoosh_index  # noqa: E402
+from whoosh import analysis, fields  # noqa: E402
+from whoosh.filedb.filestore import FileStorage  # noqa: E402
 
 from gitmem import system  # noqa: E402
 from gitmem.index import tokens  # noqa: E402
@@ -41,27 +40,6 @@ class _Analyzer(analysis.Tokenizer):  # type: ignore[misc]
                 yield token
 
 
-class StableBM25(scoring.BM25F):  # type: ignore[misc]
-    """Scores that depend on the records alone.
-
-    Whoosh's own statistics count deleted documents, so an updated index would rank differently
-    from a rebuilt one, and one clone from another.
-    """
-
-    def idf(self, searcher: Any, fieldname: str, text: bytes) -> float:
-        reader = searcher.get_parent().reader()
-        holders = reader.doc_frequency(fieldname, text)
-        if holders and reader.has_deletions():
-            holders = sum(1 for _ in reader.postings(fieldname, text).all_ids())
-        return math.log(1 + (reader.doc_count() - holders + 0.5) / (holders + 0.5))
-
-    def scorer(self, searcher: Any, fieldname: str, text: bytes, qf: int = 1) -> Any:
-        scorer = super().scorer(searcher, fieldname, text, qf)
-        if fieldname in PROSE:
-            scorer.avgfl = PROSE[fieldname][1]
-        return scorer
-
-
 def keyword(value: str) -> str:
     return "\x1f".join(fold(value).split())
 
@@ -76,14 +54,19 @@ def searcher_for(index: Index, *, rebuild: bool = False) -> Iterator[Any]:
 
         with tempfile.TemporaryDirectory() as folder:
             built = _build(index, Path(folder, "search"), "")
-            with built.searcher(weighting=StableBM25()) as searcher:
+            with built.searcher() as searcher:
                 yield searcher
         return
     # Whoosh refuses a second writer at once, and deletes merged segments under a new reader.
     with system.exclusive_lock(database.folder.parent / "search.lock", timeout=3600):
-        searcher = _level(index, rebuild).searcher(weighting=StableBM25())
+        searcher = _level(index, rebuild).searcher()
     with searcher:
         yield searcher
+
+
+def _storage(folder: Path) -> Any:
+    """With mmap, Whoosh copies a segment's files whole each time that it opens them."""
+    return FileStorage(str(folder), supports_mmap=False)
 
 
 def _is_writable(folder: Path) -> bool:
@@ -102,7 +85,7 @@ def _level(index: Index, rebuild: bool) -> Any:
     if rebuild or not stamp.exists() or stamp.read_bytes() != generation.encode():
         found = _build(index, folder, generation)
     else:
-        found = whoosh_index.open_dir(str(folder))
+        found = _storage(folder).open_index()
         if behind:
             with found.writer() as writer:
                 with writer.searcher() as before:
@@ -123,7 +106,7 @@ def _build(index: Index, folder: Path, generation: str) -> Any:
         **{name: fields.TEXT(analyzer=_Analyzer()) for name in PROSE},
         **{name: fields.KEYWORD() for name in KEYWORDS},
     )
-    built = whoosh_index.create_in(str(folder), schema)
+    built = _storage(folder).create_index(schema)
     with built.writer() as writer:
         _add(index, writer, sorted(index.ids(Record)))
     (folder / "generation").write_text(generation)

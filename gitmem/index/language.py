@@ -6,6 +6,7 @@ from typing import Any
 
 from gitmem.index import tokens
 from gitmem.index.fulltext import KEYWORDS, PROSE, keyword
+from gitmem.index.scoring import Scorer
 from gitmem.records.scripts import fold
 
 from whoosh import qparser, query  # isort: skip  (after fulltext has silenced its warnings)
@@ -22,8 +23,8 @@ _OTHER_FORM = 0.6  # the weight of `cached` for someone who typed `cache`
 class Compiler:
     """Compiles one query against the terms that an index holds."""
 
-    def __init__(self, searcher: Any) -> None:
-        self._reader = searcher.reader()
+    def __init__(self, searcher: Any, scorer: Scorer) -> None:
+        self._reader, self._scorer = searcher.reader(), scorer
         self.terms: set[str] = set()  # what to highlight
         self.fields: set[str] = set()
         self.unknown: list[str] = []  # words as typed that no record has
@@ -163,8 +164,7 @@ class Compiler:
 
     def _holders(self, term: str) -> int:
         """How often the word is in a record that still exists."""
-        present = [name for name in PROSE if (name, term) in self._reader]
-        return sum(1 for name in present for _ in self._reader.postings(name, term).all_ids())
+        return sum(len(self._scorer.postings(name, term)) for name in PROSE)
 
 
 def _parser() -> Any:

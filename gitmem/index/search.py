@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Any
 
 from gitmem.errors import GitmemError
@@ -10,6 +11,7 @@ from gitmem.index import tokens
 from gitmem.index.fulltext import searcher_for
 from gitmem.index.language import Compiler
 from gitmem.index.queries import Index
+from gitmem.index.scoring import Scorer, Scores
 from gitmem.records.base import Record
 from gitmem.records.memory import WITHDRAWN
 from gitmem.records.schema import Data, searchable
@@ -46,23 +48,32 @@ def search(
     among: Container[str] | None = None,
     offset: int = 0,
 ) -> Results:
+
+    def attempt(*, rebuild: bool) -> Results:
+        with searcher_for(index, rebuild=rebuild) as searcher:
+            scorer = Scorer(searcher)
+            compiler = Compiler(searcher, scorer)
+            found = scorer.matches(compiled := compiler.compile(text))
+            suggestion = None if found else _suggestion(compiler, text)
+            for status in () if withdrawn or "status" in compiler.fields else WITHDRAWN:
+                found -= scorer.postings("status", status).keys()
+            if among is not None:
+                found = {n for n in found if searcher.stored_fields(n)["record"] in among}
+            best = _best(searcher, scorer.scores(compiled, found), limit and offset + limit)
+        records = {record.id: record for record in index.select(Record, id=[*best][offset:])}
+        hits = [
+            Hit(records[name], score, *_snippet(records[name], compiler.terms))
+            for name, score in best.items()
+            if name in records
+        ]
+        return Results(hits, len(found), suggestion)
+
     try:
-        scores, compiler, suggestion = _matches(index, text, rebuild=False)
+        return attempt(rebuild=False)
     except GitmemError:
         raise
     except Exception:  # damaged Whoosh files raise anything from EOFError to zlib.error
-        scores, compiler, suggestion = _matches(index, text, rebuild=True)
-    is_all = withdrawn or "status" in compiler.fields
-    hidden = set[str]() if is_all else index.ids(Record, id=scores, status=WITHDRAWN)
-    kept = [name for name in scores if name not in hidden and (among is None or name in among)]
-    ranked = sorted(kept, key=lambda name: (-scores[name], name))[offset:][: limit or None]
-    records = {record.id: record for record in index.select(Record, id=ranked)}
-    hits = [
-        Hit(records[name], scores[name], *_snippet(records[name], compiler.terms))
-        for name in ranked
-        if name in records
-    ]
-    return Results(hits, len(kept), suggestion)
+        return attempt(rebuild=True)
 
 
 def joined(parts: list[Results], limit: int) -> Results:
@@ -72,18 +83,15 @@ def joined(parts: list[Results], limit: int) -> Results:
     return Results(hits[: limit or None], sum(part.total for part in parts), suggestion)
 
 
-def _matches(
-    index: Index, text: str, *, rebuild: bool
-) -> tuple[dict[str, float], Compiler, str | None]:
-    with searcher_for(index, rebuild=rebuild) as searcher:
-        compiler = Compiler(searcher)
-        scores = _scores(searcher, compiler.compile(text))
-        return scores, compiler, None if scores else _suggestion(compiler, text)
-
-
-def _scores(searcher: Any, query: Any) -> dict[str, float]:
-    # Every match is scored, so that ties are cut by id and not by the order of indexing.
-    return {hit["record"]: round(hit.score, 4) for hit in searcher.search(query, limit=None)}
+def _best(searcher: Any, scores: Scores, limit: int) -> dict[str, float]:
+    """By id. Ties are cut by that, and not by the order of indexing."""
+    least = round(nlargest(limit, scores.values())[-1], 4) - 1e-4 if limit and scores else 0
+    close = (
+        (-round(score, 4), searcher.stored_fields(number)["record"])
+        for number, score in scores.items()
+        if score >= least
+    )
+    return {name: -score for score, name in sorted(close)[: limit or None]}
 
 
 def _suggestion(compiler: Compiler, text: str) -> str | None:

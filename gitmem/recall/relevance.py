@@ -90,7 +90,7 @@ class Judge:
 
 def _is_everyday(term: str) -> bool:
     is_grammar = "\u3041" <= min(term) <= max(term) <= "\u309f"  # all in hiragana
-    return term in _everyday() or (term.isdigit() and len(term) < 3) or is_grammar
+    return term in _everyday(term.isascii()) or (term.isdigit() and len(term) < 3) or is_grammar
 
 
 @cache
@@ -99,5 +99,6 @@ def _in_any_error() -> frozenset[str]:
 
 
 @cache
-def _everyday() -> frozenset[str]:
-    return frozenset(stems(" ".join(EVERYDAY_WORDS)))
+def _everyday(is_ascii: bool) -> frozenset[str]:
+    """Apart, since the patterns for other scripts take a Python start to compile."""
+    return frozenset(stems(" ".join(word for word in EVERYDAY_WORDS if word.isascii() == is_ascii)))

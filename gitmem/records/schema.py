@@ -60,7 +60,8 @@ class _Signature:
     """Gives `help` and `inspect` the fields of a shape as its parameters."""
 
     def __get__(self, instance: object, shape: type["Shape"]) -> inspect.Signature:
-        defaults, kind = shape._defaults() | {"extra": {}}, inspect.Parameter.KEYWORD_ONLY
+        defaults: Data = shape._defaults() | {"extra": {}}
+        kind = inspect.Parameter.KEYWORD_ONLY
         return inspect.Signature(
             [inspect.Parameter(name, kind, default=value) for name, value in defaults.items()]
         )
@@ -112,6 +113,12 @@ class Shape:
     @cache
     def _required(cls) -> list[str]:
         return [name for name, field in cls.specs().items() if field.required]
+
+    @classmethod
+    @cache
+    def _searched(cls) -> list[tuple[str, str]]:
+        ordered = sorted(cls.specs().items(), key=lambda item: not item[1].body)
+        return [(name, field.search) for name, field in ordered if field.search]
 
     @classmethod
     def load(cls, data: object, **undeclared: Any) -> Self:
@@ -180,7 +187,7 @@ def many(shape: type[S]) -> Callable[[object], tuple[S, ...]]:
 def searchable(shape: Shape) -> dict[str, list[str]]:
     """The values that feed each search field, the body first."""
     found: dict[str, list[str]] = defaultdict(list)
-    for name, target in _searched(type(shape)):
+    for name, target in shape._searched():
         value = getattr(shape, name)
         for member in value if isinstance(value, tuple) else (value,):
             if isinstance(member, Shape):
@@ -188,12 +195,6 @@ def searchable(shape: Shape) -> dict[str, list[str]]:
             elif member != "":
                 found[target].append(str(member))
     return found
-
-
-@cache
-def _searched(shape: type[Shape]) -> list[tuple[str, str]]:
-    ordered = sorted(shape.specs().items(), key=lambda item: not item[1].body)
-    return [(name, field.search) for name, field in ordered if field.search]
 
 
 def from_json(data: Data) -> Data:
