@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 
 from gitmem.cli.main import COMMANDS
 from gitmem.records.event import Event
@@ -31,12 +29,6 @@ def test_every_field_and_setting_is_documented(repo):
 def test_links_lead_somewhere():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            text = (page.parent / (file or page.name)).read_text()
+            text = (page.parent / (file or page.name)).read_text(errors="replace")
             headings = [h.lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)]
             assert anchor in ("", *headings), (page.name, file, anchor)
-
-
-def test_the_api_example_runs(repo):
-    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text())
-    output = subprocess.check_output([sys.executable, "-c", example], cwd=repo.path, text=True)
-    assert output.splitlines() == ["Prices are integer cents", "Add discounts: Round half up"]

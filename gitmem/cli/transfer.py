@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,7 +13,9 @@ from gitmem import system
 from gitmem.api import IMPORT_FORMATS
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import json_option, open_store, warn_of_problems
-from gitmem.cli.output import few, show, to_json, warn
+from gitmem.cli.output import advise, few, show, to_json, warn
+from gitmem.cli.progress import working
+from gitmem.cli.stdin import read_stdin
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.records.base import count
 
@@ -50,7 +51,7 @@ def import_records(
         return
     if path is None:
         raise click.UsageError("Missing argument 'PATH'.")
-    source = sys.stdin.buffer.read() if path == "-" else path
+    source = read_stdin(0) if path == "-" else path
     report = open_store().import_records(
         format, source, namespace=namespace, dry_run=dry_run, apply_purges=apply_purges
     )
@@ -81,7 +82,8 @@ def import_records(
             "Mend that, and import again.",
         )
     if has_files and not report.skipped:
-        warn(f"{path} has no {'tasks or docs' if format == 'backlog' else 'markdown files'}.")
+        wanted = "backlog/ folder with tasks" if format == "backlog" else "markdown files"
+        advise(f"{path} has no {wanted}. Name a folder that does.", as_json)
     if faulty:
         raise InvalidError(
             f"No row of {path} could be imported. Line {faulty.line}: {faulty.reason}",
@@ -182,7 +184,7 @@ def _save(path: Path, pieces: Iterable[str]) -> None:
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
+        with partial.open("wb") as file, working("Exporting", may_prompt=False):
             file.writelines(piece.encode() for piece in pieces)
             file.flush()
             os.fsync(file.fileno())

@@ -52,7 +52,8 @@ class Reviews:
         wanted = [self.get(name)] if name else [each for each in self.list() if each.own]
         for proposal in wanted:
             self._describe_edits(proposal)
-        self._sync()
+        if wanted:  # or a command that does nothing could be the first to share the store
+            self._sync()
         ids = {proposal.id for proposal in wanted}
         found = [p for p in self.list() if p.records and (p.id in ids or (not name and p.own))]
         if not found:
