@@ -11,6 +11,8 @@ _PATH_KEYS = (
     *("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path"),
     *("paths", "file_paths", "file", "files", "filename", "relative_path"),
 )
+_MAX_DEPTH = 32
+_TOO_DEEP = "[… nested too deeply …]"
 _PATCH_ACTIONS = {"Add": "add", "Update": "modify", "Delete": "delete"}
 
 
@@ -42,25 +44,30 @@ def unpacked(value: object) -> Any:
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
             return json.loads(value)
-        except ValueError:
+        except (ValueError, RecursionError):
             pass
     return value
 
 
-def text_of(value: object) -> str:
+def text_of(value: object, depth: int = 0) -> str:
     """A result or a message as text. Images and the like are named, not kept."""
     if value is None or isinstance(value, str):
         return value or ""
+    if depth > _MAX_DEPTH:
+        return _TOO_DEEP
     if isinstance(value, list):
-        return "\n".join(filter(None, map(text_of, value)))
+        return "\n".join(filter(None, (text_of(member, depth + 1) for member in value)))
     data = mapping(value)
     if data.get("type") in ("image", "input_image", "audio", "document") or "inlineData" in data:
         return f"[{data.get('type', 'image')}]"
     if isinstance(data.get("text"), str) or (data.get("type") == "text" and "file" not in data):
         return string(data, "text")
     if data.get("content") and isinstance(data["content"], str | list):
-        return text_of(data["content"])
-    return json.dumps(value, ensure_ascii=False)
+        return text_of(data["content"], depth + 1)
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except RecursionError:
+        return _TOO_DEEP
 
 
 def call(base: Trace, tool: str, arguments: object, *, shell: bool, action: str = "") -> Trace:
