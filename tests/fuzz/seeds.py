@@ -199,6 +199,19 @@ _IMPORTS = (
         {"_type": "memory", "key": "db", "value": "SQLite"},
     ),
 )
+NOTES = {
+    "backlog/tasks/task-1 - Ship.md": "---\nid: TASK-1\ntitle: Ship\nstatus: In Progress\n"
+    "created_date: '2026-03-01 09:30'\nlabels: [a]\ndependencies: [task-2]\npriority: high\n---\n"
+    "## Description\n<!-- SECTION:DESCRIPTION:BEGIN -->\nSoon\n<!-- SECTION:DESCRIPTION:END -->\n"
+    "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [x] #1 Adds up\n<!-- AC:END -->\n## Comments\n"
+    "<!-- COMMENTS:BEGIN -->\nauthor: @a\ncreated: 2026-03-02\n---\nHm\n---\n<!-- COMMENTS:END -->",
+    "adr/0002-use-sqlite.md": "# 2. Use SQLite\n\nDate: 2026-03-01\n\n## Status\n\nSuperseded by "
+    "[3](0003-x.md)\n\n## Context\n\nOne file.\n\n## Decision\n\nWe use SQLite.\n",
+    "CLAUDE.md": "# Rules\n\n- Always run `make check`:\n  - first\n\n  and last\n\n```sh\nmake\n```\n"
+    "\n| a | b |\n|---|---|\n| 1 | 2 |\n\n@docs/more.md\n> [!NOTE] Never push\n",
+    "Coffee.md": "---\ntitle: Coffee\ntags: [a, b]\ncreated: 2026-03-01\n---\nSetext\n===\n"
+    "## Observations\n- [method] Pour slowly #brew (why)\n## Relations\n- needs [[Water|w]]\n",
+}
 _PROMPT = '{"session_id": "s", "hook_event_name": "UserPromptSubmit", "prompt": "|a |"}'
 _COMMAND = json.dumps(
     {"session_id": "s", "hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}
@@ -210,6 +223,8 @@ _STRETCHED = (  # the piece between the bars is repeated
     "values\n|a: \n|",
     "codec\ntasks/3f/t-3f9k2x7q4mz.md\n---\ntitle: x\n|# a\n|---\nText",
     "codec\nmemories/3f/m-3f9k2x7q4mz.md\n---\n---\n|Always a |",
+    "markdown\n# Notes\n- |a `b` [[c]] |\n",
+    "markdown\n|- a\n  b\n|",
     "codec\nMEMORY.md\n|- a\n|",
     f"hooks\nclaude-code\n{_PROMPT}",
     "hooks\nclaude-code\n" + _COMMAND.replace("pytest", "pytest |a |"),
@@ -224,6 +239,6 @@ SEEDS = {
     "redactor": [text.encode() for text in _SECRETS],
     "hooks": _HOOKS,
     "transcripts": _TRANSCRIPTS,
-    "importers": _IMPORTS,
+    "importers": [*_IMPORTS, *(f"{name}\n{text}".encode() for name, text in NOTES.items())],
     "stretched": [text.replace("|", PIECE).encode() for text in _STRETCHED],
 }

@@ -11,7 +11,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from gitmem.api import IMPORT_FORMATS
 from gitmem.capture import hook
 from gitmem.capture.agents import AGENTS
 from gitmem.capture.episodes import timeline
@@ -20,17 +19,19 @@ from gitmem.capture.importing import Importer
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.repo import BRANCH_REF
+from gitmem.importers.facts import facts_in
 from gitmem.index import tables
 from gitmem.records import codec
 from gitmem.records.base import Record
 from gitmem.records.curated import Page
+from gitmem.records.encoding import decode
 from gitmem.records.redact import Redactor
 from gitmem.records.task import Comment, Task
 from gitmem.store.filemerge import merge_file
 from gitmem.store.ledger import Ledger, read_lines
 from gitmem.store.scrub import Scrubber
 from gitmem.store.store import Store
-from tests.fuzz.seeds import PIECE, TOKEN
+from tests.fuzz.seeds import NOTES, PIECE, TOKEN
 
 SLOW = 5  # seconds of processor time; quadratic work on a stretched input takes far more
 _STRETCHED = 200_000  # bytes
@@ -53,7 +54,7 @@ class Targets:
         path, content = _split(data)
         if path == "MEMORY.md":
             page = Page.parse(content)
-            assert Page.parse(page.to_bytes()).entries == page.entries
+            assert decode(page.to_bytes()) == decode(content)
             return
         try:
             value = codec.decode_file(path, content)
@@ -121,7 +122,12 @@ class Targets:
     def importers(self, data):
         """What is imported can be read and exported, and importing it again changes nothing."""
         name, content = _split(data)
-        if name not in IMPORT_FORMATS:
+        if name in NOTES:
+            shutil.rmtree(folder := self._repo.path / "source", ignore_errors=True)
+            self._repo.write(f"source/{name}", content)
+            name = "backlog" if name.startswith("backlog/") else "markdown"
+            content = folder
+        elif name not in ("jsonl", "beads"):
             return
         api, store = self._repo.api, self._store
         start = store.tip()
@@ -146,6 +152,9 @@ class Targets:
         start, piece, end = (content.split(PIECE.encode(), 2) + [b""] * 2)[:3]
         if piece and name in ("codec", "values", "redactor", "hooks"):
             getattr(self, name)(start + piece * (_STRETCHED // len(piece)) + end)
+        elif piece and name == "markdown":  # only read, since each piece may rightly be a record
+            text = _text(start + piece * (_STRETCHED // len(piece)) + end)
+            assert all(fact.text for fact in facts_in(text))
 
     @contextmanager
     def _ledger_checked(self):
