@@ -45,7 +45,7 @@ def read_beads(rows: Iterable[Row], namespace: str, existing: set[str]) -> Batch
             batch.skipped.append(
                 Skipped(row.line, f"a row of type {str(kind)[:30]!r}", routine=True)
             )
-        elif not isinstance(name, str | int) or not str(name).strip():
+        elif type(name) not in (str, int) or not str(name).strip():
             batch.skipped.append(Skipped(row.line, "has no id"))
         else:
             prefix = Memory.prefix if kind == "memory" else Task.prefix

@@ -81,7 +81,7 @@ def _exported(line: int, kind: type[Record], data: Data) -> Item:
         raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
     if not kind.specs()["title"].required:
         untitled = kind.load(fields | {"title": None})
-        record = untitled if untitled.headline == record.title else record
+        record = untitled if values.line(untitled.headline) == record.title else record
     provenance = events_in(data)
     if any(event.record != record.id for event in provenance):
         raise ValueError("events: one belongs to another record")

@@ -76,7 +76,7 @@ class Page:
             ):
                 for _ in range(0 if fenced else gap):  # an indented paragraph is still the item's
                     kinds.pop()
-                    blocks[-2] += blocks.pop()
+                    blocks[-2].extend(blocks.pop())
                 blocks[-1].append(row)
             else:
                 blocks.append([row])

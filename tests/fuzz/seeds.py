@@ -204,7 +204,7 @@ NOTES = {
     "created_date: '2026-03-01 09:30'\nlabels: [a]\ndependencies: [task-2]\npriority: high\n---\n"
     "## Description\n<!-- SECTION:DESCRIPTION:BEGIN -->\nSoon\n<!-- SECTION:DESCRIPTION:END -->\n"
     "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [x] #1 Adds up\n<!-- AC:END -->\n## Comments\n"
-    "<!-- COMMENTS:BEGIN -->\nauthor: @a\ncreated: 2026-03-02\n---\nHm\n---\n<!-- COMMENTS:END -->",
+    "<!-- COMMENTS:BEGIN -->\nauthor: @a\n---\nHm\n---\n<!-- COMMENTS:END -->",
     "adr/0002-use-sqlite.md": "# 2. Use SQLite\n\nDate: 2026-03-01\n\n## Status\n\nSuperseded by "
     "[3](0003-x.md)\n\n## Context\n\nOne file.\n\n## Decision\n\nWe use SQLite.\n",
     "CLAUDE.md": "# Rules\n\n- Always run `make check`:\n  - first\n\n  and last\n\n```sh\nmake\n```\n"

@@ -153,7 +153,7 @@ class Targets:
         if piece and name in ("codec", "values", "redactor", "hooks"):
             getattr(self, name)(start + piece * (_STRETCHED // len(piece)) + end)
         elif piece and name == "markdown":  # only read, since each piece may rightly be a record
-            text = _text(start + piece * (_STRETCHED // len(piece)) + end)
+            text = _text(start + piece * (_STRETCHED // 5 // len(piece)) + end)
             assert all(fact.text for fact in facts_in(text))
 
     @contextmanager

@@ -1,6 +1,6 @@
 """What the fuzzer has found, as people would meet it."""
 
-from tests.events import deliver, view
+from tests.events import deliver, view, write_lines
 
 DEEP = "[" * 900 + "]" * 900
 
@@ -10,3 +10,29 @@ def test_a_deeply_nested_result_is_still_captured(repo):
     for number, output in enumerate((DEEP, "[" * 1100, f'{{"a": {DEEP}}}')):
         deliver(repo, "cursor", event | {"tool_use_id": f"c{number}", "tool_output": output})
     assert view(repo, "tool_calls", "tool") == [("Fetch",)] * 3
+
+
+def test_a_curated_item_with_a_second_paragraph_keeps_its_neighbours(repo):
+    page = "- Prices are cents.\n- Deploys need a tag.\n\n  It must be signed.\n"
+    repo.by_hand({"MEMORY.md": page, "SOUL.md": page.partition("\n")[2]})
+    repo.run("curated", "add", "memory", "Times are UTC.")
+    repo.run("curated", "add", "soul", "Be brief.")
+    assert repo.file("MEMORY.md").decode() == f"{page}- Times are UTC.\n"
+
+
+def test_an_export_with_a_separator_in_a_first_line_imports_unchanged(repo):
+    repo.run("remember", "One\u2028two")
+    report = repo.api.import_records("jsonl", repo.run("export").stdout.encode())
+    assert (report.unchanged, report.skipped) == (1, [])
+
+
+def test_a_beads_row_whose_id_is_true_is_skipped(repo):
+    rows = b'{"id": true, "title": "Odd"}\n{"id": 1, "title": "Fine"}'
+    report = repo.api.import_records("beads", rows)
+    assert (report.imported, [row.reason for row in report.skipped]) == (1, ["has no id"])
+
+
+def test_a_gemini_session_id_too_long_for_a_folder_is_imported(repo, world):
+    rows = [{"sessionId": "s" * 300}, {"id": "1", "type": "user", "content": "Fix it"}]
+    file = write_lines(world.root / "chat.jsonl", rows)
+    assert repo.api.import_transcripts("gemini-cli", file).imported == 1

@@ -1,6 +1,7 @@
 """Gemini CLI's chats, in which a message is written again each time that it changes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.capture.agents import Data, gemini_cli
@@ -21,7 +22,8 @@ def find(worktrees: list[Path]) -> Iterator[Path]:
 
 def companions(path: Path) -> Iterator[Path]:
     if path.suffix == ".jsonl" and (run := string(_header(Source(path)), "sessionId")):
-        yield from sorted((path.parent / Path(run).name).glob("*.jsonl"))
+        with suppress(OSError):  # no folder can have such a name
+            yield from sorted((path.parent / Path(run).name).glob("*.jsonl"))
 
 
 def read(source: Source) -> Iterator[Trace]:
