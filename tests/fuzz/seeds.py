@@ -207,7 +207,7 @@ NOTES = {
     "<!-- COMMENTS:BEGIN -->\nauthor: @a\n---\nHm\n---\n<!-- COMMENTS:END -->",
     "adr/0002-use-sqlite.md": "# 2. Use SQLite\n\nDate: 2026-03-01\n\n## Status\n\nSuperseded by "
     "[3](0003-x.md)\n\n## Context\n\nOne file.\n\n## Decision\n\nWe use SQLite.\n",
-    "CLAUDE.md": "# Rules\n\n- Always run `make check`:\n  - first\n\n  and last\n\n```sh\nmake\n```\n"
+    "CLAUDE.md": "# Rules\n\n- Always `make`:\n  - first\n\n  and last\n\n```sh\nmake\n```\n"
     "\n| a | b |\n|---|---|\n| 1 | 2 |\n\n@docs/more.md\n> [!NOTE] Never push\n",
     "Coffee.md": "---\ntitle: Coffee\ntags: [a, b]\ncreated: 2026-03-01\n---\nSetext\n===\n"
     "## Observations\n- [method] Pour slowly #brew (why)\n## Relations\n- needs [[Water|w]]\n",
