@@ -16,6 +16,7 @@ from gitmem.records import times
 from gitmem.records.base import Record
 from gitmem.records.learned import Observation
 from gitmem.records.trait import Trait
+from gitmem.store import unpacked
 from gitmem.store.ledger import Ledger
 from gitmem.store.pending import Pending
 from gitmem.store.store import Store
@@ -28,6 +29,7 @@ AUTO_SYNC_KEY = "gitmem.autosync"
 _PATIENCE = 120  # seconds to wait for a job that another worker is running
 _LEARNING = ("learn", "reflect")
 _EAGER = " now"
+_SNAPSHOTS = "snapshots-expired"
 _TOLD = "told-of-rules"
 
 
@@ -103,6 +105,7 @@ class Jobs:
         ran = [*worker.drain(self._queue, self._runnable("digest", "expire"), wait=_PATIENCE)]
         ran += self.learn(eager=True)
         self._schedule_embedding()
+        self.tidy()
         return ran + worker.drain(self._queue, self._runnable("sync", "embed"), wait=_PATIENCE)
 
     def learn(
@@ -141,7 +144,30 @@ class Jobs:
         if self._queue.state.cursor("expired") != (today := times.now()[:10]):
             self._queue.state.set_cursors({"expired": today})
             self._schedule_expiry()
+            self._expire_snapshots()
         return worker.drain(self._queue, self._runnable("digest", "expire"), wait=_PATIENCE)
+
+    def tidy(self) -> None:
+        """Pack loose objects and drop old snapshots, where that is due."""
+        if unpacked.writes(self._store.folder) >= unpacked.WORTH_PACKING:
+            unpacked.pack(self._store.repo)
+        self._expire_snapshots()
+
+    def update_search(self) -> None:
+        """If it has been used here, so that the next search need not take in the changes."""
+        if (self._store.index.database.folder / "search").exists():
+            from gitmem.index.fulltext import searcher_for
+
+            with searcher_for(self._store.index):
+                pass
+
+    def _expire_snapshots(self) -> None:
+        """Once a day."""
+        if self._queue.state.cursor(_SNAPSHOTS) != (today := times.now()[:10]):
+            from gitmem.work.expiry import expire_snapshots
+
+            self._queue.state.set_cursors({_SNAPSHOTS: today})
+            expire_snapshots(self._store)
 
     def sync_if_automatic(self, key: str) -> bool:
         """Returns whether it is left waiting. Another `key` replaces one that has failed."""

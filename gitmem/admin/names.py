@@ -81,19 +81,19 @@ class Names:
 
 
 def setting_keys() -> list[Name]:
-    from gitmem.admin.settings import _SETTINGS
+    from gitmem.admin.settings import SETTINGS
 
-    return [(key, declared.description) for key, declared in _SETTINGS.items()]
+    return [(key, declared.description) for key, declared in SETTINGS.items()]
 
 
 def setting_values(key: str) -> Sequence[str]:
     """Nothing for a setting that takes free text."""
-    from gitmem.admin.settings import _SETTINGS
+    from gitmem.admin.settings import SETTINGS
     from gitmem.records.manifest import REVIEW_LEVELS
     from gitmem.review.forges import KINDS as FORGES
     from gitmem.store.preferences import SHARE_LEVELS
 
-    if key in _SETTINGS and _SETTINGS[key].default in ("true", "false"):
+    if key in SETTINGS and SETTINGS[key].default in ("true", "false"):
         return ("true", "false")
     choices: dict[str, Sequence[str]] = {
         "share": SHARE_LEVELS,

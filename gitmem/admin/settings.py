@@ -35,6 +35,7 @@ from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync.exchange import what_is_shared
 from gitmem.sync.traces import REMOTE_KEY as TRACES_KEY
+from gitmem.work import expiry
 from gitmem.work.claims import DEFAULT_TTL
 from gitmem.work.runs import AGENT_KEY
 from gitmem.work.verification import DEFAULT_TIMEOUT, TIMEOUT_KEY
@@ -109,7 +110,7 @@ def _servers(text: str) -> str:
 
 
 _LISTS = ("exclude", "redact", external.STORES_KEY, external.SERVERS_KEY)  # one value a line
-_SETTINGS = {
+SETTINGS = {
     "sync.remote": _Declared(
         "local", remote.REMOTE_KEY, "", str, "The only remote that may receive records"
     ),
@@ -139,6 +140,13 @@ _SETTINGS = {
     "capture.redact": _Declared("local", "redact", "", _patterns, "Your own patterns for secrets"),
     "traces.retention": _Declared(
         "local", RETENTION_KEY, "forever", _retention, "How long a session's traces are kept"
+    ),
+    "snapshots.retention": _Declared(
+        "local",
+        expiry.RETENTION_KEY,
+        expiry.DEFAULT_RETENTION,
+        _retention,
+        "How long automatic snapshots are kept",
     ),
     "traces.remote": _Declared(
         "local", TRACES_KEY, "", str, "The remote with which sync exchanges whole traces"
@@ -253,7 +261,7 @@ class Settings:
         self._store, self._seen, self._personal = store, seen, personal
 
     def all(self) -> list[Setting]:
-        return [self.get(key) for key in _SETTINGS]
+        return [self.get(key) for key in SETTINGS]
 
     def get(self, key: str) -> Setting:
         declared = _declared(key)
@@ -343,8 +351,8 @@ class Settings:
 
 
 def _declared(key: str) -> _Declared:
-    if key not in _SETTINGS:
-        close = get_close_matches(key, _SETTINGS, 1, 0.5)
+    if key not in SETTINGS:
+        close = get_close_matches(key, SETTINGS, 1, 0.5)
         hint = f"Did you mean {close[0]}? " if close else ""
         raise NotFoundError(f"There is no setting {key!r}.", f"{hint}`gitmem config` lists them.")
-    return _SETTINGS[key]
+    return SETTINGS[key]

@@ -4,21 +4,25 @@ A hook has no time to hash the working tree, so this goes by the files' change t
 program can set back. Any doubt means that the command is run again.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
 
-from gitmem.capture.traces import Traces
 from gitmem.git.repo import Repo
 from gitmem.records.trace import Trace
 from gitmem.store import receipts
+from gitmem.store.ledger import Ledger
 
+_SESSIONS = 9
 _SLACK = 0.01  # seconds by which a file's time may lag the clock
 
 
-def passing_runs(repo: Repo, traces: Traces, commands: Collection[str]) -> dict[str, Trace]:
-    place = repo.location.worktree_name
-    runs = ((trace, since) for trace, since in traces.own_commands() if trace.worktree == place)
+def passing_runs(repo: Repo, commands: Collection[str]) -> dict[str, Trace]:
+    place, recent = (
+        repo.location.worktree_name,
+        _recent_runs(Ledger(repo.location.state_dir), commands),
+    )
+    runs = sorted((run for run in recent if run[0].worktree == place), key=lambda run: run[0].at)
     latest = {t.command.strip(): (t, since) for t, since in runs if not t.cwd}
     passed = {c: latest[c] for c in commands if c in latest and latest[c][0].exit_code == 0}
     if not passed or not repo.location.worktree:
@@ -31,6 +35,22 @@ def passing_runs(repo: Repo, traces: Traces, commands: Collection[str]) -> dict[
         for command, (trace, since) in passed.items()
         if tracked < _epoch(since) and others < _epoch(trace.at)
     }
+
+
+def _recent_runs(ledger: Ledger, commands: Collection[str]) -> Iterator[tuple[Trace, str]]:
+    """What hooks saw in this clone's latest sessions, each with the time of the event before."""
+    sessions = ledger.latest(_SESSIONS)
+    # Before that, a session that is not looked at may have seen the same command fail.
+    horizon = min(sessions.values()) if len(sessions) == _SESSIONS else 0
+    for session in (each for each in sessions if ledger.mentions(each, commands)):
+        from gitmem.capture.episodes import timeline
+
+        line, before = timeline.load(ledger, session), dict[str, str]()
+        for entry in timeline.listed(line.entries):
+            trace, is_own = entry.trace, entry.file == line.own_file
+            if trace.command and is_own and trace.source == "hook" and _epoch(trace.at) > horizon:
+                yield trace, max(before.get(who, "") for who in ("", trace.subagent)) or trace.at
+            before[trace.subagent] = trace.at
 
 
 def _last_changes(repo: Repo, root: Path) -> tuple[float, float]:

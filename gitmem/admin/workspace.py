@@ -95,12 +95,11 @@ class Workspace:
         return session_under_way(self.store)
 
     def sightings(self, commands: Collection[str]) -> dict[str, Trace]:
-        if not commands or not (self.store.folder / "ledger").exists():
+        if not commands or self.store.moment or not (self.store.folder / "ledger").exists():
             return {}
         from gitmem.admin.sightings import passing_runs
-        from gitmem.capture.traces import Traces
 
-        return passing_runs(self.store.repo, Traces(self.store, self.trace_index), commands)
+        return passing_runs(self.store.repo, commands)
 
     def record_commits(self) -> None:
         if not self.store.moment and spool.waiting(self.store.folder):

@@ -13,7 +13,7 @@ from gitmem.git import dirs
 from gitmem.git.repo import BRANCH_REF, Repo
 from gitmem.recall.semantic import model
 from gitmem.records import times
-from gitmem.store import spool
+from gitmem.store import spool, unpacked
 from gitmem.store.pending import Pending
 from gitmem.store.trouble import log_trouble
 from gitmem.store.unlearned import Unlearned
@@ -23,6 +23,7 @@ _RETRY = 15  # seconds between tries at work that is still waiting
 _SPOOL_QUIET = 2
 _SYNC_QUIET = 3  # seconds after a write, so that a burst of them is one push
 _SYNC_EVERY = 300
+_TIDY_QUIET = 2
 _EMBED_EVERY = 2
 _LEARN_EVERY = 0.5
 
@@ -39,6 +40,7 @@ class Chores:
         self._tried = 0.0
         self.tip = self._read_tip()
         self._sync_at = time.monotonic() + _SYNC_QUIET
+        self._tidy_at = inf
         self._synced: str | None = None
         self._embedded: object = None
         self._embed_at = 0.0
@@ -51,6 +53,8 @@ class Chores:
         now = time.monotonic()
         if (tip := self._read_tip()) != self.tip:
             self.tip, self._sync_at = tip, now + _SYNC_QUIET
+            is_overdue = unpacked.writes(self._state) >= unpacked.OVERDUE
+            self._tidy_at = now + _TIDY_QUIET * (not is_overdue)
         if "record" not in busy:
             waiting, is_first = (Pending(self._state).due(), self._commits()), self._waiting is None
             is_new = waiting != self._waiting or now > self._tried + _RETRY
@@ -69,6 +73,9 @@ class Chores:
             self._unlearned, self._retry_learning_at = None, inf
         if "sync" not in busy and now > self._sync_at:
             yield self._sync()
+        if "tidy" not in busy and now > self._tidy_at:
+            self._tidy_at = inf
+            yield "tidy", lambda: self._do(_tidy)
         if "embed" not in busy and now > self._embed_at:
             self._embed_at = now + _EMBED_EVERY
             state = self.tip, dirs.read_ref(dirs.personal_dir(), BRANCH_REF), self._model()
@@ -129,3 +136,9 @@ class Chores:
 
     def _read_tip(self) -> str | None:
         return dirs.read_ref(str(self._state.parent), BRANCH_REF)
+
+
+def _tidy(store: Gitmem) -> bool:
+    store.jobs.tidy()
+    store.jobs.update_search()
+    return False

@@ -18,6 +18,7 @@ from gitmem.git.rewrite import Rewrite
 from gitmem.index.follow import read_manifest
 from gitmem.records import codec, manifest, tombstone
 from gitmem.records.tombstone import Tombstone
+from gitmem.store import unpacked
 from gitmem.store.preferences import update_preferences
 from gitmem.store.store import Store
 
@@ -185,7 +186,8 @@ class Eraser:
         if not (store.folder / _UNERASED).exists():
             return []
         try:
-            with RefGuard(repo.location, "sync").held(), store.locked():
+            packing = system.exclusive_lock(store.folder / unpacked.LOCK)  # or it might copy them
+            with packing, RefGuard(repo.location, "sync").held(), store.locked():
                 if self.unapplied() or not self.cleaner().stones:  # a sync failed before its merge
                     return []
                 self._rewrite_copies()

@@ -35,6 +35,10 @@ class Objects:
     def has(self, object_id: str) -> bool:
         return object_id in self._repo.odb
 
+    def renew(self, blob: str) -> bool:
+        """Whether it is here. If so, it counts as new, and a prune of old objects spares it."""
+        return self.has(blob) and bool(self.write_blobs([self.read(blob)]))
+
     def read(self, object_id: str) -> bytes:
         return bytes(self._get(object_id).data)
 

@@ -87,6 +87,23 @@ class PrivateRepo:
     def refs(self) -> dict[str, str]:
         return list_refs(self.git) if self.folder.exists() else {}
 
+    def dates(self, folder: str) -> dict[str, int]:
+        """When the commit of each ref in that folder was made, by the rest of the ref's name."""
+        rows = self.git.text("for-each-ref", "--format=%(committerdate:unix) %(refname)", folder)
+        pairs = (row.partition(" ") for row in rows.splitlines())
+        return {ref.removeprefix(folder): int(at or 0) for at, _, ref in pairs}
+
+    def collect(self, unwanted: list[str]) -> None:
+        """Delete these refs, and pack. What nothing has led to for a day is deleted too."""
+        git, guard = self.git, RefGuard(self._repo.location, "private", self.folder)
+        if unwanted:
+            with guard.held(), guard.intent("refs/snapshots/*"):
+                git.output(
+                    "update-ref", "--stdin", stdin=line_joined([f"delete {r}" for r in unwanted])
+                )
+        git.output("repack", "-A", "-d", "-q", "-n", "--no-write-bitmap-index")
+        git.output("prune", "--expire=1.day.ago")
+
     def contents_of_bundle(self, bundle: bytes) -> bytes | None:
         """Every object in it, inflated. None if it builds on commits that this clone lacks."""
         with self.scratch_folder() as scratch:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gitmem.errors import GitError
 from gitmem.git.objects import Objects
+from gitmem.git.packing import Packs
 from gitmem.git.program import FLUSH, Git, complaint, line_joined
 
 
@@ -33,10 +34,14 @@ def erase(git: Git, git_dir: Path, is_doomed: Callable[[str, bytes, Objects], bo
     walk = ("--objects", "--no-object-names", "--missing=allow-any", "--stdin", "--not", "--all")
     doomed = unreachable.keys() & git.text("rev-list", *walk, stdin=line_joined(roots)).split()
     order = ("blob", "tree", "commit")  # an interrupted run finds the rest again by the commits
-    if _is_any_packed(git, folder / "pack", doomed):
+    packs = Packs(git, git_dir)
+    if _is_any_packed(packs, folder / "pack", doomed):
         git.attempt("repack", "-A", "-d", "-l", "-q", "-n")  # unpacks all that is unreachable
-    for name in sorted(doomed, key=lambda name: order.index(unreachable[name])):
-        (folder / name[:2] / name[2:]).unlink(missing_ok=True)
+    for type in order:
+        if type == "commit":
+            packs.drop(doomed)
+        for name in (name for name in doomed if unreachable[name] == type):
+            (folder / name[:2] / name[2:]).unlink(missing_ok=True)
     return still_there(git, git_dir, doomed)
 
 
@@ -62,10 +67,7 @@ def _unreachable(git: Git, git_dir: Path) -> dict[str, str]:
     return {row[2]: row[1] for row in rows if row[0] == "unreachable"}
 
 
-def _is_any_packed(git: Git, packs: Path, names: set[str]) -> bool:
+def _is_any_packed(packs: Packs, folder: Path, names: set[str]) -> bool:
     """Repacking a large repository takes minutes, so it is done only where it must be."""
-    for index in sorted(packs.glob("*.idx"), key=lambda file: file.stat().st_size):
-        listed = git.text("show-index", stdin=index.read_bytes()).split()
-        if not names.isdisjoint(listed):
-            return True
-    return False
+    others = sorted({*folder.glob("*.idx")} - {*packs.own()}, key=lambda file: file.stat().st_size)
+    return any(not names.isdisjoint(packs.listed_in(index)) for index in others)

@@ -20,7 +20,7 @@ from gitmem.git.remote import SNAPSHOT_REFS, Remote
 from gitmem.git.repo import Repo
 from gitmem.git.worktree import MAX_FILE_BYTES, FileState, Uncommitted, size_on_disk
 
-_LOCAL_REFS = "refs/snapshots/"
+LOCAL_REFS = "refs/snapshots/"
 MANIFEST = "snapshot.json"
 BUNDLE = "commits.bundle"
 _SIDES = ("base", "staged", "work")
@@ -65,7 +65,7 @@ class SnapshotStore:
         for path, entry in self._hash_working_files(snapshot.files).items():
             snapshot.files[path].work = entry
         wanted = {e.id for s in snapshot.files.values() for e in s.entries() if s.staged or s.work}
-        absent = (blob for blob in wanted if not self.objects.has(blob))
+        absent = (blob for blob in wanted if not self.objects.renew(blob))
         self.objects.write_blobs(
             [source.read(b) for b in absent if source.size(b) <= MAX_FILE_BYTES]
         )
@@ -92,7 +92,7 @@ class SnapshotStore:
             f"Snapshot {name}\n",
             self._repo.config().identity(),
         )
-        self._private.set_ref((SNAPSHOT_REFS if shared else _LOCAL_REFS) + name, commit)
+        self._private.set_ref((SNAPSHOT_REFS if shared else LOCAL_REFS) + name, commit)
         return commit
 
     def load(self, snapshot_id: str) -> Snapshot:

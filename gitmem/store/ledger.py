@@ -19,6 +19,7 @@ from gitmem.records.ids import shard
 from gitmem.records.trace import Trace
 
 SUFFIX = ".jsonl"
+_LOCK = "lock"  # in each folder; its time is that of the latest line added there
 _HASH_LENGTH = 32
 _SEAL = b',"hash":"%b"}\n'
 _SEAL_LENGTH = len(_SEAL % bytes(_HASH_LENGTH))
@@ -66,6 +67,24 @@ class Ledger:
                     found.setdefault(owner, []).append(entry)
         return found
 
+    def latest(self, most: int) -> dict[str, float]:
+        """This clone's sessions that were last added to, and when. It lists only their folders."""
+        folders = (entry.path for entry in _listing(self.folder) if len(entry.name) == 2)
+        touched = sorted(folders, key=lambda folder: _changed_at(os.path.join(folder, _LOCK)))
+        files = (entry for folder in touched[-most:] for entry in _listing(folder))
+        own = (each for each in files if each.name.endswith(SUFFIX) and each.name.count(".") == 1)
+        times = sorted((_changed_at(each), each.name.removesuffix(SUFFIX)) for each in own)
+        return {session: at for at, session in times[-most:]}
+
+    def mentions(self, session: str, texts: Iterable[str]) -> bool:
+        """Whether any of these may be in its own file. No line is parsed."""
+        spelt = (
+            json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace") for text in texts
+        )
+        with suppress(OSError), open(self.path(session), "rb") as file, _mapped(file) as content:
+            return any(content.rfind(text) >= 0 for text in spelt)
+        return False
+
     def own(self) -> dict[str, os.DirEntry[str]]:
         """The files that this clone writes, by session."""
         listed = self.files().items()
@@ -74,7 +93,7 @@ class Ledger:
     @contextmanager
     def locked(self, session: str, timeout: float = 300) -> Iterator[None]:
         os.makedirs(self.folder, 0o700, exist_ok=True)  # prompts are for their user's eyes
-        with system.exclusive_lock(os.path.join(self.folder, shard(session), "lock"), timeout):
+        with system.exclusive_lock(os.path.join(self.folder, shard(session), _LOCK), timeout):
             yield
 
     @contextmanager
@@ -89,6 +108,8 @@ class Ledger:
                 file.write(b"".join(appender.lines))
                 file.flush()
                 os.fsync(file.fileno())
+                with suppress(OSError):
+                    os.utime(os.path.join(os.path.dirname(path), _LOCK))
                 for folder in (os.path.dirname(path), self.folder) if is_new else ():
                     system.flush_folder(folder)
 
@@ -106,14 +127,14 @@ class Appender:
 
     def has(self, trace_id: str) -> bool:
         start = b'{"id":"%b"' % trace_id.encode()
-        with self._content() as content:
+        with _mapped(self._file) as content:
             stored = content[: len(start)] == start or content.rfind(b"\n" + start) >= 0
         return stored or any(line.startswith(start) for line in self.lines)
 
     def latest(self, *kinds: str) -> str:
         """The id of the last trace of one of these kinds; empty if there is none."""
         marks = tuple(b',"kind":"%b"' % kind.encode() for kind in kinds)
-        with self._content() as content:
+        with _mapped(self._file) as content:
             for start, _ in _backwards(content):
                 trace_id, _, rest = content[start + 7 : start + 64].partition(b'"')
                 if rest.startswith(marks):
@@ -126,7 +147,7 @@ class Appender:
 
     def _settle_tail(self) -> tuple[int, str]:
         """Drop a line that a crash tore, which no hook reported as stored. Then find the head."""
-        with self._content() as content:
+        with _mapped(self._file) as content:
             whole = content.rfind(b"\n") + 1
             tail = content[whole:]
         if tail and is_sealed(tail + b"\n"):
@@ -134,17 +155,18 @@ class Appender:
             self._file.flush()
         elif tail:
             self._file.truncate(whole)
-        with self._content() as content:
+        with _mapped(self._file) as content:
             lines = (content[start:end] for start, end in _backwards(content))
             return len(content), next(filter(is_sealed, lines), b"")[_HASH].decode()
 
-    @contextmanager
-    def _content(self) -> Iterator[mmap.mmap | bytes]:
-        if not os.fstat(self._file.fileno()).st_size:
-            yield b""
-            return
-        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            yield content
+
+@contextmanager
+def _mapped(file: BinaryIO) -> Iterator[mmap.mmap | bytes]:
+    if not os.fstat(file.fileno()).st_size:
+        yield b""
+        return
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        yield content
 
 
 def seal(traces: Iterable[Trace], prev: str = "") -> Iterator[bytes]:
@@ -233,3 +255,10 @@ def _listing(folder: str) -> list[os.DirEntry[str]]:
             return list(entries)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def _changed_at(file: str | os.PathLike[str]) -> float:
+    try:
+        return os.stat(file).st_mtime
+    except OSError:
+        return 0

@@ -18,7 +18,7 @@ from gitmem.git.repo import BRANCH, BRANCH_REF, Repo
 from gitmem.git.shelter import Shelter
 from gitmem.index.database import Database
 from gitmem.index.queries import Index
-from gitmem.store import receipts
+from gitmem.store import receipts, unpacked
 from gitmem.store.actor import Actor, find_actor
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ class Store:
                 pass
         with suppress(GitmemError):  # the write stands; the next read reports any trouble
             self.index.manifest()
+        if unpacked.writes(self.folder) >= unpacked.OVERDUE and not (book and book.hand_over):
+            unpacked.pack(self.repo)
         return results[0]
 
     @contextmanager
@@ -161,6 +163,7 @@ class Store:
     def publish(self, old: str | None, new: str, reason: str, ref: str = BRANCH_REF) -> bool:
         """Compare-and-swap a branch, under `locked`. False if it has moved from `old`."""
         self.refuse_if_checked_out()
+        unpacked.note_write(self.folder)
         return self.shelter.move(ref, old, new, lambda: self._swap(ref, old, new, reason))
 
     def _swap(self, ref: str, old: str | None, new: str, reason: str) -> bool:

@@ -1,0 +1,85 @@
+"""Packing the loose objects of gitmem's branches, and nobody else's.
+
+They go into packs named `gitmem-*`, which are merged as they grow so that each tree is stored as
+a difference from the one before. A file is deleted only once all that it held is in a new pack.
+"""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem import system
+from gitmem.git.program import FLUSH, Git, line_joined
+
+_NAME = "gitmem"
+_BRANCHES = "--glob=refs/heads/gitmem/*"
+_GROWTH = 3  # a pack stays by itself once it has so many times the objects of the newer ones
+
+
+class Packs:
+    """Use it under a lock that a purge takes too."""
+
+    def __init__(self, git: Git, git_dir: Path) -> None:
+        self._git = git.using(*FLUSH, "-c", "pack.packSizeLimit=0", GIT_NO_LAZY_FETCH="1")
+        self._objects, self._folder = git_dir / "objects", git_dir / "objects" / "pack"
+
+    def own(self) -> list[Path]:
+        """The indexes of those that may be replaced, the smallest first."""
+        if any(self._folder.glob("multi-pack-index*")):  # git's list of packs must stay true
+            return []
+        found = self._folder.glob(f"{_NAME}-*.idx")
+        free = (index for index in found if not index.with_suffix(".keep").exists())
+        return sorted(free, key=lambda index: index.stat().st_size)
+
+    def listed_in(self, index: Path) -> set[str]:
+        return set(self._git.text("show-index", stdin=index.read_bytes()).split()[1::3])
+
+    def pack_loose(self) -> int:
+        """Returns the number of loose objects that are gone."""
+        loose = self._loose()
+        commits = self._git.text("rev-list", "--unpacked", _BRANCHES).split()
+        paths = {name: path for name, path in self._paths(commits).items() if name in loose}
+        wanted, merged = set(paths), []
+        for index in self.own() if wanted else ():
+            if len(held := self.listed_in(index)) < _GROWTH * len(wanted):
+                wanted |= held
+                merged.append(index)
+        self._replace(merged, wanted)
+        for name in paths:
+            (self._objects / name[:2] / name[2:]).unlink(missing_ok=True)
+        return len(paths)
+
+    def drop(self, names: Collection[str]) -> None:
+        """Take these objects out of gitmem's packs."""
+        for index in self.own():
+            if not (held := self.listed_in(index)).isdisjoint(names):
+                self._replace([index], held.difference(names))
+
+    def _replace(self, indexes: list[Path], names: set[str]) -> None:
+        made = ""
+        if names:
+            typed = self._git.text("cat-file", "--batch-check", stdin=line_joined(sorted(names)))
+            commits = [row[:40] for row in typed.splitlines() if row[41:].startswith("commit")]
+            paths = self._paths(commits)  # by which git finds the objects that are alike
+            rows = [f"{name} {path}" for name, path in paths.items() if name in names]
+            rows += sorted(names - paths.keys())
+            command = ("pack-objects", "-q", "--delta-base-offset", str(self._folder / _NAME))
+            made = self._git.text(*command, stdin=os.fsencode("\n".join([*rows, ""])))
+            system.flush_folder(self._folder)
+        for index in (each for each in indexes if each.stem != f"{_NAME}-{made}"):
+            for suffix in (".idx", ".pack", ".rev"):
+                index.with_suffix(suffix).unlink(missing_ok=True)
+
+    def _paths(self, commits: list[str]) -> dict[str, str]:
+        """All that these commits hold, the newest first."""
+        walk = ("rev-list", "--objects", "--no-walk", "--missing=allow-any", "--stdin")
+        rows = self._git.text(*walk, stdin=line_joined(commits)).split("\n") if commits else ()
+        return {row[:40]: row[41:] for row in rows}
+
+    def _loose(self) -> set[str]:
+        found: set[str] = set()
+        for folder in self._objects.glob("??"):
+            with suppress(OSError):
+                found.update(folder.name + file.name for file in folder.iterdir())
+        return found

@@ -1,0 +1,146 @@
+"""Rebuilds, memory, the growth of the branch, and checkpoints of a large working tree."""
+
+import json
+import random
+import shutil
+import sqlite3
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import gitmem
+from tests.benchmarks.speed.bench import GITMEM, Bench
+from tests.benchmarks.speed.transcripts import write_transcript
+from tests.benchmarks.speed.wording import paragraph, sentence
+
+# The least that any index must do: read each file, parse its header, and fill FTS5.
+_BARE_LOOP = """
+import pygit2, sqlite3, sys, yaml
+db = sqlite3.connect(sys.argv[1])
+db.execute("CREATE VIRTUAL TABLE words USING fts5(id, title, body)")
+def walk(tree):
+    for entry in tree:
+        if entry.type_str == "tree":
+            walk(entry)
+        elif entry.name[1:3].count("-"):
+            header, _, body = entry.data.decode().removeprefix("---").partition("\\n---\\n")
+            fields = yaml.load(header, yaml.CBaseLoader)
+            if entry.name.endswith(".md"):
+                row = fields["id"], fields.get("title"), body
+                db.execute("INSERT INTO words VALUES (?, ?, ?)", row)
+walk(pygit2.Repository(".").revparse_single("gitmem/main").tree)
+db.commit()
+"""
+
+
+def rebuild(bench, rounds):
+    """In a fresh clone: the seconds until `task ready` answers, the bare loop's, and a recall's."""
+    clone = Bench(bench.repo.with_name("clone"), 1)
+    shutil.rmtree(clone.repo, ignore_errors=True)
+    bench.run("git", "clone", "--quiet", ".", clone.repo)
+    clone.run("git", "branch", "gitmem/main", "origin/gitmem/main")
+    index, scratch = clone.repo / ".git/gitmem/index", clone.repo / "bare.db"
+    pairs = []
+    for _ in range(rounds):
+        shutil.rmtree(index, ignore_errors=True)
+        scratch.unlink(missing_ok=True)
+        pairs.append(
+            (
+                clone.seconds(GITMEM, "task", "ready"),
+                clone.seconds(sys.executable, "-c", _BARE_LOOP, scratch),
+            )
+        )
+    recall = clone.seconds(GITMEM, "recall", "webhook timeout")
+    assert not (index / "search").exists(), "it waited for Whoosh"
+    assert sqlite3.connect(scratch).execute("SELECT count(*) FROM words").fetchone()[0]
+    shutil.rmtree(clone.repo)
+    return *map(statistics.median, zip(*pairs, strict=True)), recall
+
+
+def daemon_memory(bench):
+    """In MB: the daemon with its children, counting shared pages once. It needs Linux's /proc."""
+    pid = json.loads(bench.run(GITMEM, "daemon", "status", "--json"))["pid"]
+    family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    rows = (
+        row for each in family for row in Path(f"/proc/{each}/smaps_rollup").read_text().split("\n")
+    )
+    return sum(int(row.split()[1]) for row in rows if row.startswith("Pss:")) / 1024
+
+
+def growth(folder, writes):
+    """Bytes on disk for each single write, after gitmem's own packing and after `git gc`."""
+    bench, dice, tasks = _new(folder / "growth"), random.Random(1), []
+    with gitmem.open(bench.repo) as store:
+        for _ in range(writes):
+            choice = dice.random()
+            if choice < 0.4:
+                store.memories.remember(paragraph(dice, 2))
+            elif choice < 0.7 or not tasks:
+                tasks.append(store.tasks.create(sentence(dice, 7), objective=paragraph(dice, 3)).id)
+            else:
+                store.tasks.update(dice.choice(tasks[-50:]), next_action=sentence(dice, 10))
+    bench.run(GITMEM, "jobs", "run")
+    packed, loose = _objects(bench)
+    bench.run("git", "gc", "--quiet", "--prune=now")
+    bench.run("git", "fsck", "--strict")
+    return packed / writes, loose, _objects(bench)[0] / writes
+
+
+def checkpoint(folder, files, rounds):
+    """The timings of `gitmem checkpoint` and of `git status`, with five files changed."""
+    bench = _new(folder / "tree")
+    paths = [bench.repo / f"src/{n % 50}/{n % 2000}/{n}.py" for n in range(files)]
+    for number, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"value = {number}\n")
+    time.sleep(1)  # so that git can trust the files' times
+    bench.run("git", "add", ".")
+    bench.run("git", "-c", "gc.auto=0", "commit", "--quiet", "-m", "Many")
+    bench.run("git", "gc", "--quiet")
+
+    def after_an_edit(*command):
+        def step(number):
+            for path in random.sample(paths[:20], 5):
+                path.write_text(f"value = {random.random()}\n")
+            return bench.seconds(*command)
+
+        return bench.timing(step, rounds)
+
+    return after_an_edit(GITMEM, "checkpoint"), after_an_edit("git", "status")
+
+
+def transcripts(folder, size):
+    """The seconds and MB to import one of that size, and the share of a usual one that is kept."""
+    bench, shares = _new(folder / "transcripts"), []
+    for seed in range(20):
+        file = write_transcript(folder / "usual.jsonl", str(bench.repo), 620_000, seed=seed)
+        before = _branch_bytes(bench)
+        bench.run(GITMEM, "import", "claude-code", file)
+        shares.append((_branch_bytes(bench) - before) / file.stat().st_size)
+    file = write_transcript(folder / "large.jsonl", str(bench.repo), size, seed=-1)
+    start = time.perf_counter()
+    memory = bench.peak_memory(GITMEM, "import", "claude-code", file)
+    file.unlink()
+    return time.perf_counter() - start, memory, statistics.median(shares)
+
+
+def _new(repo):
+    shutil.rmtree(repo, ignore_errors=True)
+    repo.mkdir(parents=True)
+    bench = Bench(repo, 1)
+    bench.run("git", "init")
+    bench.run("git", "commit", "--allow-empty", "-m", "First")
+    bench.run(GITMEM, "init")
+    return bench
+
+
+def _objects(bench):
+    """The bytes of all that are in packs, with their indexes, or loose; and how many are loose."""
+    files = [file for file in (bench.repo / ".git/objects").rglob("*") if file.is_file()]
+    return sum(f.stat().st_size for f in files), sum(len(f.parent.name) == 2 for f in files)
+
+
+def _branch_bytes(bench):
+    rows = bench.run("git", "ls-tree", "-r", "-l", "gitmem/main").splitlines()
+    return sum(int(row.split()[3]) for row in rows)
