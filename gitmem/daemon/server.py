@@ -155,9 +155,10 @@ class Server:
             self._workers[line] = self._fork("command", work)
 
     def _hear(self, line: socket.socket) -> None:
-        if workers.is_ready(line) and not self._spare:
+        # One that has been reaped said that it was ready, and then died.
+        if workers.is_ready(line) and not self._spare and self._workers[line] in self._children:
             self._spare = line
-            self._children.pop(self._workers[line], None)
+            del self._children[self._workers[line]]
             self._ring()
         else:
             self._dismiss(line)

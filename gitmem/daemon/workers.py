@@ -7,6 +7,9 @@ import contextvars
 import gc
 import os
 import socket
+import sys
+import threading
+import time
 from collections.abc import Callable
 
 from gitmem import system
@@ -24,15 +27,19 @@ def work(
 ) -> None:
     """Until the daemon hangs up `line`. Each command starts from the same environment."""
     environment, mask, start = dict(os.environ), os.umask(0o77), system.peak_memory()
-    for _ in range(_MOST_COMMANDS):
+    streams = sys.stdin, sys.stdout, sys.stderr
+    for left in reversed(range(_MOST_COMMANDS)):
         os.umask(mask)
         with connection:
             contextvars.Context().run(run, connection, request)
+        sys.stdin, sys.stdout, sys.stderr = streams
         if os.environ != environment:
             os.environ.clear()
             os.environ.update(environment)
+            time.tzset()
         os.chdir("/")
-        if system.peak_memory() > start + _MOST_GROWTH:
+        # A thread is an external source that never answered.
+        if not left or threading.active_count() > 1 or system.peak_memory() > start + _MOST_GROWTH:
             return
         gc.collect()  # which closes the repository
         line.sendall(_READY)

@@ -31,9 +31,10 @@ class Objects:
         with _translated("open the repository"):
             flags = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE
             self._repo = pygit2.Repository(str(git_dir), flags)
+            self._odb = self._repo.odb
 
     def has(self, object_id: str) -> bool:
-        return object_id in self._repo.odb
+        return object_id in self._odb
 
     def renew(self, blob: str) -> bool:
         """Whether it is here. If so, it counts as new, and a prune of old objects spares it."""
@@ -41,6 +42,15 @@ class Objects:
 
     def read(self, object_id: str) -> bytes:
         return bytes(self._get(object_id).data)
+
+    def read_small(self, blob: str, most: int) -> bytes | int:
+        """Its size in place of a blob of more than `most` bytes, which is not inflated."""
+        name = pygit2.Oid(hex=blob)
+        try:
+            size = int(self._odb.read_header(name)[1])
+            return size if size > most else bytes(self._odb.read(name)[1])
+        except (KeyError, pygit2.GitError, OSError, ValueError):  # these fetch it, or say why not
+            return size if (size := self.size(blob)) > most else self.read(blob)
 
     def raw(self, object_id: str) -> bytes:
         """An object of any type, as git stores it."""
@@ -51,7 +61,7 @@ class Objects:
         if not self.has(object_id):
             self._get(object_id)
         with _translated(f"read object {object_id}"):
-            return int(self._repo.odb.read_header(object_id)[1])
+            return int(self._odb.read_header(object_id)[1])
 
     def tree_of(self, commit: str) -> str:
         return str(self._get(commit).tree_id)
@@ -156,9 +166,7 @@ class Objects:
         """A copy of an unsigned commit that differs only in its tree."""
         rest = self.raw(commit).partition(b"\n")[2]
         with _translated("write to the repository"):
-            return str(
-                self._repo.odb.write(ObjectType.COMMIT, b"tree %b\n%b" % (tree.encode(), rest))
-            )
+            return str(self._odb.write(ObjectType.COMMIT, b"tree %b\n%b" % (tree.encode(), rest)))
 
     def swap_ref(self, name: str, old: str | None, new: str, reason: str) -> bool:
         """Move a ref only if it still points at `old`. False if it moved or is locked."""
@@ -204,7 +212,7 @@ class Objects:
         if all(map(is_utf8, names)):
             builder = self._repo.TreeBuilder(self._get(base)) if base else self._repo.TreeBuilder()
         else:
-            builder = RawTreeBuilder(self._repo.odb, self.listing(base))
+            builder = RawTreeBuilder(self._odb, self.listing(base))
         for name in names:
             current, entry = builder.get(name), files.get(name)
             is_folder = current is not None and current.filemode == TREE

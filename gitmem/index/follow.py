@@ -10,7 +10,7 @@ from gitmem.git.entry import Entry
 from gitmem.git.objects import Objects
 from gitmem.index import passages, tables
 from gitmem.records import codec, event, manifest
-from gitmem.records.kinds import SET_ASIDE, id_at, is_in_place, kind_at
+from gitmem.records.kinds import MAX_RECORD_BYTES, SET_ASIDE, id_at, is_in_place, kind_at
 from gitmem.records.manifest import Manifest
 from gitmem.records.tombstone import is_tombstone
 
@@ -59,6 +59,7 @@ def follow(
 
 def _start_over(db: sqlite3.Connection) -> None:
     passages.start_over(db, tables.SCHEMA)
+    db.execute("PRAGMA cache_size = -64000")  # KB; with less, it writes each page many times
     identity = {"signature": tables.SIGNATURE, "generation": os.urandom(8).hex()}
     db.executemany("INSERT INTO meta VALUES (?, ?)", identity.items())
 
@@ -83,8 +84,8 @@ def _add(db: sqlite3.Connection, objects: Objects, path: str, entry: Entry) -> N
     try:
         if not entry.is_file:
             raise InvalidError(f"{path}: a link or a submodule, not a file")
-        codec.check_size(path, objects.size(entry.id))
-        data = objects.read(entry.id)
+        if isinstance(data := objects.read_small(entry.id, MAX_RECORD_BYTES), int):
+            raise codec.too_large(path, data)
         if kind:
             tables.insert_record(db, codec.decode_record(kind, path, data))
         elif is_tombstone(path):

@@ -16,6 +16,7 @@ from gitmem.records.schema import Merge
 from gitmem.records.wording import wording
 
 _INDEXED = {n: f for kind in KINDS.values() for n, f in kind.specs().items() if f.indexed}
+_INDEXED_OF = {k: [n for n, f in KINDS[k].specs().items() if f.indexed] for k in KINDS}
 # A field with one value is a column of `records`; one with several has rows in `members`.
 MEMBERS = frozenset(n for n, field in _INDEXED.items() if field.merge in (Merge.SET, Merge.ITEMS))
 COLUMNS = tuple(name for name in _INDEXED if name not in MEMBERS)
@@ -62,9 +63,10 @@ _INSERT = f"INSERT INTO records VALUES ({', '.join('?' * (len(COLUMNS) + 4))})"
 
 def insert_record(db: sqlite3.Connection, record: Record) -> None:
     data = record.dump()
-    indexed = (name for name, field in record.specs().items() if field.indexed)
-    declared = {name: data.get(name) for name in indexed if name not in record.extra}
-    columns = (declared.get(name) for name in COLUMNS)
+    declared = {name: data[name] for name in _INDEXED_OF[record.kind] if name in data}
+    for name in record.extra:
+        declared.pop(name, None)
+    columns = map(declared.get, COLUMNS)
     row = db.execute(_INSERT, (record.id, record.kind, record.etag, *columns, json.dumps(data)))
     if isinstance(record, Memory):
         terms = " ".join(terms_of(record.text))
@@ -75,8 +77,8 @@ def insert_record(db: sqlite3.Connection, record: Record) -> None:
         "INSERT OR IGNORE INTO members VALUES (?, ?, ?)",
         (
             (name, member["id"] if isinstance(member, dict) else member, record.id)
-            for name in MEMBERS
-            for member in declared.get(name) or ()
+            for name in MEMBERS.intersection(declared)
+            for member in declared[name]
         ),
     )
 

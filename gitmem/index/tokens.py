@@ -52,6 +52,8 @@ def has_unspaced(text: str) -> bool:
 
 
 def parts_of(word: str) -> list[str]:
+    if word.isalpha() and word[1:].islower():
+        return [fold(word)]
     return [fold(part) for part in _PART_BREAK.split(word) if part]
 
 

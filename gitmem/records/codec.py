@@ -115,10 +115,14 @@ def key_order(shape: type[Shape]) -> list[str]:
 
 def check_size(path: str, size: int) -> None:
     if size > MAX_RECORD_BYTES:
-        raise InvalidError(
-            f"{path}: {size:,} bytes is over the limit of 1 MiB for a record",
-            "Shorten it, or keep the long text in a file and refer to that.",
-        )
+        raise too_large(path, size)
+
+
+def too_large(path: str, size: int) -> InvalidError:
+    return InvalidError(
+        f"{path}: {size:,} bytes is over the limit of 1 MiB for a record",
+        "Shorten it, or keep the long text in a file and refer to that.",
+    )
 
 
 @contextmanager

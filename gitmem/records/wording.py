@@ -5,7 +5,7 @@ change the meaning. The other tests only raise a question for someone to answer.
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gitmem.records.scripts import UNSPACED, fold
@@ -65,8 +65,8 @@ class Wording(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def wording(text: str) -> Wording:
-    for pattern, replacement in _REPHRASINGS:
-        text = re.sub(pattern, replacement, text.strip(), flags=re.IGNORECASE)
+    for pattern, replacement in _rephrasings():
+        text = pattern.sub(replacement, text.strip())
     chunks = text.split() if text.isascii() else re.findall(_CHUNK, text)
     terms: list[str] = []
     exact: list[str] = []
@@ -91,6 +91,11 @@ def wording(text: str) -> Wording:
         else:  # a number, a path, an option, a symbol or a name from the code
             exact.append(last if last.startswith("-") else last.casefold())
     return Wording(tuple(terms), tuple(exact), last)
+
+
+@cache
+def _rephrasings() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern, re.IGNORECASE), instead) for pattern, instead in _REPHRASINGS]
 
 
 def _counts_here(chunks: list[str], place: int, word: str, previous: str) -> bool:
@@ -174,7 +179,7 @@ def _without_links(said: Wording) -> list[str]:
 
 @lru_cache(maxsize=65536)
 def _singular(word: str) -> str:
-    if word in ("https", "news", "was", "has", "rails", "unless"):
+    if word[-1:] != "s" or word in ("https", "news", "was", "has", "rails", "unless"):
         return word
     return re.sub(r"(?<=..[^su])s$", "", re.sub(r"(?<=..[^aeiou])ies$", "y", word))
 
@@ -185,8 +190,8 @@ def _stem(word: str) -> str:
     if word in _NEGATIONS or word in _LINKS:
         return word
     stem = _singular(word)
-    bare = re.sub(r"(?<=..)(?:ing|(?<!e)ed)$", "", stem)
+    bare = re.sub(r"(?<=..)(?:ing|(?<!e)ed)$", "", stem) if stem.endswith(("g", "d")) else stem
     if bare != stem and re.search("[aeiouy]", bare):
         stem = re.sub(r"([^aeioulsfz])\1$", r"\1", bare)
-    stem = re.sub(r"(?<=..)e$", "", stem)
+    stem = stem.removesuffix("e") if len(stem) > 2 else stem
     return word if stem in _NEGATIONS or stem in _LINKS else stem

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from gitmem.records.schema import Data
+from gitmem.records.yaml_quick import read_quickly
 
 MAX_DEPTH = 32
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -18,6 +19,12 @@ def read_mapping(text: str, key_lines: dict[str, int] | None = None) -> Data:
 
     `key_lines` receives the zero-based line of each top-level key that starts its line.
     """
+    if key_lines is None and (data := read_quickly(text)):
+        return data
+    return read_fully(text, key_lines)
+
+
+def read_fully(text: str, key_lines: dict[str, int] | None = None) -> Data:
     try:
         loader = _Loader(text)
         next_event: Callable[[], Any] = loader.get_event

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,7 +53,14 @@ class Checkpoints:
                 "A next action belongs to a task, and none is active here.",
                 "Name one with --task, or run `gitmem task claim ID`.",
             )
-        return self._take(uncommitted(store.repo.git), "manual", note, owner, next_action)
+        from concurrent.futures import ThreadPoolExecutor
+
+        git = store.repo.git
+        with ThreadPoolExecutor(1) as pool:  # git looks at the files while the imports are done
+            changes = pool.submit(uncommitted, git)
+            import_module("gitmem.store.transaction")
+            store.repo.objects.has(store.tip())
+        return self._take(changes.result(), "manual", note, owner, next_action)
 
     def for_commit(self, revision: str) -> list[links.Link]:
         """The checkpoints behind a commit, which may be an amend, rebase or squash of theirs."""

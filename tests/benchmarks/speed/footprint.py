@@ -101,7 +101,7 @@ def checkpoint(folder, files, rounds):
 
     def after_an_edit(*command):
         def step(number):
-            for path in random.sample(paths[:20], 5):
+            for path in paths[:5]:
                 path.write_text(f"value = {random.random()}\n")
             return bench.seconds(*command)
 
