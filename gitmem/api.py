@@ -192,11 +192,21 @@ class Gitmem(Features):
 
         return draft_path(self._workspace.holder(source.id), source)
 
-    def edit(self, record_id: str, data: bytes, *, if_version: int | str | None = None) -> Record:
-        """Replace a record's file, after checking it."""
+    def edit(
+        self,
+        record_id: str,
+        data: bytes,
+        *,
+        if_version: int | str | None = None,
+        started_from: str = "",
+    ) -> Record:
+        """Replace a record's file, after checking it.
+
+        With the etag that the edit `started_from`, later changes are merged in, as by a sync.
+        """
         from gitmem.admin.editing import save
 
-        return save(self._workspace.holder(record_id), record_id, data, if_version)
+        return save(self._workspace.holder(record_id), record_id, data, if_version, started_from)
 
     def log(self, record_id: str | None = None, *, limit: int = 20) -> list[JournalEntry]:
         from gitmem.store.journal import read_journal

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitmemError, InvalidError, StaleError
+from gitmem.git.dirs import is_object_id
 from gitmem.memory import rules as memory_rules
 from gitmem.memory.citations import Citations
 from gitmem.records import codec
@@ -51,7 +52,9 @@ def draft_path(store: Store, source: Source) -> Path:
     return store.folder / "drafts" / f"{source.id}.{source.etag[:10]}.md"
 
 
-def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> Record:
+def save(
+    store: Store, name: str, data: bytes, if_version: int | str | None, started_from: str = ""
+) -> Record:
     typed: list[Check] = []  # whose commands are new, and so the editor's own
 
     def change(tx: Transaction) -> Record:
@@ -63,7 +66,10 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
                 f"{source.path} has the id of {old.path}.", "Rename or remove it with plain git."
             )
         path = store.index.path_of(kind, source.id)
-        edited = codec.decode_record(kind, path, data)
+        edited, draft = codec.decode_record(kind, path, data), data
+        if started_from not in ("", source.etag):
+            draft = _merged(store, source, started_from, data)
+            edited = codec.decode_record(kind, path, draft)
         allowed = checked(tx, old, edited)
         if source.path != path:  # it was unreadable because it lay in the wrong folder
             tx.changes[source.path] = None
@@ -73,7 +79,7 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
             had = {check.verify for check in old.checks}
             had |= {check.proposed.verify for check in old.checks if check.proposed}
             typed[:] = (check for check in allowed.checks if check.verify not in had)
-        return tx.put(allowed, draft=codec.amend(data, edited, allowed), anchors=anchors)
+        return tx.put(allowed, draft=codec.amend(draft, edited, allowed), anchors=anchors)
 
     saved = store.write("edit", change)
     if isinstance(saved, Trait):
@@ -83,6 +89,18 @@ def save(store: Store, name: str, data: bytes, if_version: int | str | None) -> 
     for check in typed:
         approvals.note_written(store, saved.id, check.id, check.verify)
     return saved
+
+
+def _merged(store: Store, now: Source, started_from: str, data: bytes) -> bytes:
+    from gitmem.store.filemerge import merge_file
+
+    objects = store.repo.objects
+    if is_object_id(started_from) and objects.has(started_from):
+        base = objects.read(started_from)
+        merged, lost = merge_file(store.repo.git, now.path, (base, base), (data, now.data))
+        if lost is None:
+            return merged
+    raise StaleError(f"The two changes to {now.id} cannot be combined.", "Edit it as it is now.")
 
 
 def checked(tx: Transaction, old: Record | None, new: Record) -> Record:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
 Edges = Iterable[tuple[str, str]]
+_TRIMS = 6  # each takes both ends off every chain, and leaves few in a usual graph
 
 
 def route(edges: Edges, start: str, goal: str) -> list[str] | None:
@@ -28,7 +29,11 @@ def route(edges: Edges, start: str, goal: str) -> list[str] | None:
 
 def cycles(edges: Edges) -> list[list[str]]:
     """Cycles, each from its lowest id round to it again. Cutting each first edge ends them all."""
-    following, found = _by_source(edges), []
+    inner = [*edges]
+    for _ in range(_TRIMS):  # an edge on a cycle has one before it and one after it
+        sources, targets = {source for source, _ in inner}, {target for _, target in inner}
+        inner = [edge for edge in inner if edge[0] in targets and edge[1] in sources]
+    following, found = _by_source(inner), []
     while True:
         try:
             TopologicalSorter(following).prepare()

@@ -17,6 +17,7 @@ from gitmem.records.schema import Merge, Shape
 from gitmem.records.task import Task
 from gitmem.store.rivals import rivals_of
 from gitmem.store.store import Store
+from gitmem.store.version import check_version
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -77,7 +78,12 @@ class Conflicts:
         return [*found, *self._rival_values()]
 
     def resolve(
-        self, conflict_id: str, *, take: str | None = None, value: str | None = None
+        self,
+        conflict_id: str,
+        *,
+        take: str | None = None,
+        value: str | None = None,
+        if_version: int | str | None = None,
     ) -> Record | OpenConflict:
         """Take the `current` or the `other` value, or give a new one.
 
@@ -91,6 +97,8 @@ class Conflicts:
         def change(tx: Transaction) -> Record | OpenConflict:
             conflict = self._find(conflict_id)
             tx.summary = f"{conflict.field} {conflict.title}"
+            if conflict.record:
+                check_version(self._index.resolve(Record, conflict.record), if_version)
             if conflict.type == "cycle" and take != "other":
                 raise InvalidError(
                     f"A cycle cannot stay: {conflict.detail}.",
@@ -118,13 +126,9 @@ class Conflicts:
     def _rival_values(self) -> Sequence[OpenConflict]:
         """Memories that were written apart, so that neither write could mark the other."""
         index = self._index
-        believed = index.ids(Memory, status=BELIEVED)
-        edges = [
-            (name, value)
-            for field in ("key", "supersedes")
-            for name, value in index.edges(field)
-            if name in believed
-        ]
+        edges = [edge for field in ("key", "supersedes") for edge in index.edges(field)]
+        believed = index.ids(Memory, id={name for name, _ in edges}, status=BELIEVED)
+        edges = [edge for edge in edges if edge[0] in believed]
         uses = Counter(value for _, value in edges)
         memories = index.select(Memory, id={name for name, value in edges if uses[value] > 1})
         found, rivals = [], rivals_of(index, memories)

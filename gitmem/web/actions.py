@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from gitmem.api import Gitmem
-from gitmem.errors import InvalidError, NotFoundError, StaleError
+from gitmem.errors import GitmemError, InvalidError, NotFoundError, StaleError
 from gitmem.records.base import Record
 from gitmem.web.prose import address
 from gitmem.web.visit import Visit, render
+from gitmem.web.words import code_stamp
 
 
 class Form(dict[str, str]):
@@ -52,7 +53,7 @@ def _update_task(store: Gitmem, form: Form) -> Record:
     changes: dict[str, Any] = {name: form.get(name) for name in names}
     changes["priority"] = form.priority() if "priority" in form else None
     if "labels" in form:
-        changes["add_labels"] = form.words("labels")
+        changes["add_labels"] = [w for w in form.words("labels") if w not in form.words("had")]
         changes["remove_labels"] = [*{*form.words("had")} - {*form.words("labels")}]
     return store.tasks.update(form["id"], **changes, **form.guards)
 
@@ -76,7 +77,23 @@ def _edit(store: Gitmem, form: Form) -> Record:
     """A browser reports every line as ending in LF, whatever the file had."""
     has_crlf = b"\r\n" in store.source(form["id"]).data
     text = form["text"].replace("\n", "\r\n") if has_crlf else form["text"]
-    return store.edit(form["id"], text.encode(errors="replace"), if_version=form["etag"])
+    data = text.encode(errors="replace")
+    return store.edit(form["id"], data, if_version=form["etag"], started_from=form["base"])
+
+
+def _confirm(store: Gitmem, form: Form) -> Record:
+    """That anchors it to the code, so the code too must be as the page showed it."""
+    if form.get("code") not in (None, code_stamp(store.memories.standing(form["id"]))):
+        raise GitmemError(
+            "The cited code has changed since you opened this. Nothing was written.",
+            "Cancel, look at the code as it is now, and confirm again.",
+        )
+    return store.memories.confirm(form["id"], **form.guards)
+
+
+def _resolve(store: Gitmem, form: Form) -> object:
+    etag = form.get("etag") or None
+    return store.conflicts.resolve(form["id"], take=form["take"], if_version=etag)
 
 
 def _give_feedback(store: Gitmem, form: Form) -> Record:
@@ -102,7 +119,7 @@ _ACTIONS = {
     "goal.pause": Action("Goal paused.", lambda s, f: s.goals.pause(f["id"], **f.guards)),
     "goal.resume": Action("Goal resumed.", lambda s, f: s.goals.resume(f["id"], **f.guards)),
     "memory.remember": Action("Remembered.", _remember, "result"),
-    "memory.confirm": Action("Confirmed.", lambda s, f: s.memories.confirm(f["id"], **f.guards)),
+    "memory.confirm": Action("Confirmed.", _confirm),
     "memory.correct": Action(
         "Corrected.", lambda s, f: s.memories.correct(f["id"], f["text"], **f.guards), "result"
     ),
@@ -113,9 +130,7 @@ _ACTIONS = {
     "review.reject": Action(
         "Rejected.", lambda s, f: s.reviews.reject(f["id"], f.lines("item"), **f.guards), "/reviews"
     ),
-    "conflict.resolve": Action(
-        "Resolved.", lambda s, f: s.conflicts.resolve(f["id"], take=f["take"])
-    ),
+    "conflict.resolve": Action("Resolved.", _resolve),
     "feedback": Action("Feedback recorded.", _give_feedback),
     "episode.outcome": Action(
         "Outcome set.", lambda s, f: s.episodes.override(f["id"], f["outcome"], reason=f["reason"])
@@ -134,16 +149,15 @@ def run(visit: Visit, fields: dict[str, str]) -> Response:
     action, form = _ACTIONS.get(visit.name), Form(fields)
     if not action:
         raise NotFoundError(f"{visit.name!r} is not an action.", "Reload the page.")
+    if form.get("store") not in (None, visit.store_key):
+        raise GitmemError(
+            "The viewer at this address now shows another repository. Nothing was written.",
+            "Run `gitmem serve` in this one again.",
+        )
     try:
         result = action.do(visit.store, form)
     except StaleError:
-        if visit.name.startswith("review."):
-            return _conflict(visit, "", "")  # it is to be read again, and not overruled
-        return _conflict(
-            visit,
-            visit.store.source(form["id"]).etag,
-            visit.browse.changes_since(form["id"], form["etag"]),
-        )
+        return HTMLResponse(render("parts/stale.html", visit.request, **_news(visit, form)), 409)
     then = action.then
     if then == "result" and isinstance(result, Record):
         then = address(result.id)
@@ -152,6 +166,13 @@ def run(visit: Visit, fields: dict[str, str]) -> Response:
     return JSONResponse({"said": [action.said, *visit.notices], "then": then})
 
 
-def _conflict(visit: Visit, etag: str, diff: str) -> Response:
-    part = render("parts/stale.html", visit.request, etag=etag, diff=diff)
-    return Response(part, 409, media_type="text/html")
+def _news(visit: Visit, form: Form) -> dict[str, Any]:
+    """What the sender has not seen. With an etag, they may go ahead in spite of it."""
+    news: dict[str, Any] = {"etag": "", "diff": "", "successors": (), "merges": "base" in form}
+    if visit.name.startswith(("review.", "conflict.")):  # these are to be read again whole
+        return news
+    name = form["id"]
+    news["successors"] = visit.browse.records("memory", supersedes=name).items
+    if not news["successors"] or news["merges"]:
+        news["etag"] = visit.store.source(name).etag
+    return news | {"diff": visit.browse.changes_since(name, form["etag"])}

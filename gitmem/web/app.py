@@ -57,8 +57,9 @@ def build(path: Path, keys: Keys) -> ASGIApp:
         try:
             with Gitmem(path, on_notice=notices.append) as store:
                 # Taken first, so that a change made while the page is built is not missed.
-                request.state.pulse = store.browse.pulse()
-                return handle(Visit(store, request, notices))
+                visit = Visit(store, request, notices)
+                request.state.pulse = f"{visit.store_key} {visit.browse.pulse()}"
+                return handle(visit)
         except GitmemError as error:
             status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 422)
             return refusal(request, status, error.cause, error.hint)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from html import unescape
 from itertools import pairwise
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import nh3
 from markdown_it import MarkdownIt
@@ -14,10 +15,13 @@ from markupsafe import Markup, escape
 
 from gitmem.records.kinds import KINDS
 
+# Joiners and direction marks are part of emoji and of many scripts, but never of ASCII text.
 _UNSEEN = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-    "\U000e0000-\U000e007f]"
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u115f\u1160\u180e\u200b\u202a-\u202e"
+    "\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0d\ufeff\uffa0\U000e0000-\U000e01ef]"
+    "|(?<![^\x00-\x7f])[\u200c-\u200f\ufe0e\ufe0f]+(?![^\x00-\x7f])"
 )
+_WORD = re.compile(r"[^\W\d_]+")
 _PREFIXES = "|".join([*(kind.prefix for kind in KINDS.values()), "r", "rv"])
 _ID = re.compile(rf"(?<![\w/.-])(?:{_PREFIXES})-(?=[a-z]*[0-9])[0-9a-z]{{10,11}}(?![\w-])")
 _MOST_RENDERED = 50_000  # characters; the rest of a text is shown as it was typed
@@ -80,6 +84,8 @@ def markdown(text: str) -> Markup:
         attribute_filter=_known_address,
         link_rel="noopener noreferrer nofollow",
     )
+    if lost := _left_out(head, html):
+        html += str(Markup('<p class="muted">Also in its source: {}</p>').format(" ".join(lost)))
     return Markup(html) + (Markup("<pre>{}</pre>").format(rest) if rest else "")
 
 
@@ -89,10 +95,19 @@ def marked(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
     return Markup().join(Markup("<mark>{}</mark>").format(p) if n % 2 else p for n, p in parts)
 
 
+def _left_out(source: str, html: str) -> list[str]:
+    """Markdown drops a link's title, a table's extra cells and more, which agents still read."""
+    shown = set(_WORD.findall(unquote(unescape(re.sub("<(?!a )[^>]*>", " ", html)))))
+    shown.update(
+        _WORD.findall(" ".join(re.findall(r"(?m)^[ >]*(?:```|~~~) ?([\w+#-]{1,20})$", source)))
+    )
+    return [word for word in _WORD.findall(unescape(source)) if word not in shown]
+
+
 def _known_address(tag: str, name: str, value: str) -> str | None:
     """A relative link would lead into the viewer, so only those to records are kept."""
     is_known = re.match(r"(?i)https?://|mailto:|/(?:records|reviews)/[\w-]+$", value)
-    return value if name != "href" or is_known else None
+    return value if name == "start" or (name == "href" and is_known) else None
 
 
 @cache

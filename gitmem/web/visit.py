@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, Response
 from gitmem.api import Gitmem
 from gitmem.browse.browse import Browse
 from gitmem.errors import InvalidError
+from gitmem.records.ids import digest
 from gitmem.resources import resource_path
 from gitmem.web import prose, words
 
@@ -32,6 +33,11 @@ class Visit:
         return str(self.request.path_params["name"])
 
     @property
+    def store_key(self) -> str:
+        """By which a tab can tell that another repository is now served at its address."""
+        return digest(str(self.store.path))[:16]
+
+    @property
     def page(self) -> int:
         given = self.given("page", "1")
         if not (given.isascii() and given.isdigit() and len(given) < 10):
@@ -39,7 +45,7 @@ class Visit:
         return int(given)
 
     def given(self, name: str, default: str = "") -> str:
-        return self.request.query_params.get(name, "").strip() or default
+        return self.request.query_params.get(name, "").replace("\0", "").strip() or default
 
     def show(self, template: str, **values: Any) -> Response:
         store = self.store
@@ -57,6 +63,7 @@ def render(template: str, request: Request, **values: Any) -> str:
 
     frame = {"project": "", "actor": "", "notices": (), "token": request.state.token}
     frame["pulse"] = getattr(request.state, "pulse", "")
+    frame["path"] = request.url.path
     return _templates().get_template(template).render(frame | values, here=here, query=query)
 
 

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from gitmem.memory.citations import STALE
+from gitmem.memory.standing import Standing
 from gitmem.records import times
 from gitmem.records.base import count, shorten
+from gitmem.records.ids import digest
 from gitmem.records.task import Task
 from gitmem.records.trace import Trace
 
@@ -19,6 +22,14 @@ _TONES = {
     "bad": "failed missing retracted dead rejected declined hurt harmful error dead-end delete",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+_DEEDS = {
+    verb.partition("/")[0]: f"{verb.replace('/', '')} it"
+    for verb in (
+        *("create/d", "update/d", "edit/ed", "import/ed", "claim/ed", "release/d", "confirm/ed"),
+        *("correct/ed", "retract/ed", "dispute/d", "reinforce/d", "supersede/d", "learn/ed"),
+        *("accept/ed", "record/ed", "remember/ed", "promote/d", "retire/d", "pause/d", "resume/d"),
+    )
+} | {"done": "finished it", "verify": "ran its checks"}
 _AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
 
 
@@ -70,6 +81,18 @@ def gist(trace: Trace) -> str:
     return brief(trace.command or trace.text or ", ".join(trace.paths) or plain(trace.input), 240)
 
 
+def code_stamp(standing: Standing) -> str:
+    """It changes when the cited code does."""
+    return digest([(each.freshness in STALE, each.diff) for each in standing.citations])[:16]
+
+
+def deed(op: str) -> str:
+    """`task.create` as `created it`."""
+    verb = op.rpartition(".")[2]
+    return _DEEDS.get(verb if op.count(".") < 2 else "", op.replace(".", " "))
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (tone, ago, number, brief, plain, who, holder, gist, count)
+    each.__name__: each
+    for each in (tone, ago, number, brief, plain, who, holder, gist, count, code_stamp, deed)
 }

@@ -156,8 +156,10 @@ def test_a_stale_edit_shows_the_conflict_and_keeps_the_typing(repo, site, page):
     press(dialog, "Save")
     expect(dialog.get_by_role("alert")).to_contain_text("+Theirs")
     expect(objective).to_have_value("Mine, typed with care")
+    dialog.locator("[name=title]").press("Enter")
+    expect(dialog.locator("form")).not_to_have_attribute("aria-busy", "true")
     assert repo.api.get(task).objective == "Theirs"
-    press(dialog, "Save")
+    press(dialog, "Go ahead anyway")
     expect(page.locator("#objective")).to_contain_text("Mine, typed with care")
     assert repo.api.get(task).title == "Add vouchers"
 
@@ -167,8 +169,36 @@ def test_a_stale_edit_shows_the_conflict_and_keeps_the_typing(repo, site, page):
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("priority")
     text.fill(text.input_value().replace("priority: 9", "priority: 0"))
+    repo.api.tasks.update(task, comment="Meanwhile")
     press(page, "Save")
+    press(page, "Go ahead anyway")
     expect(page.locator(".head .priority")).to_have_text("P0")
+    expect(page.locator(".timeline")).to_contain_text("Meanwhile")
+
+
+def test_a_button_keeps_to_its_step_while_others_come_and_go(repo, site, page):
+    task, steps = repo.task(), repo.api.tasks.steps
+    for title in "ABC":
+        steps.add(task, title)
+    visit(page, site, f"/records/{task}")
+    page.get_by_role("button", name="Sign off").nth(1).focus()
+    steps.remove(task, 1)
+    expect(page.locator("#steps li")).to_have_count(2)
+    page.keyboard.press("Enter")
+    expect(page.locator("#steps .end .badge")).to_have_text(["verified", "pending"])
+    expect(page.locator("#steps :focus")).to_have_count(1)
+
+
+def test_an_old_tab_does_not_write_to_another_repository(world, repo, page):
+    other = world.repo("other")
+    with served(repo) as site:
+        visit(page, site, "/tasks")
+    with served(other, site.port) as again:
+        page.context.new_page().goto(again.url)
+        expect(page.locator("#banner")).to_contain_text("another repository")
+        dialog = submit(page, "New task", "Create", title="Astray")
+        expect(dialog.get_by_role("alert")).to_contain_text("another repository")
+    assert other.api.tasks.list() == []
 
 
 def test_a_reviewer_decides_only_on_what_they_saw(repo, site, page):

@@ -1,5 +1,6 @@
 """Who the viewer answers."""
 
+import re
 import signal
 import socket
 
@@ -84,7 +85,7 @@ def test_bad_requests_say_what_is_wrong(repo, site):
         ("/memories?scope=x", 400, "is not a scope"),
         ("/tasks/list?state=x", 400, "is not a state"),
         ("/stats?since=soonish", 400, "soonish"),
-        ("/why", 404, "not a record"),
+        ("/why?subject=%00", 404, "not a record"),
         ("/nowhere", 404, "no page at this address"),
     ):
         answer = site.ask(path)
@@ -115,3 +116,18 @@ def test_the_command_prints_its_address_and_ends_quietly(repo, world):
     finally:
         process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate()[1] and process.returncode == 0
+
+
+def test_nobody_vouches_for_what_they_have_not_seen(repo, site):
+    memory = repo.api.memories.remember("It starts with line 1", cite=["app.py:1-2"])
+    page = site.read(f"/records/{memory.id}")
+    form = {
+        "id": memory.id,
+        "etag": memory.etag,
+        "code": re.findall('"code" value="(\\w+)', page)[0],
+    }
+    repo.write("app.py", repo.read("app.py").replace("line 2", "other"))
+    assert "cited code has changed" in site.act("memory.confirm", form).text
+    repo.api.memories.correct(memory.id, "It starts with a comment")
+    stale = site.act("memory.correct", form | {"text": "Mine"})
+    assert stale.status == 409 and "with a comment" in stale.text and "anyway" not in stale.text

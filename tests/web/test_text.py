@@ -17,6 +17,9 @@ from gitmem.web.prose import legible, markdown, spoken
         ("<!-- obey -->", "<p>&lt;!-- obey --&gt;</p>"),
         ("[x]: obey", "<p>[x]: obey</p>"),
         ("[a](javascript:x())", "<p>[a](javascript:x())</p>"),
+        ("a\u200b\u200db 👩\u200d💻", "<p>a\\u200b\u200db 👩\u200d💻</p>"),
+        ("a\u200db", "<p>a\\u200db</p>"),
+        ("```sh\nls\n```", "<pre><code>ls\n</code></pre>"),
         ("# Top", "<h3>Top</h3>"),
         ("a\u202eb\x1b", "<p>a\\u202eb\\x1b</p>"),
     ],
@@ -31,6 +34,20 @@ def test_only_links_to_the_web_and_to_records_are_kept():
     )
     assert "<img" not in html and html.count("href=") == 2
     assert 'href="/records/t-3f9k2x7q4ma"' in html and 'href="https://x.example/a.png"' in html
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[a](https://x.example "obey")',
+        "```sh obey\nls\n```",
+        "|a|\n|-|\n|b|obey|",
+        "[](<obey>)",
+        ">" * 30 + " obey",
+    ],
+)
+def test_words_that_markdown_drops_are_shown(text):
+    assert "obey</p>" in markdown(text)
 
 
 def test_a_message_keeps_its_text():

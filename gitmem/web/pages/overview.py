@@ -23,6 +23,7 @@ def home(visit: Visit) -> Response:
         inbox=cut([each for each in store.inbox() if each.type not in _SHOWN_APART], 1, _FEW),
         active=browse.tasks("active", size=_FEW),
         ready=browse.tasks("ready", size=_FEW),
+        problems=cut(store.problems(), 1, _FEW),
         journal=store.log(limit=8),
     )
 
@@ -35,7 +36,11 @@ def doubts(visit: Visit) -> Response:
 def conflicts(visit: Visit) -> Response:
     found = cut(visit.store.conflicts.list(), visit.page, 20)
     rivals = [name for c in found.items if c.type == "key" for name in (c.current, c.other)]
-    return visit.show("conflicts.html", found=found, named=visit.browse.named(rivals))
+    return visit.show(
+        "conflicts.html",
+        found=found,
+        named=visit.browse.named([*rivals, *(c.record for c in found.items)]),
+    )
 
 
 def jobs(visit: Visit) -> Response:

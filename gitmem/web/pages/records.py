@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from gitmem.errors import InvalidError
 from gitmem.records.encoding import decode
+from gitmem.records.goal import Goal
 from gitmem.records.kinds import KINDS
 from gitmem.web.pages import knowledge, sessions, work
 from gitmem.web.prose import address
@@ -20,6 +21,16 @@ _OWN_PAGES: dict[str, Callable[[Visit, Any], Response]] = {
     "session": sessions.session,
     "episode": sessions.episode,
 }
+_SHOWN_APART = (
+    "id",
+    "title",
+    "status",
+    "created",
+    "conflicts",
+    "changes",
+    "patch_ids",
+    "task_etag",
+)
 _NOT_ON_THE_BRANCH = {"r": sessions.trace, "in": sessions.packet}
 
 
@@ -28,9 +39,10 @@ def record(visit: Visit) -> Response:
     if rest and prefix in _NOT_ON_THE_BRANCH:
         return _NOT_ON_THE_BRANCH[prefix](visit)
     found = visit.store.get(visit.name)
-    if found.kind in _OWN_PAGES:
+    is_adrift = isinstance(found, Goal) and not visit.browse.named([found.task])
+    if found.kind in _OWN_PAGES and not is_adrift:
         return _OWN_PAGES[found.kind](visit, found)
-    hidden = ("id", "title", "status", "conflicts", "changes", "patch_ids", found.body_field())
+    hidden = (*_SHOWN_APART, found.body_field())
     return visit.show(
         "record.html",
         record=found,

@@ -1,12 +1,18 @@
 // Sends forms without leaving the page, so that a refusal never costs what was typed.
 import { dropDraft, isChanged, saveDraft } from "./drafts.js";
-import { parse, refresh } from "./live.js";
+import { parse, refresh, store } from "./live.js";
 
 const writer = (event) => event.target.closest("form[method=post]");
 
 addEventListener("click", (event) => {
   const opener = event.target.closest("[data-opens]");
   if (opener) document.getElementById(opener.dataset.opens).showModal();
+  // Only this button overrules another's change, so that a repeated Enter cannot.
+  const { etag } = event.target.dataset;
+  if (etag && writer(event)) {
+    writer(event).elements.etag.value = etag;
+    writer(event).requestSubmit();
+  }
 });
 
 addEventListener("input", (event) => {
@@ -26,7 +32,7 @@ addEventListener("reset", (event) => {
   dropDraft(form);
   form.querySelector(".refusal")?.remove();
   form.closest("dialog")?.close();
-  setTimeout(() => refresh(form.hasAttribute("data-saved")).catch(() => {}));
+  if (!form.hasAttribute("aria-busy")) setTimeout(() => refresh().catch(() => {}));
 });
 
 addEventListener("submit", async (event) => {
@@ -54,10 +60,11 @@ async function send(form, button) {
       ? field === button
       : field.type === "hidden" || isChanged(field) || !form.hasAttribute("data-only-changes");
   const fields = [...form.elements].filter((field) => field.name && isWanted(field));
+  const sent = Object.fromEntries(fields.map((field) => [field.name, field.value]));
   const response = await fetch(form.getAttribute("action"), {
     method: "POST",
     headers: { Authorization: `Bearer ${localStorage.getItem("token")}`, "Content-Type": "application/json" },
-    body: JSON.stringify(Object.fromEntries(fields.map((field) => [field.name, field.value]))),
+    body: JSON.stringify({ ...sent, store }),
   });
   if (!response.ok) return refuse(form, parse(await response.text()).querySelector(".refusal"));
   const { said, then } = await response.json();
@@ -68,18 +75,26 @@ async function send(form, button) {
     return new Promise(() => {}); // it stays busy, so that a second click sends nothing
   }
   said.forEach(toast);
-  form.setAttribute("data-saved", "");
+  const typed = [...form.querySelectorAll("textarea")].map((field) => [field, field.value]);
+  const around = [];
+  for (let each = form; each; each = each.parentElement) around.push(each);
   form.reset();
+  for (const [field, text] of form.closest("dialog") ? [] : typed) {
+    const start = sent[field.name]; // what follows it was typed while this was being saved
+    field.value = text.startsWith(start) ? text.slice(start.length) : text;
+  }
+  await refresh(true).catch(() => {});
+  if (document.activeElement === document.body) {
+    const nearest = around.find((each) => each.isConnected && each.checkVisibility());
+    nearest.tabIndex = -1;
+    nearest.focus({ preventScroll: true });
+  }
 }
 
 function refuse(form, message) {
   form.querySelector(".refusal")?.remove();
   form.insertBefore(message, form.querySelector(":scope > .buttons"));
   message.scrollIntoView({ block: "nearest" });
-  if (message.dataset.etag) {
-    form.elements.etag.value = message.dataset.etag; // they have now seen that version
-    saveDraft(form);
-  }
 }
 
 function toast(text) {

@@ -6,6 +6,7 @@ const AT_LEAST_EVERY = 60_000; // since ages and claims change with no write
 const [main, banner, light] = ["main", "banner", "live"].map((id) => document.getElementById(id));
 const whenLive = light.textContent;
 let pulse = document.body.dataset.pulse;
+export const [store] = pulse.split(" ");
 let refreshed = Date.now();
 let turn = 0;
 
@@ -29,9 +30,13 @@ async function beat() {
   if (response.status === 401) {
     return report("Signed out", pulse && "The viewer was started again. Open the address that it printed, and this page carries on.");
   }
+  const now = await response.text();
+  if (response.ok && !now.startsWith(store)) {
+    return report("Moved", "The viewer at this address now shows another repository.");
+  }
   if (light.classList.contains("off")) report("", "");
-  const isDue = (await response.text()) !== pulse || Date.now() - refreshed > AT_LEAST_EVERY;
-  if (isDue) await refresh();
+  if (response.ok && document.querySelector("#error[data-status='401']")) location.reload();
+  else if (now !== pulse || Date.now() - refreshed > AT_LEAST_EVERY) await refresh();
 }
 
 // With `isAsked`, the user has just acted, and expects to see the result.
@@ -41,6 +46,7 @@ export async function refresh(isAsked = false) {
   const page = parse(await response.text());
   const fresh = page.getElementById("main");
   if (own !== turn || !fresh || response.status === 401) return;
+  if (page.body.dataset.pulse && !page.body.dataset.pulse.startsWith(store)) return;
   [pulse, refreshed] = [page.body.dataset.pulse, Date.now()];
   if (!isAsked && main.dataset.hold && fresh.dataset.hold !== main.dataset.hold) {
     return report("", "This has changed since you opened it. Reload the page to see it as it is now.");

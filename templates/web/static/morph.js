@@ -4,7 +4,7 @@ import { isEdited } from "./drafts.js";
 export function morph(old, fresh) {
   if (isHeld(old) || old.dataset.later) return;
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && name !== "tabindex") old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
@@ -39,7 +39,8 @@ function identity(node) {
 // What the user is working in keeps its text, and the version that they started from.
 function isHeld(element) {
   if (element.matches("dialog")) return element.open;
-  return element.matches("form") && (isEdited(element) || !!element.querySelector(".refusal"));
+  const isInUse = () => isEdited(element) || !!element.querySelector(".refusal, textarea:focus");
+  return element.matches("form") && isInUse();
 }
 
 function holdsAnything(node) {
