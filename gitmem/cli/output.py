@@ -13,12 +13,11 @@ from gitmem.cli import screen
 from gitmem.cli.styled import Styled, as_heading, joined, styled
 
 _UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-_CONTROLS = re.compile(f"[{_UNSAFE}]")
-_BREAKS = re.compile(f"[{_UNSAFE}\t\n\u2028\u2029]")
 
 
 def harmless(text: str) -> str:
-    return _CONTROLS.sub(_spelt, text)
+    is_plain = text.replace("\n", "").isprintable()  # which spares compiling the pattern
+    return text if is_plain else re.sub(f"[{_UNSAFE}]", _spelt, text)
 
 
 def one_line(text: str) -> str:
@@ -27,7 +26,7 @@ def one_line(text: str) -> str:
         return text
     if isinstance(text, Styled):
         return joined(*(styled(one_line(part), style) for part, style in screen.runs_of(text)))
-    return _BREAKS.sub(_spelt, text.replace("\t", " "))
+    return re.sub(f"[{_UNSAFE}\t\n\u2028\u2029]", _spelt, text.replace("\t", " "))
 
 
 def _spelt(found: re.Match[str]) -> str:

@@ -4,10 +4,10 @@ Importing pygit2 costs more than a whole read from a current index, so reads sta
 """
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitError, NotFoundError, UnsupportedError
+from gitmem.frozen import frozen
 from gitmem.git import dirs
 from gitmem.git.dirs import is_object_id
 
@@ -25,7 +25,7 @@ _UNSUPPORTED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Location:
     git_dir: Path  # this worktree's own
     common_dir: Path  # shared by all worktrees

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError
+from gitmem.git.dirs import read_text
 from gitmem.git.location import discover
 
 if TYPE_CHECKING:
@@ -45,6 +47,26 @@ class Repo:
         from gitmem.git.config import Config
 
         return Config(self.git)
+
+    def may_configure(self, word: str) -> bool:
+        """False if the user's and the repository's config cannot have a key with this word in it.
+
+        It reads the files, which spares a command the git process that `config` runs.
+        """
+        if any(
+            name.startswith("GIT_CONFIG") for name in os.environ.keys() - {"GIT_CONFIG_NOSYSTEM"}
+        ):
+            return True
+        try:
+            home, place = Path.home(), self.location
+            shared = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git")
+            files = (home, ".gitconfig"), (shared, "config"), (place.common_dir, "config")
+            texts = [
+                read_text(*file).lower() for file in (*files, (place.git_dir, "config.worktree"))
+            ]
+        except (OSError, RuntimeError):
+            return True
+        return any(word in text or "[include" in text for text in texts)
 
     def require_worktree(self) -> Path:
         if not self.location.worktree:

@@ -9,7 +9,7 @@ from gitmem.importers import marked
 from gitmem.importers.batch import Batch
 from gitmem.importers.sources import Names, read_text
 from gitmem.records import values
-from gitmem.records.document import ExactHandler
+from gitmem.records.document import split_header
 from gitmem.records.redact import Redactor
 from gitmem.records.schema import Data
 from gitmem.records.yaml_read import read_mapping
@@ -67,7 +67,7 @@ def read_note(path: Path, names: Names, batch: Batch) -> Note:
         batch.notes["private keys or <private> passages were redacted"] += redactor.found.total()
     header: Data = {}
     if _HEADER.match(text):
-        head, rest = ExactHandler().split(text + "\n")
+        head, rest = split_header(text + "\n")
         header = read_header(head)
         text = "\n" * (head.count("\n") + 1) + rest.partition("\n")[2]
     body = marked.without_block(text)

@@ -8,7 +8,7 @@ from typing import Any
 
 from gitmem.records.encoding import decode
 from gitmem.records.schema import Data
-from gitmem.records.yaml_read import MAX_DEPTH
+from gitmem.records.yaml_full import MAX_DEPTH
 
 # Data frames write a missing value as NaN, and the whole number 7 as 7.0.
 _DECODER = json.JSONDecoder(

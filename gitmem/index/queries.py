@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.index import tables
 from gitmem.index.conditions import conditions
 from gitmem.index.database import Database
@@ -24,7 +24,7 @@ R = TypeVar("R", bound=Record)
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """A file on the branch that could not be read."""
 

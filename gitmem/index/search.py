@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any
 
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 from gitmem.index import tokens
 from gitmem.index.fulltext import searcher_for
 from gitmem.index.language import Compiler
@@ -20,7 +20,7 @@ _SNIPPET_WIDTH = 160
 _LEAD = 40
 
 
-@dataclass(frozen=True)
+@frozen
 class Hit:
     record: Record
     score: float
@@ -32,7 +32,7 @@ class Hit:
         return self.record.to_json() | found | {"highlights": [list(s) for s in self.highlights]}
 
 
-@dataclass(frozen=True)
+@frozen
 class Results:
     hits: list[Hit]
     total: int

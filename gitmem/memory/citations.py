@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.memory.code.places import Place, from_root
 from gitmem.records.event import Anchor, Event
 from gitmem.records.memory import Memory
@@ -25,7 +26,7 @@ STALE = ("changed", "missing")
 _MOST_LINES = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Citation:
     cite: str
     freshness: str  # `uncited` where there is no fingerprint to check it by

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError, InvalidError, NotFoundError, StaleError
+from gitmem.frozen import frozen
 from gitmem.memory import rules
 from gitmem.memory.citations import Citations
 from gitmem.memory.standing import assess
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     id: str  # for a promoted memory, the memory's
     path: str
@@ -51,7 +52,7 @@ class Entry:
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class CuratedFile:
     path: str
     text: str

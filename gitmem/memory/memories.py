@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from gitmem.errors import InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.memory import lifecycle, rules, trust
 from gitmem.memory.citations import FRESHNESS, Citations
 from gitmem.memory.remembering import Remembered, Statement
@@ -31,7 +32,7 @@ T = TypeVar("T")
 Version = int | str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """The work under way, which other features know of."""
 

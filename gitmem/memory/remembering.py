@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 from gitmem.memory import rules, trust
 from gitmem.memory.citations import FRESHNESS, Citations
 from gitmem.memory.code.places import Place
@@ -22,7 +23,7 @@ _MEMORY_ID = r"\bm-[0-9a-z]{10,11}\b"
 _MOST_POINTED_OUT = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Contradiction:
     id: str
     title: str

@@ -1,8 +1,9 @@
 """A memory as it stands here and now: its source, its confidence, its code and the doubts on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 
+from gitmem.frozen import frozen
 from gitmem.index.queries import Index
 from gitmem.memory import trust
 from gitmem.memory.citations import STALE, Citation, Citations, worst
@@ -14,14 +15,14 @@ from gitmem.store.rivals import rivals_of
 from gitmem.store.store import Store
 
 
-@dataclass(frozen=True)
+@frozen
 class Doubt:
     kind: str  # code, disputed, contradicted, reworded, source, repeats or expired
     message: str
     record: str = ""  # the other memory, where there is one
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     actor: str
     identity: str = ""
@@ -33,7 +34,7 @@ class Source:
     traces: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen
 class Standing:
     memory: Memory
     scope: str  # project or global

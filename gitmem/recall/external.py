@@ -11,12 +11,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 from gitmem.git.config import Config
 from gitmem.index import passages
 from gitmem.index.passages import Passages, Text
@@ -37,7 +37,7 @@ NESTED = "GITMEM_NESTED"  # set for a server, in case that is gitmem and names t
 _LONGEST = 4000  # characters of a server's result
 
 
-@dataclass(frozen=True)
+@frozen
 class Outside:
     origin: str
     id: str
@@ -53,7 +53,7 @@ class Outside:
         return self.data or said | bare
 
 
-@dataclass(frozen=True)
+@frozen
 class Server:
     name: str
     tool: str

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from itertools import pairwise
 
+from gitmem.frozen import frozen
 from gitmem.index.stems import stems, stems_of
 from gitmem.index.tokens import word_pattern
 from gitmem.recall.dates import Period, period_in
@@ -21,7 +21,7 @@ _ASKING = """add change create enhance ensure fix get handle help implement impr
     need new properly remove support try update use want work"""
 
 
-@dataclass(frozen=True)
+@frozen
 class Query:
     text: str
     terms: dict[str, float]  # each stem's weight, before its rarity

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 from gitmem.index.passages import Passages
 from gitmem.memory import trust as belief
 from gitmem.memory.citations import Citations
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 _RUN_JOBS = "The daemon sees to that, or run `gitmem jobs run`."
 
 
-@dataclass(frozen=True)
+@frozen
 class Hit:
     record: Record | Trace | Outside
     origin: str  # project, global, traces, or the name of an external source
@@ -53,7 +54,7 @@ class Hit:
         return (self.standing or self.record).to_json() | ranked
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranked:
     query: Query
     candidates: list[Candidate]  # the best first

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.memory.code.places import Place, from_root
-from gitmem.recall import external
 from gitmem.recall.pool import Source
 from gitmem.recall.recalling import Hit, Ranker, rounded
 from gitmem.records.kinds import KINDS
@@ -18,6 +17,7 @@ from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.capture.traces import Traces
+    from gitmem.recall.external import Outside
 
 RECALLED = tuple(name for name, kind in KINDS.items() if kind.recalled)
 _SPARE = 10  # candidates beyond the limit, which trust may move up
@@ -43,22 +43,23 @@ def recall(
         raise InvalidError(f"{unknown[0]!r} is not recalled.", f"Use one of {', '.join(RECALLED)}.")
     ranker, paths = Ranker(project, stores), [path_of(project, file) for file in files]
     others: dict[str, Source] = {}
-    found: list[external.Outside] = []
+    found: list[Outside] = []
     with ExitStack() as stack:
         if traces:
             from gitmem.recall.traces import source_of
 
             folder = project.folder / "index"
             others["traces"] = stack.enter_context(source_of(traces, folder))
-        if (
-            outside
-            and not os.environ.get(external.NESTED)
-            and external.is_configured(project.repo.config())
-        ):
-            receipts.insist_on_caller()
-            found = external.ask_all(project, text, paths, limit)
-            found = [each for each in found if not kinds or each.kind in kinds]
-            others["outside"] = stack.enter_context(external.source_of(found))
+        if outside and project.repo.may_configure("recall"):
+            from gitmem.recall import external
+
+            if not os.environ.get(external.NESTED) and external.is_configured(
+                project.repo.config()
+            ):
+                receipts.insist_on_caller()
+                found = external.ask_all(project, text, paths, limit)
+                found = [each for each in found if not kinds or each.kind in kinds]
+                others["outside"] = stack.enter_context(external.source_of(found))
         wanted = (*kinds, "trace") if kinds else ()
         ranked = ranker.rank(text, paths, wanted, limit, others=[*others.values()])
     for notice in ranked.notices:

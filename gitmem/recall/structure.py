@@ -46,8 +46,8 @@ def by_files(pool: Pool, files: Sequence[str], companions: Companions | None) ->
 def by_error(pool: Pool, error: str) -> None:
     """A fix or a warning whose evidence has that very error."""
     for source in pool.sources:
-        if source.store and not is_vague(error):
-            found = source.store.index.memories_about_error(error)
+        found = source.store and source.store.index.memories_about_error(error)
+        if found and not is_vague(error):
             _give(pool, source, "error", ((name, _SAME_ERROR) for name in found))
 
 

@@ -6,9 +6,10 @@ agent. An entry that ends with a memory's id in parentheses stands for that memo
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Self
 
+from gitmem.frozen import frozen
 from gitmem.records.encoding import decode, encoding_of
 from gitmem.records.ids import derived_id
 
@@ -52,7 +53,7 @@ class Block(NamedTuple):
         return self.memory or derived_id(PREFIX, path, self.text.split())
 
 
-@dataclass(frozen=True)
+@frozen
 class Page:
     """A file as blocks which, joined, give the same bytes."""
 

@@ -1,50 +1,19 @@
 """A file as a YAML header and a markdown body, split so that joining gives the same bytes."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-import frontmatter
-from frontmatter.default_handlers import BaseHandler
-
+from gitmem.frozen import frozen
 from gitmem.records.encoding import decode, encoding_of
 from gitmem.records.schema import Data
 from gitmem.records.yaml_read import read_mapping
 from gitmem.records.yaml_write import write_mapping
 
-_OPENING = re.compile(r"\ufeff*\s*---[ \t]*\r?\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+# As gitmem writes one. Any other goes through python-frontmatter, which imports all of PyYAML.
+_USUAL_HEADER = re.compile(r"---\n(?:[ a-z].*+\n)++(?=---\n)")
 
 
-class ExactHandler(BaseHandler):
-    """Unlike the default handler, it sees a header behind a BOM and strips nothing."""
-
-    FM_BOUNDARY = _CLOSING
-
-    def split(self, text: str) -> tuple[str, str]:
-        """The header with its opening fence, and the rest from the closing fence on."""
-        opening = _OPENING.match(text)
-        if not opening:
-            raise ValueError("line 1: the file must start with a `---` header")
-        closing = _CLOSING.search(text, opening.end())
-        if not closing:
-            raise ValueError("the header has no closing `---` line")
-        return text[: closing.start()], text[closing.start() :]
-
-    def load(self, fm: str, **kwargs: object) -> Data:
-        return read_mapping(fm)
-
-    def export(self, metadata: dict[str, Any], **kwargs: object) -> str:
-        return write_mapping(metadata)
-
-    def format(self, post: frontmatter.Post, **kwargs: object) -> str:
-        return f"---\n{self.export(post.metadata)}---\n{_lay_out(post.content)}"
-
-
-_HANDLER = ExactHandler()
-
-
-@dataclass(frozen=True)
+@frozen
 class Document:
     header: str
     fence: str = ""  # empty for a file that is YAML throughout
@@ -58,12 +27,12 @@ class Document:
             text = text.replace("\r", "\n")
         if not has_body:
             return cls(text, encoding=encoding_of(data))
-        header, rest = _HANDLER.split(text)
+        header, rest = split_header(text)
         fence, newline, body = rest.partition("\n")
         return cls(header, fence + newline, body, encoding_of(data))
 
     def metadata(self) -> Data:
-        return _HANDLER.load(self.header)
+        return read_mapping(self.header)
 
     def with_body(self, body: str) -> Self:
         newline = "\r\n" if "\r\n" in self.header else "\n"
@@ -74,10 +43,17 @@ class Document:
         return (self.header + self.fence + self.body).encode(self.encoding)
 
 
+def split_header(text: str) -> tuple[str, str]:
+    """The header with its opening fence, and the rest from the closing fence on."""
+    if usual := _USUAL_HEADER.match(text):
+        return usual[0], text[usual.end() :]
+    from gitmem.records.handler import ExactHandler
+
+    return ExactHandler().split(text)
+
+
 def new_document(metadata: Data, body: str) -> bytes:
-    post = frontmatter.Post(body)
-    post.metadata = metadata  # not as keywords: a key may be named `content` or `handler`
-    return frontmatter.dumps(post, _HANDLER).encode()
+    return f"---\n{write_mapping(metadata)}---\n{_lay_out(body)}".encode()
 
 
 def _lay_out(body: str) -> str:

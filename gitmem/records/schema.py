@@ -2,13 +2,12 @@
 
 import dataclasses
 import enum
-import inspect
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform
+from typing import Any, Self, TypeVar, dataclass_transform
 
+from gitmem.frozen import frozen
 from gitmem.records import values
 from gitmem.records.ids import derived_id
 
@@ -28,7 +27,7 @@ class Merge(enum.Enum):
     HIGHEST = "the higher value"
 
 
-@dataclass(frozen=True)
+@frozen
 class Spec:
     read: Callable[[Any], Any]
     merge: Merge = Merge.VALUE
@@ -51,63 +50,26 @@ def spec(read: Callable[[Any], Any], default: object = "", **options: Any) -> An
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def declared(cls: type[T]) -> type[T]:
-    """A dataclass with no generated code, which would cost each command two Python starts."""
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or one is worked out from the signature
-    return dataclass(init=False, kw_only=True, eq=False, repr=False)(cls)
+    """Its fields are given by name."""
+    cls.__hash__ = _hash  # type: ignore[assignment, method-assign]
+    return frozen(cls)
 
 
-class _Signature:
-    """Gives `help` and `inspect` the fields of a shape as its parameters."""
-
-    def __get__(self, instance: object, shape: type["Shape"]) -> inspect.Signature:
-        defaults: Data = shape._defaults() | {"extra": {}}
-        kind = inspect.Parameter.KEYWORD_ONLY
-        return inspect.Signature(
-            [inspect.Parameter(name, kind, default=value) for name, value in defaults.items()]
-        )
+def _hash(shape: "Shape") -> int:
+    return hash(tuple(getattr(shape, name) for name in shape.specs()))
 
 
 @declared
 class Shape:
-    """A typed mapping that cannot be changed. Keys that it does not declare are kept in `extra`."""
+    """A typed mapping. Keys that it does not declare are kept in `extra`."""
 
     extra: Data = dataclasses.field(default_factory=dict)
-
-    if not TYPE_CHECKING:  # which takes these from `declared`
-        __signature__ = _Signature()
-
-        def __init__(self, **given):
-            own = self._defaults() | {"extra": {}} | given
-            if len(own) > len(self._defaults()):
-                unknown = min(own.keys() - self._defaults().keys())
-                raise TypeError(f"{type(self).__name__} has no field {unknown!r}")
-            vars(self).update(own)
-
-        def __setattr__(self, name, value=None):
-            raise dataclasses.FrozenInstanceError(f"cannot change the field {name!r}")
-
-        __delattr__ = __setattr__
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(tuple(getattr(self, name) for name in self.specs()))
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-        return f"{type(self).__name__}({fields})"
 
     @classmethod
     @cache
     def specs(cls) -> dict[str, Spec]:
         specs = {f.name: f.metadata["spec"] for f in dataclasses.fields(cls) if f.metadata}
         return dict(sorted(specs.items(), key=lambda item: item[1].last))
-
-    @classmethod
-    @cache
-    def _defaults(cls) -> Data:
-        return {field.name: field.default for field in dataclasses.fields(cls)}
 
     @classmethod
     @cache

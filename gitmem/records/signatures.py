@@ -8,15 +8,15 @@ from gitmem.system import with_tilde
 _WIDTH = 160
 # In order of preference, each with whether the last such line is the telling one.
 _TELLING = (
-    (re.compile(r"(?:E +)?[\w.]{0,80}(?:Error|Exception)\b(?::|$)"), True),
-    (re.compile(r"(?i).{0,200}?\b(?:error|fatal|panic)(?:\[\w+\]| \w+[0-9])?:"), False),
+    (r"(?:E +)?[\w.]{0,80}(?:Error|Exception)\b(?::|$)", True),
+    (r"(?i).{0,200}?\b(?:error|fatal|panic)(?:\[\w+\]| \w+[0-9])?:", False),
     (
-        re.compile(r"(?i).{0,200}?\b(?:fail(?:ed|ure)?|errors?|not found|denied|cannot|no such)\b"),
+        r"(?i).{0,200}?\b(?:fail(?:ed|ure)?|errors?|not found|denied|cannot|no such)\b",
         False,
     ),
 )
 # Of output that is known to be a failure's, where no line has any of those words.
-_LIKELY = re.compile(
+_LIKELY = (
     r"(?i)● .|[\w./-]+\.\w+:[0-9]+(?::[0-9]+)?:? +\S|.{0,200}?\b(?:panicked at|undefined|unknown"
     r"|unrecognized|unresolved|invalid|missing|(?:un)?expected|refused|could ?n.?t|can.t|unable to"
     r"|does ?n.t (?:exist|match)|does not (?:exist|match)|segmentation fault|aborted|killed"
@@ -24,7 +24,7 @@ _LIKELY = re.compile(
     r"|(?:is|are) (?:pending|required|outdated)|out of (?:date|sync|memory)|mismatch|requires)\b"
 )
 # Any failure of some tool may print one of these, so they are the last resort.
-_VAGUE = re.compile(
+_VAGUE = (
     r"(?i)(?:\[[^]]{0,80}\]|[\W0-9]|\b(?:errors?|fail(?:ed|ures?|ing)?|passed|skipped|warnings?"
     r"|tests?|suites?|total|examples?|problems?|files?|found|in|of|with|result|build|compilation"
     r"|command|process|npm|err|elifecycle|code|exit(?:ed)?|status|an|exception|assertionerror"
@@ -51,8 +51,9 @@ def signature(output: str, *, failed: bool = False) -> str:
     for form, replacement in _VARYING:
         lines = [form.sub(replacement, line) for line in lines]
     vague = ""
-    for form, last in (*_TELLING, *[(_LIKELY, False)] * failed):
-        found = [line for line in lines if form.match(line)][:: -1 if last else 1]
+    for pattern, last in (*_TELLING, *[(_LIKELY, False)] * failed):
+        matches = re.compile(pattern).match  # only now, as it is slow and seldom needed
+        found = [line for line in lines if matches(line)][:: -1 if last else 1]
         for line in (" ".join(each.removeprefix("E ").split()) for each in found[:50]):
             if not is_vague(line):
                 return shorten(with_tilde(line), _WIDTH)
@@ -62,7 +63,7 @@ def signature(output: str, *, failed: bool = False) -> str:
 
 def is_vague(line: str) -> bool:
     """Whether it only says that something failed."""
-    return bool(_VAGUE.match(line))
+    return bool(re.match(_VAGUE, line))
 
 
 def uncoloured(text: str) -> str:

@@ -1,9 +1,11 @@
 """A fault at a line of a file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from gitmem.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     level: str  # error or warning
     rule: str

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 
 # Each agent, the variables that it sets for the commands it runs, and the one with its run's id.
 # Cursor comes first because it also runs hooks that were configured for Claude Code.
@@ -25,7 +25,7 @@ VARIABLES = tuple(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Actor:
     name: str  # user, verifier or agent:<name>
     session: str = ""

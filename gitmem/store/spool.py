@@ -1,13 +1,13 @@
 """What the git hooks leave for the next command: small files of `key=value` lines."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem.frozen import frozen
 from gitmem.records import times
 
 
-@dataclass(frozen=True)
+@frozen
 class SpoolEntry:
     file: Path
     at: str

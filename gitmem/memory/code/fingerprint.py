@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Self
 
+from gitmem.frozen import frozen
 from gitmem.memory.code import lexer
 from gitmem.memory.code.places import Lines
 from gitmem.memory.code.source import Source, long_words, short_hash
@@ -36,7 +37,7 @@ class Mark(NamedTuple):
                 yield slice(start, start + self.length)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fingerprint:
     text: Mark  # the lines, whatever their endings and their common indentation
     code: Mark  # the tokens

@@ -1,10 +1,10 @@
 """Is cited code still there? The answer needs the fingerprint alone, never the cited commit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.memory.code import locate
 from gitmem.memory.code.fingerprint import Fingerprint
 from gitmem.memory.code.places import Lines, Place
@@ -18,7 +18,7 @@ _SEARCHED_BYTES = 64 * 1024 * 1024  # of other files, for one citation
 _BACKUPS = ("~", ".orig", ".rej", ".bak", ".old", ".swp")
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     freshness: str
     path: str = ""

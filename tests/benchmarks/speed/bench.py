@@ -1,6 +1,7 @@
 """Running and timing whole processes in one scratch repository."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -75,6 +76,16 @@ class Bench:
         self.run(GITMEM, "daemon", "start" if is_wanted else "stop")
         self._has_daemon = is_wanted
         time.sleep(4 * is_wanted)  # for its first round of chores
+
+
+def new_project(repo, rounds=1):
+    shutil.rmtree(repo, ignore_errors=True)
+    repo.mkdir(parents=True)
+    bench = Bench(repo, rounds)
+    bench.run("git", "init")
+    bench.run("git", "commit", "--allow-empty", "-m", "First")
+    bench.run(GITMEM, "init")
+    return bench
 
 
 def print_table(head, rows):

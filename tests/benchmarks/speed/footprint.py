@@ -7,10 +7,11 @@ import sqlite3
 import statistics
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import gitmem
-from tests.benchmarks.speed.bench import GITMEM, Bench
+from tests.benchmarks.speed.bench import GITMEM, Bench, new_project
 from tests.benchmarks.speed.transcripts import write_transcript
 from tests.benchmarks.speed.wording import paragraph, sentence
 
@@ -62,15 +63,16 @@ def daemon_memory(bench):
     """In MB: the daemon with its children, counting shared pages once. It needs Linux's /proc."""
     pid = json.loads(bench.run(GITMEM, "daemon", "status", "--json"))["pid"]
     family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-    rows = (
-        row for each in family for row in Path(f"/proc/{each}/smaps_rollup").read_text().split("\n")
-    )
+    rows = []
+    for each in family:
+        with suppress(OSError):  # it has just ended
+            rows += Path(f"/proc/{each}/smaps_rollup").read_text().split("\n")
     return sum(int(row.split()[1]) for row in rows if row.startswith("Pss:")) / 1024
 
 
 def growth(folder, writes):
     """Bytes on disk for each single write, after gitmem's own packing and after `git gc`."""
-    bench, dice, tasks = _new(folder / "growth"), random.Random(1), []
+    bench, dice, tasks = new_project(folder / "growth"), random.Random(1), []
     with gitmem.open(bench.repo) as store:
         for _ in range(writes):
             choice = dice.random()
@@ -89,7 +91,7 @@ def growth(folder, writes):
 
 def checkpoint(folder, files, rounds):
     """The timings of `gitmem checkpoint` and of `git status`, with five files changed."""
-    bench = _new(folder / "tree")
+    bench = new_project(folder / "tree")
     paths = [bench.repo / f"src/{n % 50}/{n % 2000}/{n}.py" for n in range(files)]
     for number, path in enumerate(paths):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -112,7 +114,7 @@ def checkpoint(folder, files, rounds):
 
 def transcripts(folder, size):
     """The seconds and MB to import one of that size, and the share of a usual one that is kept."""
-    bench, shares = _new(folder / "transcripts"), []
+    bench, shares = new_project(folder / "transcripts"), []
     for seed in range(20):
         file = write_transcript(folder / "usual.jsonl", str(bench.repo), 620_000, seed=seed)
         before = _branch_bytes(bench)
@@ -123,16 +125,6 @@ def transcripts(folder, size):
     memory = bench.peak_memory(GITMEM, "import", "claude-code", file)
     file.unlink()
     return time.perf_counter() - start, memory, statistics.median(shares)
-
-
-def _new(repo):
-    shutil.rmtree(repo, ignore_errors=True)
-    repo.mkdir(parents=True)
-    bench = Bench(repo, 1)
-    bench.run("git", "init")
-    bench.run("git", "commit", "--allow-empty", "-m", "First")
-    bench.run(GITMEM, "init")
-    return bench
 
 
 def _objects(bench):

@@ -26,7 +26,7 @@ from gitmem.records.thread import Check
 from gitmem.records.trace import Change, Trace
 from gitmem.store.ledger import Ledger, seal
 from gitmem.store.store import Store
-from tests.benchmarks.speed.bench import GITMEM
+from tests.benchmarks.speed.bench import GITMEM, new_project
 from tests.benchmarks.speed.wording import WORDS, paragraph, sentence, words
 
 _FILES, _FUNCTIONS = 200, 10
@@ -36,13 +36,12 @@ _YEAR = 365 * 86400
 
 
 def build(bench, size):
-    bench.repo.mkdir(parents=True)
-    bench.run("git", "init")
+    new_project(bench.repo)
     for number in range(_FILES):
         (file := bench.repo / _path(number)).parent.mkdir(parents=True, exist_ok=True)
         file.write_text("\n\n".join(_function(number, n) for n in range(_FUNCTIONS)))
     bench.run("git", "add", ".")
-    bench.run("git", "commit", "-m", "First")
+    bench.run("git", "commit", "-m", "Code")
     bench.run(GITMEM, "init", "--agent", "claude-code")
     history = History(Store(bench.repo, "user", print), size)
     with subprocess.Popen(

@@ -1,7 +1,7 @@
 import random
 
-from gitmem.records.yaml_quick import read_quickly
-from gitmem.records.yaml_read import read_fully
+from gitmem.records.yaml_full import read_fully
+from gitmem.records.yaml_read import read_mapping, read_quickly
 
 STARTS = ("", "", "", "  - ", "  - ", "    ", "  ", "- ")
 KEYS = ("a: ", "b: ", "c_d: ", "null: ", "e:", "f:", "g:  ", "", "")
@@ -21,7 +21,9 @@ def test_it_agrees_with_libyaml_or_gives_way():
         text = dice.choice(("", "---\n")) + "\n".join(rows) + "\n"
         if (quick := read_quickly(text)) is not None:
             taken += 1
-            assert [*quick.items()] == [*read_fully(text).items()], text
+            lines, wanted = {}, {}
+            assert [*quick.items()] == [*read_fully(text, wanted).items()], text
+            assert (read_mapping(text, lines), lines) == (quick, wanted)
     assert taken > 1500
 
 

@@ -1,0 +1,66 @@
+"""Keeping loose objects and old snapshots in check."""
+
+import time
+
+import pytest
+
+from gitmem.git.private import PrivateRepo
+from gitmem.store import unpacked
+from gitmem.work import expiry
+from tests.events import Run
+
+
+def loose(repo):
+    return {file.parent.name + file.name for file in repo.path.glob(".git/objects/??/*")}
+
+
+def packs(repo):
+    return [*repo.path.glob(".git/objects/pack/*.pack")]
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    monkeypatch.setattr(unpacked, "OVERDUE", 4)
+
+
+def test_only_gitmems_objects_are_packed_and_packs_are_merged(repo, eager):
+    dangling = repo.git("hash-object", "-w", "--stdin", stdin="The user's, and on no branch")
+    users = {dangling, *(row[:40] for row in repo.git("rev-list", "--objects", "main").split("\n"))}
+    while len(repo.api.tasks.list()) < 16 or unpacked.writes(repo.state):
+        repo.api.tasks.create("A task")
+    assert loose(repo) == users and 1 <= len(packs(repo)) <= 2
+    repo.fsck()
+    repo.git("gc", "-q", "--prune=now")
+    assert repo.api.reindex() >= 16 and not (repo.state / "hooks.log").exists()
+
+
+def test_a_purge_takes_its_objects_out_of_gitmems_packs_alone(repo, eager):
+    leak = repo.api.memories.remember("The password is hunter-two").id
+    while unpacked.writes(repo.state):
+        repo.api.tasks.create("A task")
+    code = repo.git("rev-parse", "HEAD")
+    repo.api.purge(leak, dry_run=False)
+    assert b"hunter-two" not in repo.every_object() and code in loose(repo)
+    repo.fsck()
+
+
+@pytest.mark.slow
+def test_old_automatic_snapshots_go_and_the_others_stay(repo, monkeypatch):
+    repo.write("app.py", "by hand\n")
+    manual, run = repo.api.checkpoints.create("Mine"), Run(repo)
+    for number in range(3):
+        time.sleep(1)  # git's dates have only seconds
+        run.prompt().write("app.py", f"turn {number}\n").stop()
+        repo.api.jobs.run()
+    turns = [each for each in repo.api.checkpoints.list() if each.trigger == "turn"]
+    monkeypatch.setattr(expiry, "_ALWAYS_KEPT", 1)
+    store = repo.api._store
+    private = PrivateRepo(store.repo)
+    for retention, kept in (("30d", turns), ("forever", turns), ("1s", turns[:1])):
+        repo.api.settings.set("snapshots.retention", retention)
+        expiry.expire_snapshots(store)
+        assert {*private.refs().values()} == {each.snapshot for each in (manual, *kept)}
+    private.git.output("gc", "-q", "--prune=now")
+    assert "has expired" in repo.refused("checkpoint", "restore", turns[-1].id)
+    repo.run("checkpoint", "restore", manual.id)
+    assert repo.read("app.py") == "by hand\n"
