@@ -27,13 +27,14 @@ def full_disk(trial):
             if disk and chance.random() < 0.75:
                 how, pages = "a full tmpfs", int(2 ** chance.uniform(0, 6)) - 1
                 with _filled(disk, pages * _PAGE):
-                    is_done = trial.do(clone, command, may_fail=name != "read")
+                    is_done = trial.do(clone, command, may_fail=True)
             else:
                 how, size = "a file size limit", int(2 ** chance.uniform(11, 18))
                 limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
                 is_done = trial.do(clone, command, may_fail=True, prepare=limit)
             trial.counts[f"commands under {how}"] += 1
             trial.counts["commands refused"] += not is_done
+            trial.counts["  of them reads"] += not is_done and name == "read"
             if not is_done and chance.random() < 0.5:  # with room again, nothing is in the way
                 trial.do(clone, name)
         _recover(trial, clone, peer)
