@@ -2,12 +2,13 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.daemon.conftest import program, status
+from tests.daemon.conftest import is_gone, program, status
 from tests.events import Run
-from tests.support import GITMEM, TOKEN, actor, script
+from tests.support import GITMEM, TOKEN, actor, eventually, script
 
 OFF = {"GITMEM_DAEMON": "0"}
 
@@ -188,3 +189,24 @@ def test_the_daemon_runs_nothing_that_a_repository_within_names(repo, world, is_
     for command in ("show", "resume"):
         assert "[outdated]" in program(repo, command, task, env={"CALLER": "me"}).stdout
     assert {*seen.read_text().splitlines()} == ({"by me"} if is_submodule else set())
+
+
+def test_a_worker_is_used_again_and_keeps_nothing_of_its_last_caller(repo):
+    def workers():
+        pid = status(repo)["pid"]
+        return set(Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+
+    if not Path("/proc/self/task").exists():
+        pytest.skip("it needs /proc")
+    repo.run("daemon", "start")
+    program(repo, "remember", "One", env=actor("codex", "s1") | {"GIT_AUTHOR_NAME": "Other"})
+    eventually(lambda: len(workers()) == 1)
+    (worker,) = workers()
+    program(repo, "remember", "Two")
+    entry = repo.json("log")[0]
+    assert (entry["actor"], entry["session"]) == ("user", "") and "Other" not in entry["identity"]
+    assert worker in workers()
+    os.kill(int(worker), signal.SIGKILL)
+    assert "Two" in program(repo, "memory", "list").stdout
+    program(repo, "daemon", "stop")
+    assert is_gone(int(worker))
