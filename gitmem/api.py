@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, Self
 
 from gitmem.admin.workspace import Workspace
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
-from gitmem.features import Features
 from gitmem.git.repo import BRANCH_REF
 from gitmem.records.base import Record
 from gitmem.store.personal import create_personal_store
 from gitmem.store.store import Progress, Store
 from gitmem.store.trouble import log_trouble
+from gitmem.transfers import IMPORT_FORMATS, Transfers
 
 if TYPE_CHECKING:
-    from gitmem.admin.agentsmd import AgentsFile
     from gitmem.admin.capturing import CaptureStatus
     from gitmem.admin.doctor import Finding
     from gitmem.admin.editing import Source
@@ -27,26 +26,23 @@ if TYPE_CHECKING:
     from gitmem.admin.setup import InitReport
     from gitmem.admin.status import Status
     from gitmem.admin.watch import Feed
-    from gitmem.capture.importing import TranscriptReport
     from gitmem.erasure.purge import PurgeReport
     from gitmem.history.changes import Change
     from gitmem.history.revert import Reverted
     from gitmem.history.trail import Why
-    from gitmem.importers.batch import ImportReport
     from gitmem.index.queries import Problem
     from gitmem.index.search import Results
     from gitmem.learn.stats.gathering import Stats
     from gitmem.recall.recalling import Hit
     from gitmem.records.event import Event
-    from gitmem.records.schema import Data
     from gitmem.store.journal import JournalEntry
     from gitmem.sync.exchange import SyncReport
     from gitmem.work.resume import Resumption
 
-IMPORT_FORMATS = ("jsonl", "beads", "backlog", "markdown")
+__all__ = ["IMPORT_FORMATS", "Gitmem"]
 
 
-class Gitmem(Features):
+class Gitmem(Transfers):
     """One repository's store. Use an instance from one thread; any number may be open at once."""
 
     def __init__(
@@ -350,73 +346,6 @@ class Gitmem(Features):
         from gitmem.admin.watch import Feed
 
         return Feed(self._current, self.traces, since)
-
-    def import_transcripts(
-        self, agent: str, path: str | os.PathLike[str] | None = None, *, dry_run: bool = False
-    ) -> TranscriptReport:
-        """Read an agent's transcript, a folder of them, or by default all of this repository's."""
-        from gitmem.admin.imports import import_transcripts
-
-        file = None if path is None else Path(path)
-        return import_transcripts(self._current(), agent, file, dry_run=dry_run)
-
-    def import_records(
-        self,
-        format: str,
-        source: str | os.PathLike[str] | bytes,
-        *,
-        namespace: str = "",
-        dry_run: bool = False,
-        apply_purges: bool = False,
-    ) -> ImportReport:
-        """Import a file, its bytes or a folder. `namespace` keeps apart sources whose ids overlap.
-
-        With `apply_purges`, an export's tombstones erase what they name here.
-        """
-        from gitmem.admin.imports import import_records
-
-        if format not in IMPORT_FORMATS:
-            raise InvalidError(
-                f"{format!r} is not a format.", f"Use one of {', '.join(IMPORT_FORMATS)}."
-            )
-        given = source if isinstance(source, bytes) else Path(source)
-        seen, options = (
-            self._workspace.visible(),
-            {"dry_run": dry_run, "apply_purges": apply_purges},
-        )
-        return import_records(seen, format, given, namespace, main=self._store, **options)
-
-    def export(self, *, all: bool = False) -> Iterator[Data]:
-        """Every readable record with its provenance, as `import jsonl` reads them.
-
-        With `all`, rows that are no records follow: curated files, rejections and tombstones.
-        """
-        from gitmem.admin.moving import export
-
-        return export(self._current(), all=all)
-
-    def export_leaves_out(self) -> bool:
-        """Whether the store has curated text, rejections or tombstones, which need `all`."""
-        from gitmem.admin.moving import is_more_than_records
-
-        return is_more_than_records(self._current())
-
-    def export_agents_md(
-        self,
-        path: str | os.PathLike[str] | None = None,
-        *,
-        budget: int | None = None,
-        check: bool = False,
-        remove: bool = False,
-    ) -> AgentsFile:
-        """Write, check or remove gitmem's block in a file, by default the top AGENTS.md.
-
-        `budget` is in tokens; by default, what the block was last given.
-        """
-        from gitmem.admin.agentsmd import maintain
-
-        file = None if path is None else Path(path)
-        return maintain(self._current(), file, budget, check=check, remove=remove)
 
 
 def _log(message: str) -> None:

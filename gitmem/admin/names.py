@@ -81,14 +81,14 @@ class Names:
 
 
 def setting_keys() -> list[Name]:
-    from gitmem.admin.settings import SETTINGS
+    from gitmem.admin.known_settings import SETTINGS
 
     return [(key, declared.description) for key, declared in SETTINGS.items()]
 
 
 def setting_values(key: str) -> Sequence[str]:
     """Nothing for a setting that takes free text."""
-    from gitmem.admin.settings import SETTINGS
+    from gitmem.admin.known_settings import SETTINGS
     from gitmem.records.manifest import REVIEW_LEVELS
     from gitmem.review.forges import KINDS as FORGES
     from gitmem.store.preferences import SHARE_LEVELS

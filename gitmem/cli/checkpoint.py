@@ -16,7 +16,7 @@ from gitmem.cli.common import (
     show_record,
     show_records,
 )
-from gitmem.cli.output import few, one_line, section, show, table, warn
+from gitmem.cli.output import advise, few, one_line, section, show, table, warn
 from gitmem.cli.stdin import PROSE
 from gitmem.records.base import count
 
@@ -106,6 +106,8 @@ def restore(checkpoint_id: str, exact: bool, as_json: bool) -> None:
     """Bring back a checkpoint's work, saving local changes that are in the way."""
     restored = open_store().checkpoints.restore(checkpoint_id, exact=exact)
     show(restored, as_json, restored_lines(restored, exact=exact))
+    if not exact:
+        advise("Later changes to other files are kept; --exact undoes those too.", as_json)
 
 
 def restored_lines(restored: Restored, *, exact: bool = False) -> list[str]:

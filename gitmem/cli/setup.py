@@ -9,7 +9,7 @@ import click
 
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.common import global_option, json_option, open_store
-from gitmem.cli.output import show, table
+from gitmem.cli.output import one_line, show, table
 from gitmem.cli.progress import working
 from gitmem.daemon.control import Control
 from gitmem.errors import InvalidError
@@ -114,6 +114,7 @@ def uninstall(agents: tuple[str, ...], as_json: bool) -> None:
         Control(store.state_dir).stop()
     changed = store.uninstall(agents=agents)
     lines = [f"Removed gitmem from {count(len(changed), 'file')}."]
+    lines += (f"  {one_line(file)}" for file in changed)
     if not agents:
         lines.append(
             "The branch, traces and snapshots are kept; `gitmem init` picks them up again."

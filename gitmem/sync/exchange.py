@@ -294,11 +294,9 @@ def what_is_shared(store: Store, remote: str) -> str:
             f"Sharing USER.md, your profile and global memories with anyone who can read {remote}."
         )
     counts = store.index.counts()
-    totals = ", ".join(
-        f"{kind}: {sum(counts[kind].values())}" for kind in counts if kind != "trait"
-    )
+    totals = ", ".join(f"{kind}: {sum(counts[kind].values())}" for kind in counts if counts[kind])
     return (
-        f"Sharing {BRANCH} with {remote} ({totals}).\n"
+        f"Sharing {BRANCH} with {remote} ({totals or 'no records yet'}).\n"
         "Anyone who can read that remote sees the records, their history and who wrote them.\n"
         "Checkpoints name commits and paths; file contents travel only in handoffs and goal runs.\n"
         f"Of captured agent work, it holds {_SHARED[read_preferences(store.folder).share]}.\n"
