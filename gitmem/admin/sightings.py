@@ -45,7 +45,7 @@ def _recent_runs(ledger: Ledger, commands: Collection[str]) -> Iterator[tuple[Tr
     for session in (each for each in sessions if ledger.mentions(each, commands)):
         from gitmem.capture.episodes import timeline
 
-        line, before = timeline.load(ledger, session), dict[str, str]()
+        line, before = timeline.load(ledger, session, again=True), dict[str, str]()
         for entry in timeline.listed(line.entries):
             trace, is_own = entry.trace, entry.file == line.own_file
             if trace.command and is_own and trace.source == "hook" and _epoch(trace.at) > horizon:

@@ -75,8 +75,8 @@ def _timeline_under_way(store: Store) -> Timeline | None:
     actor, ledger = store.actor, Ledger(store.folder)
     agent = actor.name.removeprefix("agent:")
     sessions = [session_id(agent, actor.session)] if actor.session else Pending(store.folder).all()
-    lines = [timeline.load(ledger, session) for session in sessions] if agent != actor.name else []
-    lines = [line for line in lines if line.entries]
+    loaded = (timeline.load(ledger, name, again=True) for name in sessions if agent != actor.name)
+    lines = [line for line in loaded if line.entries]
     if not actor.session:
         place = agent, store.repo.location.worktree_name
         lines = [

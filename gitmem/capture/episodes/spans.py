@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from gitmem.capture.episodes import topics
 from gitmem.capture.episodes.outcomes import Verdict, judge
@@ -10,6 +11,7 @@ from gitmem.capture.episodes.timeline import Entry, Timeline, is_unfinished, lis
 from gitmem.records.ids import derived_id
 from gitmem.records.session import Episode
 
+_words_in = lru_cache(4096)(topics.subject_words)  # most calls name the same few files
 _TASK_ID = r"\bt-[0-9a-f]{2}[0-9a-z]{2,9}\b"
 
 
@@ -28,7 +30,7 @@ class Span:
         trace = entry.trace
         self.entries.append(entry)
         self.has_work = self.has_work or trace.kind == "tool"
-        self.words |= topics.subject_words(" ".join((trace.text, *trace.paths[:20], entry.error)))
+        self.words |= _words_in(" ".join((trace.text, *trace.paths[:20], entry.error)))
         if trace.kind == "prompt":
             self.tasks.update(re.findall(_TASK_ID, trace.text))
 
@@ -40,24 +42,26 @@ class Span:
         return not is_unfinished(self.entries) and self.verdict().outcome == "failed"
 
 
-def episode_ids(timeline: Timeline) -> dict[str, str]:
+def episode_ids(timeline: Timeline, *, only_likely: bool = False) -> dict[str, str]:
     """For each trace, the id that an episode gets if it begins there.
 
     It rests on what hooks and transcripts agree on, so that importing a session whose traces
     have expired, or are in another clone, gives the episodes that are on the branch already.
+    With `only_likely`, those of the first trace and of the prompts.
     """
     seen: Counter[tuple[str, str]] = Counter()
-    ids = {}
+    ids: dict[str, str] = {}
     for trace in (entry.trace for entry in listed(timeline.entries)):
         key = "" if trace.agent == "cursor" else trace.turn, trace.likeness
         seen[key] += 1
-        ids[trace.id] = derived_id(Episode.prefix, timeline.session, *key, seen[key])
+        if not (only_likely and ids and trace.kind != "prompt"):
+            ids[trace.id] = derived_id(Episode.prefix, timeline.session, *key, seen[key])
     return ids
 
 
 def divide(timeline: Timeline) -> list[Span]:
     spans: list[Span] = []
-    ids = episode_ids(timeline)
+    ids = episode_ids(timeline, only_likely=True)
     for entry in timeline.entries:
         trace = entry.trace
         if not spans and trace.id in ids:

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gitmem.capture.episodes.checks import checks_in
 from gitmem.capture.episodes.runners import Check
@@ -12,7 +12,7 @@ from gitmem.capture.episodes.skilluse import skills_in
 from gitmem.records import times
 from gitmem.records.signatures import signature
 from gitmem.records.trace import LISTED, Trace
-from gitmem.store.ledger import Ledger, read_lines
+from gitmem.store.ledger import Ledger, has_line, read_lines
 from gitmem.store.pending import QUIET
 
 _KEPT_TEXT = 2000
@@ -29,6 +29,9 @@ class Entry:
     error: str
     commits: list[str]  # abbreviated, as `git commit` printed them
     skills: list[str]
+
+
+_Row = tuple[int, str, Entry | None]  # where a line ends, its hash, and what it holds
 
 
 @dataclass
@@ -55,21 +58,28 @@ class Timeline:
         return self.ended or self.quiet_at < times.now()
 
 
-def load(ledger: Ledger, session: str, files: Iterable[os.DirEntry[str]] | None = None) -> Timeline:
+def load(
+    ledger: Ledger,
+    session: str,
+    files: Iterable[os.DirEntry[str]] | None = None,
+    *,
+    again: bool = False,
+) -> Timeline:
+    """With `again`, this process keeps what it has read, and next time reads only what is new."""
     timeline = Timeline(session, own_file=ledger.path(session))
     by_id: dict[str, Entry] = {}
     for file in ledger.files(session).get(session, []) if files is None else files:
-        for line in read_lines(file.path):
+        for end, seal, entry in (_read_on if again else _read)(file.path):
             if file.path == timeline.own_file:
-                timeline.size, timeline.head = line.end, line.hash or timeline.head
-            if not (trace := line.trace) or trace.id in by_id:
+                timeline.size, timeline.head = end, seal or timeline.head
+            if not entry or (trace := entry.trace).id in by_id:
                 continue
             if trace.kind == "verdict":
                 timeline.verdicts[trace.event_id] = trace
             elif trace.kind == "correction":
                 _correct(by_id, trace)
             else:
-                by_id[trace.id] = _entry(trace, file.path, line.offset, line.end - line.offset)
+                by_id[trace.id] = Entry(**vars(entry))  # a copy, since it is mended below
     timeline.entries = _in_order(_without_stand_ins(list(by_id.values())))
     _attribute_subagents(timeline.entries)
     return timeline
@@ -100,6 +110,26 @@ def whole(entry: Entry) -> Trace:
     """As the ledger has it."""
     line = next(read_lines(entry.file, entry.offset), None)
     return line.trace if line and line.trace and line.trace.id == entry.trace.id else entry.trace
+
+
+def _read(file: str, offset: int = 0) -> Iterator[_Row]:
+    for line in read_lines(file, offset):
+        entry = line.trace and _entry(line.trace, file, line.offset, line.end - line.offset)
+        yield line.end, line.hash, entry
+
+
+def _read_on(file: str) -> list[_Row]:
+    holder = _kept(file)
+    rows = holder[0]
+    if rows and not (rows[-1][1] and has_line(file, *rows[-1][:2])):  # purged or mended since
+        rows = []
+    holder[0] = rows = [*rows, *_read(file, rows[-1][0] if rows else 0)]  # whole, for other threads
+    return rows
+
+
+@lru_cache(maxsize=8)
+def _kept(file: str) -> list[list[_Row]]:
+    return [[]]
 
 
 def _entry(trace: Trace, file: str, offset: int, size: int) -> Entry:

@@ -16,6 +16,7 @@ TARGETS = {
     "`task ready`": (3.5, 10),
     "`recall`": (3.5, 10),
     "`remember`": (5, 16),
+    "`remember` by an agent, 200 events into its run": (5, 16),
     "`task create`": (5, 16),
     "`task update`": (5, 16),
     "`search`": (7, 20),
@@ -33,6 +34,9 @@ def calls(bench):
     with gitmem.open(bench.repo) as store:
         tasks = dice.sample(store.tasks.list(limit=2000), 100)
         memories = dice.sample(store.memories.list(limit=2000), 100)
+        sessions = store.browse.records("session").items
+    earlier = next(each.external_id for each in sessions if each.traces == 200)
+    as_agent = "GITMEM_ACTOR=agent:claude-code", f"GITMEM_SESSION={earlier}"
     run = str(uuid.uuid4())
 
     def hook(**event):
@@ -58,6 +62,10 @@ def calls(bench):
         "`task ready`": lambda n: command("task", "ready"),
         "`recall`": lambda n: command("recall", question(n)),
         "`remember`": lambda n: command("remember", paragraph(dice, 1)),
+        "`remember` by an agent, 200 events into its run": lambda n: (
+            ("env", *as_agent, GITMEM, "remember", paragraph(dice, 1)),
+            b"",
+        ),
         "`task create`": lambda n: command("task", "create", sentence(dice, 7)),
         "`task update`": lambda n: command(
             "task", "update", tasks[n].id, "--title", sentence(dice, 7)
