@@ -15,7 +15,7 @@ from gitmem.memory.citations import Citations
 from gitmem.memory.standing import Standing, assess
 from gitmem.recall.context.layout import BYTES_PER_TOKEN, Item, tokens_in
 from gitmem.recall.trust import shares
-from gitmem.records.curated import MEMORY, SOUL, File, Page
+from gitmem.records.curated import MEMORY, SOUL, File, Page, topic_of
 from gitmem.records.event import in_effect
 from gitmem.records.feedback import Feedback
 from gitmem.records.memory import Memory
@@ -84,7 +84,9 @@ def _trusted(store: Store, promoted: set[str]) -> list[Memory]:
     for status in ("confirmed", "active"):
         newest = index.select(Memory, status=status, order=["-created"], limit=_CANDIDATES)
         found |= {memory.id: memory for memory in newest}
-    taken = [m for m in found.values() if PROPOSED not in m.tags or m.status == "confirmed"]
+    taken = [
+        m for m in found.values() if not {"adr", PROPOSED} <= {*m.tags} or m.status == "confirmed"
+    ]
     standings = [each for each in assess(store, taken, Citations(store)) if not each.doubts]
     events, said = index.events_of(found), defaultdict(list)
     for feedback in index.select(Feedback, memory=[*found]):
@@ -103,12 +105,9 @@ def _trusted(store: Store, promoted: set[str]) -> list[Memory]:
 
 
 def _entries(page: Page, file: File, sound: set[str]) -> Iterator[Item]:
-    topic = ""
-    for block in page.blocks:
-        if block.raw.startswith("##") and not block.is_entry:
-            topic = f"{block.text.strip('# ')}: "
-        elif block.is_entry and (not block.memory or block.memory in sound):
-            yield Item(topic + block.text, block.id_in(file.path))
+    for heading, block in page.under_headings():
+        if not block.memory or block.memory in sound:
+            yield Item(topic_of(heading) + block.text, block.id_in(file.path))
 
 
 def _memory(memory: Memory) -> Item:

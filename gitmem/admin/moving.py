@@ -123,8 +123,8 @@ def _stage_page(tx: Transaction, file: File, text: str, events: list[Event]) -> 
     if stored is not None and not added:
         return "unchanged"
     page = given if stored is None else before
-    for block in added if stored is not None else ():
-        page = page.inserting(len(page.blocks), block)
+    for heading, block in given.under_headings() if stored is not None else ():
+        page = page.adding_under(heading, block) if block in added else page
     if len(page.text) > max(limit := curated.limit_of(tx.store, file), len(before.text)):
         setting = f"limit.{file.path.removesuffix('.md').lower()}"
         raise InvalidError(

@@ -65,7 +65,7 @@ COMMANDS = {
     },
     "History": {"why": "history", "diff": "history", "revert": "history", "purge": "purge"},
     "Review": {"review": "review", "checkout": "review", "merge-driver": "review"},
-    "Share": {"sync": "sync", "conflicts": "sync", "import": "transfer", "export": "transfer"},
+    "Share": {"sync": "sync", "conflicts": "sync", "import": "transfer", "export": "export"},
     "Upkeep": {"doctor": "doctor", "reindex": "doctor", "jobs": "jobs", "daemon": "jobs"},
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}

@@ -62,7 +62,7 @@ def recall(
     """
     store = open_store()
     hits = store.recall(
-        text_or_stdin(" ".join(text), may_be_empty=bool(files)),
+        text_or_stdin(" ".join(text)),
         files=files,
         kinds=kinds,
         limit=limit,
@@ -117,9 +117,7 @@ def context(
     elif packet:
         show(logged := packets.get(packet), as_json, _explanation(logged))
     else:
-        built = packets.build(
-            text_or_stdin(" ".join(prompt), may_be_empty=True), files=files, budget=budget
-        )
+        built = packets.build(text_or_stdin(" ".join(prompt)), files=files, budget=budget)
         show(built, as_json, filter(None, [built.text, *_explanation(built.logged) * explain]))
         if not built.text and not as_json:
             warn(

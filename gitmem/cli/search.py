@@ -15,7 +15,7 @@ from gitmem.cli.common import (
     warn_of_problems,
 )
 from gitmem.cli.output import one_line, say, show, table, warn
-from gitmem.cli.stdin import text_or_stdin
+from gitmem.cli.stdin import piped_or_dash
 from gitmem.cli.styled import joined, styled
 from gitmem.index.search import Hit
 
@@ -34,7 +34,7 @@ def search(query: tuple[str, ...], all: bool, scope: str | None, limit: int, as_
     status:open and tag:db. A QUERY of - reads stdin.
     """
     store = open_store()
-    results = store.search(text_or_stdin(" ".join(query)), limit=limit, all=all, scope=scope)
+    results = store.search(piped_or_dash(" ".join(query)), limit=limit, all=all, scope=scope)
     found = standing.standings_of(store, (hit.record for hit in results.hits))
     if as_json:
         known = {name: each.to_json() for name, each in found.items()}

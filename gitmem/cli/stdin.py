@@ -13,6 +13,7 @@ from gitmem.records.encoding import decode
 
 _MOST = 16 * 1024 * 1024
 _PATIENCE = 3  # seconds of silence before it says what it waits for
+_NEVER_A_DASH = ("text", "objective", "context", "body")
 _HOW = "Pipe the text in, or redirect a file with `< FILE`."
 
 
@@ -25,14 +26,11 @@ def read_stdin(most: int = _MOST) -> bytes:
     if not sys.stdin:
         raise InvalidError("A value of - reads stdin, which is closed.", _HOW)
     if sys.stdin.isatty():
-        raise InvalidError(
-            "A value of - reads stdin, and nothing is piped into it.",
-            f"{_HOW} To type it, put `cat |` first and end with Ctrl-D.",
-        )
+        warn("Type the text, and end it with Ctrl-D on a line of its own.")
     with suppress(OSError, ValueError):  # not every stdin can be polled
         import select
 
-        if not select.select([sys.stdin], [], [], _PATIENCE)[0]:
+        if not sys.stdin.isatty() and not select.select([sys.stdin], [], [], _PATIENCE)[0]:
             warn("Waiting for stdin, because a value is -.")
     data = sys.stdin.buffer.read(most + 1 if most else -1)
     if most and len(data) > most:
@@ -40,34 +38,25 @@ def read_stdin(most: int = _MOST) -> bytes:
     return data
 
 
-def text_or_stdin(text: str, *, may_be_empty: bool = False) -> str:
-    if text != "-":
-        return text
-    data = read_stdin()
-    return _text_of(data if may_be_empty else _filled(data)).rstrip("\r\n")
+def text_or_stdin(text: str) -> str:
+    return decode(read_stdin()).removeprefix("\ufeff").rstrip("\r\n") if text == "-" else text
 
 
-def _text_of(data: bytes) -> str:
-    return decode(data).removeprefix("\ufeff")
-
-
-def _filled(data: bytes) -> bytes:
-    """Where the command before it in a pipe failed, nothing may be blanked or made empty."""
-    if not _text_of(data).strip():
-        raise InvalidError("A value of - reads stdin, which was empty. Nothing was changed.", _HOW)
-    return data
+def piped_or_dash(text: str) -> str:
+    """For a value that may also be a plain dash, which it stays unless some text is piped in."""
+    is_piped = text == "-" and sys.stdin and not sys.stdin.isatty()
+    return (is_piped and text_or_stdin(text)) or text
 
 
 class _Prose(click.types.StringParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return text_or_stdin(super().convert(value, param, ctx))
+        read = text_or_stdin if param and param.name in _NEVER_A_DASH else piped_or_dash
+        return read(super().convert(value, param, ctx))
 
 
 class _Document(click.File):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if value == "-":
-            return io.BytesIO(_filled(read_stdin()))
-        return super().convert(value, param, ctx)
+        return io.BytesIO(read_stdin()) if value == "-" else super().convert(value, param, ctx)
 
 
 PROSE = _Prose()  # the type of every title, objective, message, note and reason

@@ -1,1 +1,1 @@
-"""Moving records in from other tools, and out as JSON lines."""
+"""Bringing records in from other tools' files, and writing them out."""

@@ -51,12 +51,17 @@ def read_backlog(path: Path, names: Names, existing: set[str], progress: Progres
     wanted = {names.of(file) for file in files if file.is_relative_to(path)}
     prefix, entries, milestones = config.word("task_prefix") or "task", [], {}
     decided: list[Decision] = []
+    taken = set[tuple[str, str]]()
+    files.sort(key=lambda file: file.is_relative_to(root / "archive"))  # the one in use comes first
     for note in read_notes(files, names, batch, progress):
         parts = note.path.relative_to(root).parts[:-1]
         is_archived = parts[:1] == ("archive",)
         folder = "".join(parts[is_archived:][:1]) or "tasks"
         name = note.word("id") or note.path.stem.partition(" ")[0]
         own = replace(note, key=f"{names.key(root)}/{_plain(name, prefix)}")  # a title renames it
+        if folder in ("docs", "decisions", "milestones") and (folder, own.key) in taken:
+            own, name = note, f"{name} ({note.path.stem})"  # an id that was given out twice
+        taken.add((folder, own.key))
         if folder == "docs":
             add_note(batch, own if note.word("id") else note)
         elif folder not in _FOLDERS or not note.header or not (note.word("id") or _ID.match(name)):

@@ -24,7 +24,11 @@ _NO_PROSE = re.compile(
     r"|!\[\[[^\]\n]{0,300}\]\]|\[[^\]\n]{0,300}\]\(#[^)\n]{0,300}\)|</?[a-zA-Z][^<>\n]{0,500}>"
     r"|^#[^\s#]+(?: +#[^\s#]+)*$|^\s*[0-9]+[.)]"
 )
-_COMMENT = re.compile(r"(?ms)`[^`\n]*`|<!--.*?(?:(-->)|\Z)|%%.*?(?:(%%)|\Z)|^(</?[a-zA-Z][\w-]*>)$")
+# Prose about format strings has `%%` too, so a comment of several lines must start one with it.
+_COMMENT = re.compile(
+    r"(?ms)`[^`\n]*`|<!--.*?(?:(-->)|\Z)|(?:^%%\s.*?|%%[^\n]{0,2000}?)(?:(%%)|\Z)"
+    r"|^(</?[a-zA-Z][\w-]*>)$"
+)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,12 @@ def read_markdown(top: Path, names: Names, progress: Progress) -> Batch:
             decided.append(decision)
         else:
             add_note(batch, note)
+    if decided and not top.is_dir():  # a neighbour may say that it is superseded
+        others = sorted(path for path in top.parent.glob("*.md") if path != top)
+        notes = read_notes(others, names, unwanted := Batch(batch.source), progress)
+        decided += filter(None, (decisions.read_decision(note, unwanted) for note in notes))
     add_decisions(batch, decided)
+    batch.items = [item for item in batch.items if top.is_dir() or item.file == names.of(top)]
     return batch
 
 

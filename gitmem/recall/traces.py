@@ -23,7 +23,7 @@ def source_of(traces: Traces, folder: Path) -> Iterator[Source]:
     try:
         (folder / FILE).touch(0o600)
         db = _level(str(folder / FILE), traces)
-    except (sqlite3.DatabaseError, OSError):
+    except (sqlite3.DatabaseError, OSError, UnicodeDecodeError):
         discard(folder)
         db = _level(":memory:", traces)
     with closing(db):

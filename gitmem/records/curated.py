@@ -5,7 +5,7 @@ agent. An entry that ends with a memory's id in parentheses stands for that memo
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -48,6 +48,10 @@ class Block(NamedTuple):
     def memory(self) -> str:
         found = _MEMORY_ID.search(self.raw[-100:]) if self.is_entry else None
         return found[1] if found else ""
+
+    @property
+    def is_subheading(self) -> bool:
+        return self.raw.startswith("##") and not self.is_entry
 
     def id_in(self, path: str) -> str:
         return self.memory or derived_id(PREFIX, path, self.text.split())
@@ -94,6 +98,26 @@ class Page:
     @property
     def entries(self) -> list[Block]:
         return [block for block in self.blocks if block.is_entry]
+
+    def under_headings(self) -> Iterator[tuple[Block | None, Block]]:
+        """Each entry with the subheading above it, which is part of what it says."""
+        heading = None
+        for block in self.blocks:
+            if block.is_entry:
+                yield heading, block
+            elif block.is_subheading:
+                heading = block
+
+    def adding_under(self, heading: Block | None, entry: Block) -> Self:
+        """At the end of that section, which is added if need be."""
+        starts = [n for n, block in enumerate(self.blocks) if block.is_subheading]
+        own = next((n for n in starts if heading and self.blocks[n].text == heading.text), -1)
+        if heading and own < 0:
+            return self.inserting(len(self.blocks), heading).adding_under(heading, entry)
+        end = next((n for n in starts if n > own), len(self.blocks))
+        while end and not self.blocks[end - 1].raw.strip():
+            end -= 1
+        return self.inserting(end, entry)
 
     def to_bytes(self) -> bytes:
         return (self.mark + "".join(block.raw for block in self.blocks)).encode(self.encoding)
@@ -176,3 +200,8 @@ def _key(block: Block) -> str:
 
 def _are_items(one: Block, other: Block) -> bool:
     return bool(_BULLET.match(one.raw) and _BULLET.match(other.raw))
+
+
+def topic_of(heading: Block | None) -> str:
+    """What to put before an entry that is shown without its heading."""
+    return f"{heading.text.strip('# ')}: " if heading else ""

@@ -123,7 +123,8 @@ def drop(store: Store, proposal: str) -> None:
     """Forget it here. A branch that is checked out stays its user's."""
     ref = REFS + proposal
     if not store.repo.location.checkout_of(ref):
-        store.repo.git.output("update-ref", "-d", ref)
+        with store.moving(ref):
+            store.repo.git.output("update-ref", "-d", ref)
         Notes(store.folder).remove(proposal)
 
 

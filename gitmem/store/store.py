@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -165,6 +165,10 @@ class Store:
         self.refuse_if_checked_out()
         unpacked.note_write(self.folder)
         return self.shelter.move(ref, old, new, lambda: self._swap(ref, old, new, reason))
+
+    def moving(self, ref: str) -> AbstractContextManager[None]:
+        """Under `locked`, for a ref that git moves: if git is killed, its locks are cleared."""
+        return self._guard.intent(ref)
 
     def _swap(self, ref: str, old: str | None, new: str, reason: str) -> bool:
         location = self.repo.location

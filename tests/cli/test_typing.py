@@ -98,19 +98,17 @@ def test_all_prose_can_come_from_stdin(repo):
 def test_misused_stdin_changes_nothing(repo):
     task = repo.task("Kept", "--objective", "Kept")
     tip = repo.tip()
-    for command in (
-        ("task", "update", task, "--objective", "-"),
-        ("curated", "edit", "soul", "--file", "-"),
-    ):
-        assert "was empty" in repo.refused(*command, stdin="\ufeff \n")
+    assert "empty" in repo.refused("remember", "-", stdin="\ufeff \n")
     assert "Only one" in repo.refused("task", "create", "-", "--next", "-", stdin="x", code=2)
     assert "over 16 MiB" in repo.refused("remember", "-", stdin=b"x" * (2**24 + 1))
     assert repo.tip() == tip
+    cleared = repo.json("task", "update", task, "--objective", "-", stdin="")
+    assert (cleared["objective"], repo.json("checkpoint", "-m", "-", stdin="")["note"]) == ("", "-")
 
 
 @pytest.mark.slow
 def test_stdin_that_gives_nothing_is_not_waited_for_in_silence(repo):
-    assert "nothing is piped" in at_terminal(repo, "remember", "-", code=1)
+    assert "t-" in at_terminal(repo, "task", "create", "-")  # a plain dash, since nothing is piped
     closed = ["sh", "-c", 'exec "$@" <&-', "sh", *GITMEM, "remember", "-"]
     assert b"is closed" in subprocess.run(closed, cwd=repo.path, capture_output=True).stderr
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

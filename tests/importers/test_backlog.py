@@ -175,3 +175,17 @@ def test_what_backlog_md_itself_wrote(repo):
 def test_a_path_with_no_backlog_is_refused(repo):
     assert "no Backlog.md folder" in repo.refused("import", "backlog", repo.path)
     assert "Cannot read" in repo.refused("import", "backlog", "nowhere")
+
+
+def test_decisions_and_milestones_that_share_an_id_are_all_kept(repo):
+    head = "---\nid: {}\ntitle: {}\nstatus: accepted\n---\n## Decision\n\nSo be it.\n"
+    for path, name, title in (
+        ("decisions/decision-1 - Redis.md", "decision-1", "Redis"),
+        ("decisions/decision-1 - Postgres.md", "decision-1", "Postgres"),
+        ("milestones/m-1 - New.md", "m-1", "New"),
+        ("archive/milestones/m-1 - Old.md", "m-1", "Old"),
+    ):
+        repo.write(f"backlog/{path}", head.format(name, title))
+    assert repo.json("import", "backlog", repo.path)["imported"] == 4
+    assert repo.json("import", "backlog", repo.path)["unchanged"] == 4
+    assert repo.api.get("milestone/m-1").status == "active"

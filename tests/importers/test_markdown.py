@@ -225,3 +225,19 @@ def test_division_loses_no_word_and_splits_no_fence():
         pieces = [f"{fact.lead} {fact.text}" for fact in facts_in(text)]
         assert all(f"w{n}w" in "".join(pieces) for n in range(12)), text
         assert all(piece.count("```") % 2 == 0 for piece in pieces), text
+
+
+def test_percent_signs_in_two_rules_hide_nothing_between_them(repo):
+    rules = ["Write %% for a percent sign", "Never push to main", "In notebooks %%time is special"]
+    repo.run("import", "markdown", repo.write("CLAUDE.md", "".join(f"- {r}\n" for r in rules)))
+    assert sorted(memory.text for memory in repo.api.memories.list()) == sorted(rules)
+
+
+def test_one_decision_is_read_among_its_neighbours(repo):
+    text = "# {}\n\n## Status\n\nAccepted\n\n{}\n\n## Decision\n\nUse it.\n"
+    old = repo.write("adr/0001-a.md", text.format("1. Use MySQL", ""))
+    repo.write("adr/0002-b.md", text.format("2. Use Postgres", "Supersedes [1](0001-a.md)"))
+    repo.run("import", "markdown", old.parent)
+    tip = repo.tip()
+    repo.run("import", "markdown", old)
+    assert repo.tip() == tip and len(repo.api.memories.list()) == 1

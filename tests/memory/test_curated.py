@@ -178,3 +178,13 @@ def test_a_merge_keeps_every_addition_and_removal(seed):
             wanted -= gone
         merged = Page.parse(merge_pages(base.to_bytes(), *sides))
         assert sorted(block.text for block in merged.entries) == sorted(wanted)
+
+
+def test_an_imported_entry_stays_under_its_heading(world, repo):
+    source = world.repo("source")
+    source.api.curated.write("soul", "# Soul\n\n- Be brief\n\n## Never\n\n- Push to main\n")
+    repo.api.curated.write("soul", "# Soul\n\n## Always\n\n- Run the tests\n")
+    repo.run("import", "jsonl", "-", stdin=source.run("export", "--all").stdout)
+    assert [row for row in repo.api.curated.get("soul").text.split("\n") if row] == [
+        *("# Soul", "- Be brief", "## Always", "- Run the tests", "## Never", "- Push to main")
+    ]

@@ -10,7 +10,7 @@ from gitmem.memory.standing import Standing
 from gitmem.recall.context.layout import Item, Section, item_for
 from gitmem.records import times
 from gitmem.records.checkpoint import Handoff
-from gitmem.records.curated import FILES, Page
+from gitmem.records.curated import FILES, Page, topic_of
 from gitmem.records.learned import Observation
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.store.personal import Personal
@@ -68,18 +68,17 @@ def _curated(store: Store, personal: Personal, memories: Memories) -> Iterator[S
     standings = {each.memory.id: each for each in memories.standings(held)}
     total = sum(file.size for file in files) or 1
     for file in files:
-        pending, items, topic = {entry.id for entry in file.entries if entry.proposal}, [], ""
-        for block in Page.parse(file.text.encode()).blocks:
-            if block.raw.startswith("##") and not block.is_entry:
-                topic = f"{block.text.strip('# ')}: "
+        pending, items = {entry.id for entry in file.entries if entry.proposal}, []
+        for above, block in Page.parse(file.text.encode()).under_headings():
+            topic = topic_of(above)
             standing, name = standings.get(block.memory), block.id_in(file.path)
-            if block.is_entry and standing and not _has_lapsed(standing):
+            if standing and not _has_lapsed(standing):
                 said = block.text.rpartition(f"({name})")[0].strip()  # it may have been shortened
                 worded = replace(
                     standing, memory=replace(standing.memory, title="", text=topic + said)
                 )
                 items.append(replace(item_for(worded), standing=standing))
-            elif block.is_entry and not standing:
+            elif not standing:
                 items.append(
                     Item(f"{'[UNREVIEWED] ' * (name in pending)}{topic}{block.text}", name)
                 )
