@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+_PARAMETERS = "__dataclass_params__"
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
@@ -17,7 +18,20 @@ def frozen(cls: type[T]) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__  # or one is worked out from the signature
     for name, method in _METHODS.items():
         setattr(cls, name, vars(cls).get(name) or method)
-    return dataclasses.dataclass(init=False, eq=False, repr=False)(cls)
+    bases = [vars(base)[_PARAMETERS] for base in cls.__mro__[1:] if _PARAMETERS in vars(base)]
+    try:  # it is marked as frozen only afterwards, or `dataclass` would compile two methods
+        _mark(bases, frozen=False)
+        bases.append(
+            vars(dataclasses.dataclass(init=False, eq=False, repr=False)(cls))[_PARAMETERS]
+        )
+    finally:
+        _mark(bases, frozen=True)
+    return cls
+
+
+def _mark(parameters: list[Any], *, frozen: bool) -> None:
+    for each in parameters:
+        each.frozen = frozen
 
 
 @cache

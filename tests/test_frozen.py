@@ -23,3 +23,11 @@ def test_it_behaves_as_a_frozen_dataclass_does():
     ):
         with pytest.raises(TypeError):
             Source(*values, **named)
+
+
+def test_a_frozen_dataclass_can_derive_from_one():
+    @dataclasses.dataclass(frozen=True)
+    class Witness(Source):
+        trusted: bool = True
+
+    assert Witness("user").trusted

@@ -76,8 +76,12 @@ def save(
         cited = [c for c in getattr(allowed, "cite", ()) if c not in getattr(old, "cite", ())]
         anchors = Citations(store).anchor_stored(cited) if isinstance(allowed, Memory) else ()
         if isinstance(allowed, Task) and isinstance(old, Task):
-            had = {check.verify for check in old.checks}
-            had |= {check.proposed.verify for check in old.checks if check.proposed}
+            known = [*old.checks]
+            if draft is not data:  # a merge can bring back one that they saw, and did not type
+                base = codec.decode_record(Task, path, store.repo.objects.read(started_from))
+                known += base.checks
+            had = {check.verify for check in known}
+            had |= {check.proposed.verify for check in known if check.proposed}
             typed[:] = (check for check in allowed.checks if check.verify not in had)
         return tx.put(allowed, draft=codec.amend(draft, edited, allowed), anchors=anchors)
 

@@ -124,7 +124,7 @@ class Eraser:
         with system.exclusive_lock(store.folder / "traces.lock"):
             for ref, commit in self.private.refs().items():
                 if ref.endswith("traces") and (new := self.purged_traces(commit, None)) != commit:
-                    self.private.git.output("update-ref", ref, new, commit)
+                    self.private.update_refs([f"update {ref} {new} {commit}"])
         files.drop_indexes(store)
         self.note(applied=True)
         return count
@@ -211,6 +211,8 @@ class Eraser:
         return []
 
     def _erase_snapshots(self) -> None:
+        for file in self.private.folder.glob("objects/pack/*tmp[_-]*"):  # of a killed repack
+            file.unlink(missing_ok=True)
         if prune.erase(self.private.git, self.private.folder, self._is_old_snapshot):
             raise GitError(
                 f"git would not unpack them in {self.private.folder}.",

@@ -9,7 +9,6 @@ from functools import cache
 from gitmem.erasure.cleaner import Cleaner
 from gitmem.git.entry import Changes, Entry
 from gitmem.git.private import PrivateRepo
-from gitmem.git.program import line_joined
 from gitmem.git.snapshot import BUNDLE, MANIFEST
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.codec import blob_id
@@ -88,7 +87,7 @@ def carry_out(private: PrivateRepo, purge: SnapshotPurge) -> None:
         else:
             new = objects.with_tree(old, objects.write_tree(objects.tree_of(old), changes))
             steps |= {ref: f"update {ref} {new} {old}", old: f"update {_FORWARDS}{old} {new}"}
-    private.git.output("update-ref", "--stdin", stdin=line_joined([*steps.values()]))
+    private.update_refs([*steps.values()])
 
 
 def repoint(store: Store, private: PrivateRepo) -> None:
@@ -112,4 +111,4 @@ def repoint(store: Store, private: PrivateRepo) -> None:
     if moved:
         store.write("purge.snapshots", change, repeatable=True)
         steps = [f"delete {_FORWARDS}{old}" for old in moved]
-        private.git.output("update-ref", "--stdin", stdin=line_joined(steps))
+        private.update_refs(steps)

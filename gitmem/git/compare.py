@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from gitmem.errors import NotFoundError
 from gitmem.git.entry import SUBMODULE, Entry
-from gitmem.git.private import PrivateRepo, quoted
+from gitmem.git.private import PrivateRepo
+from gitmem.git.program import quoted
 from gitmem.git.repo import Repo
 from gitmem.git.snapshot import SCRATCH_INDEX, Snapshot, set_index_entries
 from gitmem.git.worktree import FileState

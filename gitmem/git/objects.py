@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import GitError
-from gitmem.git.entry import FILE, TREE, Changes, Entry, ObjectError
+from gitmem.git.entry import FILE, SUBMODULE, TREE, Changes, Entry, ObjectError
 from gitmem.git.libgit2 import pygit2
 from gitmem.git.program import FLUSH, Git, complaint
 from gitmem.git.rawtree import RawTreeBuilder, is_utf8
 
 _RAW_ENTRY = re.compile(rb"(?=[0-7]+ ([^\0]*))([0-7]+ [^\0]*\0.{20})", re.DOTALL)
-_SUBMODULE = 0o160000
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
 _MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
 ObjectType, RepositoryOpenFlag = pygit2.enums.ObjectType, pygit2.enums.RepositoryOpenFlag
@@ -258,7 +257,7 @@ def _entry(raw: bytes | None) -> Entry | None:
     if raw is None:
         return None
     mode = int(raw.partition(b" ")[0], 8)
-    is_file = stat.S_IFMT(mode) not in (TREE, stat.S_IFLNK, _SUBMODULE)
+    is_file = stat.S_IFMT(mode) not in (TREE, stat.S_IFLNK, SUBMODULE)
     return Entry(
         FILE | 0o111 * bool(mode & 0o111) if is_file else stat.S_IFMT(mode), raw[-20:].hex()
     )

@@ -5,12 +5,13 @@ a difference from the one before. A file is deleted only once all that it held i
 """
 
 import os
+import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from gitmem import system
-from gitmem.git.program import FLUSH, Git, line_joined
+from gitmem.git.program import FLUSH, Git, line_joined, quoted
 
 _NAME = "gitmem"
 _BRANCHES = "--glob=refs/heads/gitmem/*"
@@ -23,6 +24,7 @@ class Packs:
     def __init__(self, git: Git, git_dir: Path) -> None:
         self._git = git.using(*FLUSH, "-c", "pack.packSizeLimit=0", GIT_NO_LAZY_FETCH="1")
         self._objects, self._folder = git_dir / "objects", git_dir / "objects" / "pack"
+        self._scratch = self._objects / "gitmem-scratch"
 
     def own(self) -> list[Path]:
         """The indexes of those that may be replaced, the smallest first."""
@@ -37,6 +39,7 @@ class Packs:
 
     def pack_loose(self) -> int:
         """Returns the number of loose objects that are gone."""
+        self.clear_leftovers()
         loose = self._loose()
         commits = self._git.text("rev-list", "--unpacked", _BRANCHES).split()
         paths = {name: path for name, path in self._paths(commits).items() if name in loose}
@@ -49,6 +52,13 @@ class Packs:
         for name in paths:
             (self._objects / name[:2] / name[2:]).unlink(missing_ok=True)
         return len(paths)
+
+    def clear_leftovers(self) -> None:
+        """Those of a run that was killed. git does not see them, so nor would a purge."""
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        for file in self._folder.glob(f"{_NAME}-*"):
+            if not file.with_suffix(".idx").exists():
+                file.unlink(missing_ok=True)
 
     def drop(self, names: Collection[str]) -> None:
         """Take these objects out of gitmem's packs."""
@@ -64,12 +74,24 @@ class Packs:
             paths = self._paths(commits)  # by which git finds the objects that are alike
             rows = [f"{name} {path}" for name, path in paths.items() if name in names]
             rows += sorted(names - paths.keys())
-            command = ("pack-objects", "-q", "--delta-base-offset", str(self._folder / _NAME))
-            made = self._git.text(*command, stdin=os.fsencode("\n".join([*rows, ""])))
+            made = self._write(rows)
             system.flush_folder(self._folder)
         for index in (each for each in indexes if each.stem != f"{_NAME}-{made}"):
             for suffix in (".idx", ".pack", ".rev"):
                 index.with_suffix(suffix).unlink(missing_ok=True)
+
+    def _write(self, rows: list[str]) -> str:
+        """In a folder of its own, where git's temporary files cannot be mistaken for the user's."""
+        (packs := self._scratch / "pack").mkdir(parents=True, exist_ok=True)
+        apart = {"GIT_OBJECT_DIRECTORY": str(self._scratch)}
+        git = self._git.using(**apart, GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(self._objects))
+        command = ("pack-objects", "-q", "--delta-base-offset", str(packs / _NAME))
+        made = git.text(*command, stdin=os.fsencode("\n".join([*rows, ""])))
+        self._folder.mkdir(exist_ok=True)
+        for suffix in (".pack", ".idx"):  # git finds a pack by its index
+            (packs / f"{_NAME}-{made}{suffix}").replace(self._folder / f"{_NAME}-{made}{suffix}")
+        shutil.rmtree(self._scratch)
+        return made
 
     def _paths(self, commits: list[str]) -> dict[str, str]:
         """All that these commits hold, the newest first."""

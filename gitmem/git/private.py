@@ -1,6 +1,5 @@
 """private.git: objects that `git push --all` and `--mirror` cannot reach."""
 
-import json
 import os
 import tempfile
 from collections.abc import Iterator
@@ -12,10 +11,12 @@ from pathlib import Path
 from gitmem import system
 from gitmem.git.history import list_refs
 from gitmem.git.objects import Objects
-from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined
+from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined, quoted
 from gitmem.git.reflock import RefGuard
 from gitmem.git.remote import Remote
 from gitmem.git.repo import Repo
+
+_MOST_LOOSE = 500
 
 
 class PrivateRepo:
@@ -95,14 +96,18 @@ class PrivateRepo:
 
     def collect(self, unwanted: list[str]) -> None:
         """Delete these refs, and pack. What nothing has led to for a day is deleted too."""
-        git, guard = self.git, RefGuard(self._repo.location, "private", self.folder)
         if unwanted:
-            with guard.held(), guard.intent("refs/snapshots/*"):
-                git.output(
-                    "update-ref", "--stdin", stdin=line_joined([f"delete {r}" for r in unwanted])
-                )
-        git.output("repack", "-A", "-d", "-q", "-n", "--no-write-bitmap-index")
-        git.output("prune", "--expire=1.day.ago")
+            self.update_refs([f"delete {ref}" for ref in unwanted])
+        loose = sum(1 for _ in self.folder.glob("objects/1?/*"))  # a sixteenth of them
+        if unwanted or loose > _MOST_LOOSE // 16:
+            self.git.output("repack", "-A", "-d", "-q", "-n", "--no-write-bitmap-index")
+            self.git.output("prune", "--expire=1.day.ago")
+
+    def update_refs(self, steps: list[str]) -> None:
+        """Lines for `git update-ref --stdin`."""
+        git, guard = self.git, RefGuard(self._repo.location, "private", self.folder)
+        with guard.held(), guard.intent("refs/**/*"):
+            git.output("update-ref", "--stdin", stdin=line_joined(steps))
 
     def contents_of_bundle(self, bundle: bytes) -> bytes | None:
         """Every object in it, inflated. None if it builds on commits that this clone lacks."""
@@ -123,9 +128,3 @@ class PrivateRepo:
     def scratch_folder(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="tmp-", dir=self.folder.parent) as folder:
             yield Path(folder)
-
-
-def quoted(path: Path) -> str:
-    """A path as one item of git's list of alternate object folders."""
-    text = str(path)
-    return json.dumps(text, ensure_ascii=False) if os.pathsep in text else text

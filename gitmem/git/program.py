@@ -1,5 +1,6 @@
 """Running the git program."""
 
+import json
 import os
 import re
 import subprocess
@@ -110,3 +111,9 @@ def nul_joined(items: list[str]) -> bytes:
 
 def line_joined(items: list[str]) -> bytes:
     return "".join(f"{item}\n" for item in items).encode()
+
+
+def quoted(path: Path) -> str:
+    """A path as one item of git's list of alternate object folders."""
+    text = str(path)
+    return json.dumps(text, ensure_ascii=False) if os.pathsep in text else text

@@ -19,6 +19,8 @@ def erase(git: Git, git_dir: Path, is_doomed: Callable[[str, bytes, Objects], bo
     # A cache that names a deleted commit fails fsck. git writes it again at its next gc.
     (folder / "info" / "commit-graph").unlink(missing_ok=True)
     shutil.rmtree(folder / "info" / "commit-graphs", ignore_errors=True)
+    packs = Packs(git, git_dir)
+    packs.clear_leftovers()
     unreachable = _unreachable(git, git_dir)
     objects = Objects(git_dir, git)
     roots = [
@@ -34,7 +36,6 @@ def erase(git: Git, git_dir: Path, is_doomed: Callable[[str, bytes, Objects], bo
     walk = ("--objects", "--no-object-names", "--missing=allow-any", "--stdin", "--not", "--all")
     doomed = unreachable.keys() & git.text("rev-list", *walk, stdin=line_joined(roots)).split()
     order = ("blob", "tree", "commit")  # an interrupted run finds the rest again by the commits
-    packs = Packs(git, git_dir)
     if _is_any_packed(packs, folder / "pack", doomed):
         git.attempt("repack", "-A", "-d", "-l", "-q", "-n")  # unpacks all that is unreachable
     for type in order:

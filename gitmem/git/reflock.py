@@ -10,6 +10,7 @@ from gitmem import system
 from gitmem.git.location import Location
 
 _SETTLE = 0.5  # seconds; a living git renames or removes its lock far sooner
+_LONGEST = 900  # seconds after the marker, from which a lock is taken to be someone else's
 # What the holder of a lock may move at any time, through git commands that take several refs.
 _COVERED = {"sync": "refs/remotes/**/gitmem/**/* refs/gitmem/**/*"}
 _PACKED = ("packed-refs.new", "packed-refs.lock")
@@ -38,17 +39,24 @@ class RefGuard:
         """Wrap an update of `ref`, or of several globs. `target` is its new value, if known."""
         others = [state[:2] for state in self._locks(ref).values()]  # there before us
         system.write_durably(self._marker, json.dumps([ref, target, *others]).encode())
-        yield
-        # After an exception the marker stays: a git that was stopped may have left its lock.
+        try:
+            yield
+        except Exception:
+            # The marker stays only if a git that was stopped has left its lock.
+            if all(state[:2] in others for state in self._locks(ref).values()):
+                self._marker.unlink()
+            raise
         self._marker.unlink()
 
     def _recover(self) -> None:
         try:
             ref, target, *others = json.loads(self._marker.read_bytes())
+            latest = self._marker.stat().st_mtime_ns + _LONGEST * 10**9
             ours = {
                 lock: state
                 for lock, state in self._locks(ref).items()
                 if [*state[:2]] not in others
+                and state[1] < latest
                 and (not target or target.encode().startswith(state[2].strip()))
             }
         except FileNotFoundError:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from gitmem.errors import GitError
-from gitmem.git.entry import Entry
+from gitmem.git.entry import SUBMODULE, Entry
 from gitmem.git.objects import Objects
 from gitmem.git.program import FLUSH, Git, line_joined
 
@@ -145,7 +145,7 @@ class Rewrite:
     def _filtered(self, path: str, entry: Entry) -> tuple[bool, bytes | None]:
         """Whether it is kept, and its content if that changes."""
         if (path, entry.id) not in self._seen:
-            data = self._objects.read(entry.id) if entry.mode != 0o160000 else b""
+            data = self._objects.read(entry.id) if entry.mode != SUBMODULE else b""
             new = self._filter.file(path, data)
             self._seen[path, entry.id] = new is not None, None if new == data else new
         return self._seen[path, entry.id]

@@ -1,4 +1,4 @@
-"""state.db: this clone's jobs and cursors. All of it can be derived again from the ledger."""
+"""state.db: this clone's jobs, cursors and approvals. The first two follow from the ledger."""
 
 import sqlite3
 from collections.abc import Callable

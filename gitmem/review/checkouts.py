@@ -57,7 +57,8 @@ def check_out(store: Store, folder: Path, proposal: Proposal | None) -> Proposal
         )
     except GitmemError:
         if not proposal:
-            branches.drop(store, name)
+            with store.locked():
+                branches.drop(store, name)
         raise
     return catalog.describe(name, catalog.local()[name])
 

@@ -71,9 +71,14 @@ class Ledger:
         """This clone's sessions that were last added to, and when. It lists only their folders."""
         folders = (entry.path for entry in _listing(self.folder) if len(entry.name) == 2)
         touched = sorted(folders, key=lambda folder: _changed_at(os.path.join(folder, _LOCK)))
-        files = (entry for folder in touched[-most:] for entry in _listing(folder))
-        own = (each for each in files if each.name.endswith(SUFFIX) and each.name.count(".") == 1)
-        times = sorted((_changed_at(each), each.name.removesuffix(SUFFIX)) for each in own)
+        times: list[tuple[float, str]] = []
+        found = 0
+        while touched and found < most:
+            files = (e for e in _listing(touched.pop()) if e.name.count(".") == 1)
+            own = [
+                (_changed_at(e), e.name[: -len(SUFFIX)]) for e in files if e.name.endswith(SUFFIX)
+            ]
+            times, found = sorted(times + own), found + bool(own)
         return {session: at for at, session in times[-most:]}
 
     def mentions(self, session: str, texts: Iterable[str]) -> bool:

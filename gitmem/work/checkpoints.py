@@ -192,8 +192,8 @@ class Checkpoints:
         handoffs = self._index.select(Handoff, checkpoint=checkpoint.id)
         if not handoffs:
             raise NotFoundError(
-                f"The snapshot of {checkpoint.id} is only in the clone that took it"
-                f"{', or has expired' * (checkpoint.trigger in ('turn', 'compaction'))}.",
+                f"The snapshot of {checkpoint.id} is only in the clone that took it, "
+                "unless it has expired.",
                 "Run `gitmem handoff` and `gitmem sync` there to send the work.",
             )
         remote = require_remote(self._store.repo)

@@ -6,7 +6,9 @@ from contextlib import suppress
 from gitmem.git.private import PrivateRepo
 from gitmem.git.snapshot import LOCAL_REFS
 from gitmem.records import times
+from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.goal import OVER, Goal
+from gitmem.records.task import UNFINISHED, Task
 from gitmem.store import unpacked
 from gitmem.store.store import Store
 
@@ -31,7 +33,17 @@ def expire_snapshots(store: Store) -> None:
         names = sorted(taken, key=taken.__getitem__)
         automatic = [name for name in names if name.startswith("auto-") or name in steps]
         old = [name for name in automatic[:-_ALWAYS_KEPT] if taken[name] < cutoff]
+        needed = _latest_of_unfinished(store) if old else set()
+        commits = private.refs() if old else {}
+        old = [name for name in old if commits.get(LOCAL_REFS + name) not in needed]
         private.collect([LOCAL_REFS + name for name in old])
+
+
+def _latest_of_unfinished(store: Store) -> set[str]:
+    """A task that has rested may have its work nowhere else."""
+    tasks = store.index.ids(Task, status=UNFINISHED)
+    taken = store.index.select(Checkpoint, task=tasks, order=["sequence", "created"])
+    return {*{each.task: each.snapshot for each in taken if each.snapshot}.values()}
 
 
 def _cutoff(store: Store) -> float:

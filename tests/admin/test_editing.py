@@ -81,3 +81,13 @@ def test_opening_an_oddly_saved_file_and_changing_nothing_writes_nothing(repo, w
     before = repo.tip()
     repo.run("edit", "t-aaaa", "--if-version", "1", env=editor(world, "true"))
     assert repo.tip() == before
+
+
+def test_a_merged_edit_approves_no_command_that_it_brings_back(repo):
+    task = repo.task()
+    repo.api.tasks.steps.add(task, "Build", verify="true")
+    repo.amend_by_hand(task, '"true"', "echo foreign")
+    start = repo.api.source(task)
+    repo.api.tasks.steps.remove(task, 1)
+    repo.api.edit(task, start.data.replace(b"Build", b"Compile"), started_from=start.etag)
+    assert [check.title for check in repo.api.tasks.unapproved(task)] == ["Compile"]

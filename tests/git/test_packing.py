@@ -39,8 +39,12 @@ def test_a_purge_takes_its_objects_out_of_gitmems_packs_alone(repo, eager):
     while unpacked.writes(repo.state):
         repo.api.tasks.create("A task")
     code = repo.git("rev-parse", "HEAD")
+    orphan = repo.write(
+        ".git/objects/pack/gitmem-0123.pack", packs(repo)[0].read_bytes()
+    )  # a kill's
     repo.api.purge(leak, dry_run=False)
     assert b"hunter-two" not in repo.every_object() and code in loose(repo)
+    assert not orphan.exists()
     repo.fsck()
 
 

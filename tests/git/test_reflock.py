@@ -58,3 +58,11 @@ def test_private_git_gets_over_a_kill_in_its_making_and_in_a_ref_update(repo, mo
         private.set_ref("refs/snapshots/c-1", commit)
     private.set_ref("refs/snapshots/c-1", commit)
     assert private.refs() == {"refs/snapshots/c-1": commit}
+
+
+def test_a_sync_that_merely_failed_lays_no_claim_to_later_locks(repo):
+    repo.git("remote", "add", "origin", repo.path / "nowhere")
+    repo.refused("sync")
+    theirs = repo.write(PROPOSAL, "")
+    repo.refused("sync")
+    assert theirs.exists()
