@@ -73,6 +73,7 @@ def test_files_as_people_save_them_read_like_the_clean_one(repo, name):
     assert (report["unchanged"], report["imported"], report["skipped"]) == (4, 0, 0)
 
 
+@pytest.mark.slow
 def test_bad_lines_are_counted_with_reasons_and_the_rest_go_in(repo):
     bad = {
         '{"kind": "memory", "text": "cut sho': "not valid JSON",

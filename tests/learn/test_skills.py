@@ -31,6 +31,7 @@ def use(repo, name, code, load=lambda run: run.tool("Skill", {"skill": "ship"}))
     return repo.json("skill", "show", "ship")["status"]
 
 
+@pytest.mark.slow
 def test_a_workflow_that_succeeds_three_times_becomes_one_draft(pair):
     a, b = pair
     for number in range(3):

@@ -88,6 +88,7 @@ def test_looking_at_a_handoff_does_not_take_it_up(repo):
     assert repo.json("checkpoint", env=actor("codex"))["task"] == ""
 
 
+@pytest.mark.slow
 def test_500_memories_fit_the_hosts_cap_with_omissions_counted(repo):
     texts = [f"Invoice rule {n}: {'größe 価格 ' * 120}END-{n}." for n in range(500)]
     load(repo, *texts)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.review.scenes import AGENT, is_at_rest, propose, reviews_of, texts
 from tests.support import actor
 
@@ -47,6 +49,7 @@ def test_a_rejected_retraction_is_not_proposed_again(reviewed):
     assert "A review rejected" in reviewed.refused(*retract, env=AGENT)
 
 
+@pytest.mark.slow
 def test_records_are_decided_one_by_one_in_another_clone(team):
     a, b = team
     good, bad, last = (propose(a, text) for text in ("Use cents", "Skip tests", "Log in UTC"))
@@ -104,6 +107,7 @@ def test_two_clones_may_accept_at_once(team):
     assert is_at_rest(a, b) and texts(b) == ["Use cents"]
 
 
+@pytest.mark.slow
 def test_what_one_clone_accepts_and_another_rejects_is_in_doubt(team):
     a, b = team
     memory = propose(a, "Skip tests")

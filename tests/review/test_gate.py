@@ -173,6 +173,7 @@ def test_the_authors_view_survives_gc_and_a_deleted_index(reviewed):
     assert texts(reviewed, AGENT) == ["Deploy on Monday", "Prices are cents"]
 
 
+@pytest.mark.slow
 def test_concurrent_proposals_all_survive(reviewed):
     said = [f"Shard{number} is in rack{number}" for number in range(6)]
     writers = [reviewed.spawn("remember", text, env=AGENT) for text in said]

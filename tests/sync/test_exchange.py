@@ -76,6 +76,7 @@ def test_a_push_that_loses_a_race_is_merged_and_retried(pair, world):
     assert titles(a) == ["from a", "from b"] and world.origin.tip() == a.tip()
 
 
+@pytest.mark.slow
 def test_clones_that_sync_at_once_all_get_through(world):
     clones = world.clones(*"abcd")
     for clone in clones:

@@ -81,6 +81,7 @@ def test_sets_items_and_bodies_merge(shared):
     ],
 )
 @pytest.mark.parametrize("take", ["current", "other"])
+@pytest.mark.slow
 def test_a_clash_keeps_both_values_until_resolved(shared, field, values, take):
     a, b, task = shared
     for clone, value in zip((a, b), values, strict=True):

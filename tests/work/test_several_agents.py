@@ -108,6 +108,7 @@ def test_participants_join_and_leave(repo):
     assert "is not on" in repo.refused("task", "leave", task)
 
 
+@pytest.mark.slow
 def test_agents_in_parallel_worktrees_each_get_their_own_task(repo, world):
     repo.task("Someone else's", "--assignee", "dana", "--priority", "0")
     tasks = {repo.task(f"Task {number}") for number in range(4)}

@@ -1,6 +1,7 @@
 """Rules, and evidence that is bound to the working tree."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -114,6 +115,8 @@ def test_a_command_does_not_outlive_a_killed_verify(repo, world):
     task = with_step(repo, "--verify", f"trap '' TERM; echo $$ > {pid}; sleep 600")
     with repo.spawn("task", "verify", task) as process:
         eventually(lambda: pid.exists() and pid.read_text())
+        watchdog = f"gitmem-watchdog {int(pid.read_text())}"  # it starts a moment after that
+        eventually(lambda: watchdog in subprocess.check_output(["ps", "-Awwo", "args"], text=True))
         process.kill()
     eventually(lambda: is_gone(int(pid.read_text())))
 

@@ -104,8 +104,7 @@ def _growth(options):
 
 def _checkpoint(options):
     ours, status = footprint.checkpoint(options.folder, 50_000, options.rounds)
-    print(f"\n50,000 files: `checkpoint` {ours}; `git status` {status}")
-    print(f"Ratio: {ours.ratio / status.ratio:.1f}")
+    print(f"\n50,000 files: `checkpoint` {ours * 1000:.0f} ms, `git status` {status * 1000:.0f} ms")
 
 
 def _transcript(options):

@@ -54,12 +54,12 @@ class Bench:
         self.run(*command, stdin=stdin)
         return time.perf_counter() - start
 
-    def timing(self, step, rounds=None):
+    def timing(self, step, rounds=None, floor=BARE):
         """`step` takes the round's number, and returns its seconds. The first is not counted.
 
         Each is paired with a bare start, so that a busy moment slows both.
         """
-        pairs = [(step(n), self.seconds(*BARE)) for n in range((rounds or self.rounds) + 1)]
+        pairs = [(step(n), self.seconds(*floor)) for n in range((rounds or self.rounds) + 1)]
         return Timing(*map(statistics.median, zip(*pairs[1:], strict=True)))
 
     def peak_memory(self, *command):

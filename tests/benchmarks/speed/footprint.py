@@ -90,7 +90,7 @@ def growth(folder, writes):
 
 
 def checkpoint(folder, files, rounds):
-    """The timings of `gitmem checkpoint` and of `git status`, with five files changed."""
+    """The timing of `gitmem checkpoint` against `git status`, with five files changed."""
     bench = new_project(folder / "tree")
     paths = [bench.repo / f"src/{n % 50}/{n % 2000}/{n}.py" for n in range(files)]
     for number, path in enumerate(paths):
@@ -101,15 +101,12 @@ def checkpoint(folder, files, rounds):
     bench.run("git", "-c", "gc.auto=0", "commit", "--quiet", "-m", "Many")
     bench.run("git", "gc", "--quiet")
 
-    def after_an_edit(*command):
-        def step(number):
-            for path in paths[:5]:
-                path.write_text(f"value = {random.random()}\n")
-            return bench.seconds(*command)
+    def step(number):
+        for path in paths[:5]:
+            path.write_text(f"value = {random.random()}\n")
+        return bench.seconds(GITMEM, "checkpoint")
 
-        return bench.timing(step, rounds)
-
-    return after_an_edit(GITMEM, "checkpoint"), after_an_edit("git", "status")
+    return bench.timing(step, rounds, floor=("git", "status"))
 
 
 def transcripts(folder, size):
