@@ -13,6 +13,7 @@ from gitmem.store.ledger import read_lines
 from gitmem.store.store import Store
 
 _SELECT = "SELECT file, offset, session, episode, exit_code, status, subagent, number, turn, id"
+_RECENT = 100
 
 
 class FileChange(NamedTuple):
@@ -63,6 +64,17 @@ class Traces:
         sql = f"{_SELECT} {own} ORDER BY at, place LIMIT ? OFFSET ?"
         rows = self._index.query(sql, (*given, limit, offset), fresh=False)
         return [trace for _, trace, _ in self._load(rows)], total
+
+    def own_commands(self) -> Sequence[tuple[Trace, str]]:
+        """The latest that this clone's hooks saw, oldest first, each with the time before it."""
+        since = (
+            "(SELECT max(at) FROM traces AS other WHERE other.session = commands.session"
+            " AND other.subagent IN ('', commands.subagent) AND other.place < commands.place)"
+        )
+        sql = f"{_SELECT}, {since} FROM commands ORDER BY at DESC, place DESC LIMIT {_RECENT}"
+        rows = [row for row in self._index.query(sql) if row[0].count(".") == 1]  # not received
+        found = ((t, row[-1]) for row in rows[::-1] for _, t, _ in self._load([row[:-1]]))
+        return [(trace, start or trace.at) for trace, start in found if trace.source == "hook"]
 
     def list(
         self,
