@@ -18,10 +18,8 @@ _SLACK = 0.01  # seconds by which a file's time may lag the clock
 
 
 def passing_runs(repo: Repo, commands: Collection[str]) -> dict[str, Trace]:
-    place, recent = (
-        repo.location.worktree_name,
-        _recent_runs(Ledger(repo.location.state_dir), commands),
-    )
+    place = repo.location.worktree_name
+    recent = _recent_runs(Ledger(repo.location.state_dir), commands)
     runs = sorted((run for run in recent if run[0].worktree == place), key=lambda run: run[0].at)
     latest = {t.command.strip(): (t, since) for t, since in runs if not t.cwd}
     passed = {c: latest[c] for c in commands if c in latest and latest[c][0].exit_code == 0}

@@ -1,7 +1,6 @@
 """The lists that a viewer shows. Pages count from 1."""
 
 from collections.abc import Iterable, Sequence
-from difflib import unified_diff
 from functools import cached_property
 from typing import Any, cast
 
@@ -17,7 +16,7 @@ from gitmem.memory.citations import Citations
 from gitmem.memory.doubted import in_doubt
 from gitmem.memory.standing import Standing
 from gitmem.records.base import Record
-from gitmem.records.encoding import decode
+from gitmem.records.difference import changed_lines
 from gitmem.records.kinds import KINDS
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.task import FINISHED, UNFINISHED, Task
@@ -149,9 +148,7 @@ class Browse:
         store = self._workspace.holder(record_id)
         if not is_object_id(etag) or not store.repo.objects.has(etag):
             return ""
-        sides = store.repo.objects.read(etag), source_of(store, record_id).data
-        old, new = (decode(side).splitlines() for side in sides)
-        return "\n".join([*unified_diff(old, new, n=1, lineterm="")][3:])
+        return changed_lines(store.repo.objects.read(etag), source_of(store, record_id).data)
 
 
 def _found(

@@ -37,8 +37,7 @@ class Packs:
     def listed_in(self, index: Path) -> set[str]:
         return set(self._git.text("show-index", stdin=index.read_bytes()).split()[1::3])
 
-    def pack_loose(self) -> int:
-        """Returns the number of loose objects that are gone."""
+    def pack_loose(self) -> None:
         self.clear_leftovers()
         loose = self._loose()
         commits = self._git.text("rev-list", "--unpacked", _BRANCHES).split()
@@ -51,7 +50,6 @@ class Packs:
         self._replace(merged, wanted)
         for name in paths:
             (self._objects / name[:2] / name[2:]).unlink(missing_ok=True)
-        return len(paths)
 
     def clear_leftovers(self) -> None:
         """Those of a run that was killed. git does not see them, so nor would a purge."""

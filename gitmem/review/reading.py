@@ -1,13 +1,12 @@
 """A proposal as its reviewer needs it: each change, with its evidence, its code and its doubts."""
 
 from dataclasses import asdict, dataclass, field
-from difflib import unified_diff
 
 from gitmem.history.changes import Change, between
 from gitmem.memory.citations import Citations
 from gitmem.memory.standing import Standing, assess
 from gitmem.records.base import Record
-from gitmem.records.encoding import decode
+from gitmem.records.difference import changed_lines
 from gitmem.records.event import Evidence
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
@@ -151,7 +150,7 @@ def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
 
 def _diff_of(subject: Subject, path: str) -> str:
     old, new = (
-        decode(branches.file_at(subject.store, commit, path) or b"").splitlines()
+        branches.file_at(subject.store, commit, path) or b""
         for commit in (subject.base, subject.commit)
     )
-    return "\n".join([*unified_diff(old, new, n=1, lineterm="")][3:])
+    return changed_lines(old, new)

@@ -32,11 +32,11 @@ def expire_snapshots(store: Store) -> None:
         cutoff, taken = _cutoff(store), private.dates(LOCAL_REFS)
         names = sorted(taken, key=taken.__getitem__)
         automatic = [name for name in names if name.startswith("auto-") or name in steps]
-        old = [name for name in automatic[:-_ALWAYS_KEPT] if taken[name] < cutoff]
-        needed = _latest_of_unfinished(store) if old else set()
-        commits = private.refs() if old else {}
-        old = [name for name in old if commits.get(LOCAL_REFS + name) not in needed]
-        private.collect([LOCAL_REFS + name for name in old])
+        old = [LOCAL_REFS + name for name in automatic[:-_ALWAYS_KEPT] if taken[name] < cutoff]
+        if old:
+            needed, commits = _latest_of_unfinished(store), private.refs()
+            old = [ref for ref in old if commits.get(ref) not in needed]
+        private.collect(old)
 
 
 def _latest_of_unfinished(store: Store) -> set[str]:

@@ -1,0 +1,11 @@
+"""What changed between two versions of a file, for a person to read."""
+
+from difflib import unified_diff
+
+from gitmem.records.encoding import decode
+
+
+def changed_lines(old: bytes, new: bytes) -> str:
+    """A unified diff with one line of context, from its first line of content on."""
+    before, after = (decode(side).splitlines() for side in (old, new))
+    return "\n".join([*unified_diff(before, after, n=1, lineterm="")][3:])
