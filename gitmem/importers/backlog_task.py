@@ -57,16 +57,17 @@ class Statuses:
 
     def of(self, note: Note, folder: str, is_archived: bool, fields: Data, batch: Batch) -> Data:
         said = note.word("status")
-        status = self._meaning(_squeezed(said))
+        name = _squeezed(said)
+        status, is_custom = self._meaning(name), name not in ("", "todo", "inprogress", "done")
         if folder == "completed":
             status = status if status == "cancelled" else "done"
         elif is_archived:
             status = status if status == "done" else "cancelled"
         elif folder == "drafts":
             status = "paused"
-        elif _squeezed(said) not in ("", "todo", "inprogress", "done"):
+        elif is_custom:
             batch.notes[f"with the status {Redactor().text(said)[:30]!r} became {status}"] += 1
-        if _squeezed(said) not in ("", "todo", "inprogress", "done"):
+        if is_custom:
             fields["backlog"]["status"] = said
         is_unverified = status == "done" and fields["requirements"]
         return {"status": status, "override": "Done in Backlog.md" if is_unverified else ""}
