@@ -96,6 +96,17 @@ def _resolve(store: Gitmem, form: Form) -> object:
     return store.conflicts.resolve(form["id"], take=form["take"], if_version=etag)
 
 
+def _set_outcome(store: Gitmem, form: Form) -> Record:
+    return store.episodes.override(form["id"], form["outcome"], **form.guards)
+
+
+def _set_trait(store: Gitmem, form: Form) -> Record:
+    """Any field can be typed in, so the form has the etags of all that the page showed."""
+    current = store.profile.get(form["field"])
+    seen = current.etag if current and current.etag in form.words("etag") else 0
+    return store.profile.set(form["field"], form["value"], if_version=seen)
+
+
 def _give_feedback(store: Gitmem, form: Form) -> Record:
     return store.feedback.give(form["id"], form["verdict"], injection=form["packet"])
 
@@ -132,13 +143,11 @@ _ACTIONS = {
     ),
     "conflict.resolve": Action("Resolved.", _resolve),
     "feedback": Action("Feedback recorded.", _give_feedback),
-    "episode.outcome": Action(
-        "Outcome set.", lambda s, f: s.episodes.override(f["id"], f["outcome"], reason=f["reason"])
-    ),
+    "episode.outcome": Action("Outcome set.", _set_outcome),
     "skill.promote": Action("Promoted.", lambda s, f: s.skills.promote(f["id"], **f.guards)),
     "skill.retire": Action("Retired.", lambda s, f: s.skills.retire(f["id"], **f.guards)),
-    "profile.set": Action("Saved.", lambda s, f: s.profile.set(f["field"], f["value"])),
-    "profile.forget": Action("Forgotten.", lambda s, f: s.profile.forget(f["field"])),
+    "profile.set": Action("Saved.", _set_trait),
+    "profile.forget": Action("Forgotten.", lambda s, f: s.profile.forget(f["field"], if_version=f["etag"])),
     "profile.consent": Action("Saved.", lambda s, f: s.profile.consent(f["allowed"] == "yes")),
     "job.retry": Action("Queued again.", lambda s, f: s.jobs.retry(f["id"])),
     "edit": Action("Saved.", _edit, "result"),
@@ -168,10 +177,18 @@ def run(visit: Visit, fields: dict[str, str]) -> Response:
 
 def _news(visit: Visit, form: Form) -> dict[str, Any]:
     """What the sender has not seen. With an etag, they may go ahead in spite of it."""
-    news: dict[str, Any] = {"etag": "", "diff": "", "successors": (), "merges": "base" in form}
+    news: dict[str, Any] = {"etag": "", "diff": "", "successors": (), "now": ""}
+    news["merges"] = "base" in form
     if visit.name.startswith(("review.", "conflict.")):  # these are to be read again whole
         return news
+    if visit.name.startswith("profile."):
+        trait = visit.store.profile.get(form["field"])
+        return news | {"etag": trait.etag, "now": trait.value} if trait else news
     name = form["id"]
+    if visit.name == "episode.outcome":  # it may have no file yet
+        episode = visit.store.episodes.get(name)
+        reason = episode.override_reason if episode.override else episode.outcome_reason
+        return news | {"etag": episode.etag, "now": f"{episode.outcome}. {reason}"}
     news["successors"] = visit.browse.records("memory", supersedes=name).items
     if not news["successors"] or news["merges"]:
         news["etag"] = visit.store.source(name).etag

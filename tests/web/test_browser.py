@@ -176,6 +176,42 @@ def test_a_stale_edit_shows_the_conflict_and_keeps_the_typing(repo, site, page):
     expect(page.locator(".timeline")).to_contain_text("Meanwhile")
 
 
+def test_a_stale_profile_field_is_shown_before_it_is_replaced(repo, site, page):
+    profile = repo.api.profile
+    visit(page, site, "/profile")
+    press(page, "Set a field")
+    dialog = page.get_by_role("dialog")
+    dialog.locator("[name=field]").fill("Role")
+    dialog.locator("[name=value]").fill("Backend")
+    first = profile.set("role", "Frontend")
+    press(dialog, "Save")
+    expect(dialog.get_by_role("alert")).to_contain_text("It is now: Frontend")
+    assert profile.get("role").value == "Frontend"
+    press(dialog, "Go ahead anyway")
+    expect(page.locator("#fields")).to_contain_text("Backend")
+
+    assert site.act("profile.forget", {"field": "role", "etag": first.etag}).status == 409
+    profile.set("name", "Sam")
+    seen = {"etag": profile.get("role").etag}
+    assert site.act("profile.set", seen | {"field": "role", "value": "Data"}).status == 200
+
+
+@pytest.mark.parametrize("share", ["metadata", "none"])
+def test_a_stale_outcome_is_shown_before_it_is_replaced(repo, site, page, share):
+    repo.api.settings.set("share", share)
+    Run(repo).prompt("Add coupons").stop()
+    episode = repo.api.episodes.list()[0].id
+    visit(page, site, f"/records/{episode}")
+    press(page, "Set the outcome")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("combobox").select_option("partial")
+    repo.api.episodes.override(episode, "failed", reason="Nothing was built")
+    press(dialog, "Save")
+    expect(dialog.get_by_role("alert")).to_contain_text("failed. Nothing was built")
+    press(dialog, "Go ahead anyway")
+    expect(page.locator(".head .badge")).to_have_text("partial")
+
+
 def test_a_button_keeps_to_its_step_while_others_come_and_go(repo, site, page):
     task, steps = repo.task(), repo.api.tasks.steps
     for title in "ABC":

@@ -14,6 +14,7 @@ from gitmem.records.schema import Data
 from gitmem.records.signatures import uncoloured
 from gitmem.records.trait import Trait, field_name
 from gitmem.store.personal import Personal
+from gitmem.store.version import check_version
 
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
@@ -60,9 +61,17 @@ class Profile:
         traits = (trait for store in stores for trait in store.index.select(Trait))
         return Overview(consent, page.in_force(traits, consent=consent))
 
-    def set(self, field: str, value: str) -> Trait:
-        """An agent's value stands only where its user has given none."""
-        return self._set("profile.set", {field: value}, "explicit")[0]
+    def get(self, field: str) -> Trait | None:
+        """The value in force."""
+        name = _field(field)
+        return next((trait for trait in self.show().fields if trait.field == name), None)
+
+    def set(self, field: str, value: str, *, if_version: int | str | None = None) -> Trait:
+        """An agent's value stands only where its user has given none.
+
+        `if_version` is that of the value in force, or 0 where none is expected.
+        """
+        return self._set("profile.set", {field: value}, "explicit", if_version)[0]
 
     def onboard(self, answers: Mapping[str, str]) -> Sequence[Trait]:
         """By field, as in `QUESTIONS`. An empty answer is a skipped question."""
@@ -74,13 +83,14 @@ class Profile:
         given = {field: value for field, value in answers.items() if value.strip()}
         return self._set("profile.onboard", given, "onboarding") if given else []
 
-    def forget(self, field: str) -> Sequence[Trait]:
+    def forget(self, field: str, *, if_version: int | str | None = None) -> Sequence[Trait]:
         """All of its values. It is not inferred again."""
         name = _field(field)
         if not any(each.field == name for each in self.history()):
             raise NotFoundError(f"The profile has no {name}.", "`gitmem profile show` lists it.")
 
         def change(tx: Transaction) -> list[Trait]:
+            self._check_version(name, if_version)
             own = [trait for trait in tx.store.index.select(Trait) if trait.field == name]
             gone = [
                 tx.put(
@@ -129,7 +139,13 @@ class Profile:
                 ] or [Revision(t.id, t.field, t.value, t.source, t.confidence, "", "", t.created)]
         return sorted(found, key=lambda revision: revision.at)
 
-    def _set(self, op: str, given: Mapping[str, str], source: str) -> list[Trait]:
+    def _check_version(self, field: str, expected: int | str | None) -> None:
+        if expected is not None and (current := self.get(field)):
+            check_version(current, expected)
+
+    def _set(
+        self, op: str, given: Mapping[str, str], source: str, if_version: int | str | None = None
+    ) -> list[Trait]:
         said = {_field(field): values.line(uncoloured(value)) for field, value in given.items()}
         for name, value in said.items():
             if not value or len(value) > _MOST_VALUE:
@@ -142,6 +158,7 @@ class Profile:
             own, sure = (source, 1.0) if tx.actor.is_user else ("agent", _BY_AN_AGENT)
             stored = []
             for name, typed in said.items():
+                self._check_version(name, if_version)
                 value = tx.scrubber.text(typed)
                 # One record for the user's word and one for agents', so that no merge mixes them.
                 trait_id = derived_id(Trait.prefix, name, tx.actor.is_user)
