@@ -180,3 +180,12 @@ def test_words_that_any_prompt_or_error_has_bring_nothing(repo, prompt, is_shown
     fix = "Fixed ModuleNotFoundError: No module named 'yaml' with pip install pyyaml."
     ids = load(repo, fix, "Rounding is in src/cart.py.", "不要使用浮点数表示价格", *FIVE[1:3])
     assert shown(repo, prompt) == ids[:is_shown]
+
+
+def test_each_of_many_candidates_is_shown_or_has_a_reason(repo):
+    ids = load(repo, *(f"The payment webhook of shop{n} retries" for n in range(50)))
+    packet = repo.json("context", "payment webhook retries")
+    reasons = {each["id"]: each["rejected"] for each in packet["candidates"]}
+    assert reasons.keys() == {*ids}
+    assert {name for name in ids if not reasons[name]} == {*packet["shown"]}
+    assert {*reasons.values()} == {"", "no room"}

@@ -13,7 +13,7 @@ from gitmem.records.memory import Memory
 _JUDGED = 60  # of the best, and then more for as long as half of them are relevant
 _COUNTED = 2000  # the most that are looked at, to say how many were omitted
 _CHECKED = 30  # against their code; any beyond are only counted
-_LOGGED = 20
+_LOGGED = 2 * _JUDGED  # which is all that are judged, unless over 60 are relevant
 _FAR_BELOW = 0.4  # of the best one's score
 _URGENT = ("warning", "bugfix")
 
@@ -40,6 +40,8 @@ def choose(
     urgent = set[str]() if text else ranker.of_types([each.passage.id for each in wanted], _URGENT)
     wanted.sort(key=lambda each: each.passage.id not in urgent)
     checked, choice = wanted[:_CHECKED], Choice([], len(wanted[_CHECKED:]), considered)
+    for name in considered.keys() & {each.passage.id for each in wanted[_CHECKED:]}:
+        considered[name] = replace(considered[name], rejected="no room")
     hits = dict(ranker.hits(checked))
     checked.sort(key=lambda c: (c.passage.id not in urgent, -hits[c].score if c in hits else 0))
     for each in checked:
@@ -55,7 +57,7 @@ def choose(
 def _judged(
     ranked: Ranked, memories: int, is_failure: bool
 ) -> tuple[list[Candidate], dict[str, Considered]]:
-    """The relevant ones, and notes on the best of all."""
+    """The relevant ones, and a note on each that was judged."""
     judge, best = Judge(ranked.query, ranked.words, memories, is_failure=is_failure), 0.0
     relevant: list[Candidate] = []
     considered = {}

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitmem.records import times
@@ -42,7 +42,8 @@ class Logged:
     candidates: list[Considered]
 
     def to_json(self) -> Data:
-        return asdict(self)
+        candidates = [vars(each) | {"explain": {**each.explain}} for each in self.candidates]
+        return vars(self) | {"shown": [*self.shown], "candidates": candidates}
 
     def as_record(self, episode: str = "") -> Injection:
         return Injection(
