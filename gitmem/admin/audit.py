@@ -15,6 +15,7 @@ from gitmem.records import codec, event, times
 from gitmem.records.base import Record
 from gitmem.records.curated import FILES, PREFIX
 from gitmem.records.event import Event, in_effect
+from gitmem.records.ids import PROPOSAL_PREFIX
 from gitmem.records.memory import Memory
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
@@ -53,7 +54,7 @@ def check_provenance(store: Store) -> Iterator[Fault]:
     purged = {name for stone in index.tombstones() for name in stone.records}
     known = index.ids(Record) | {problem.id for problem in index.problems()} | purged
     day_ago = times.later(times.now(), -86400)
-    rejections = (each for each in index.events_by_prefix("rv-") if each.op == "review.reject")
+    rejections = (each for each in index.review_events() if each.op == "review.reject")
     known |= {name for each in rejections for name in each.related}
     by_record: dict[str, list[Event]] = {}
     for each in index.events_by_prefix(""):
@@ -61,7 +62,7 @@ def check_provenance(store: Store) -> Iterator[Fault]:
     for name, events in by_record.items():
         if (
             name not in known
-            and not name.startswith((f"{PREFIX}-", "rv-"))
+            and not name.startswith((f"{PREFIX}-", f"{PROPOSAL_PREFIX}-"))
             and events[-1].op != "revert"
         ):
             message = f"{name} has provenance, but its file was deleted with plain git."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gitmem.errors import InvalidError
-from gitmem.importers.archive import PROPOSAL_PREFIX, Archive, other_rows
+from gitmem.importers.archive import Archive, other_rows
 from gitmem.importers.batch import Batch, Skipped
 from gitmem.importers.jsonl import export_rows
 from gitmem.memory import curated
@@ -37,7 +37,7 @@ def is_more_than_records(store: Store) -> bool:
     return bool(
         any(curated.stored_page(store, file)[0].entries for file in FILES.values())
         or index.tombstones()
-        or any(event.wordings for event in index.events_by_prefix(f"{PROPOSAL_PREFIX}-"))
+        or any(event.wordings for event in index.review_events())
     )
 
 

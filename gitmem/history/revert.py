@@ -116,7 +116,7 @@ class _Undoing:
     def stage(self, only: set[str] | None) -> None:
         objects, tx = self._objects, self._tx
         trees = (objects.tree_of(name) for name in (self._commit.parents[0], self._commit.id))
-        rejected = {name for e in self._store.index.events_by_prefix("rv-") for name in e.related}
+        rejected = {name for e in self._store.index.review_events() for name in e.related}
         files = []
         for path, old, new in objects.diff(*trees):
             made = read_shape(objects, path, new) if event.is_event(path) and not old else None

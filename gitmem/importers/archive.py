@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from gitmem.index.queries import Index
 from gitmem.records import curated, tombstone, values
 from gitmem.records.event import Event
+from gitmem.records.ids import PROPOSAL_PREFIX
 from gitmem.records.kinds import KINDS
 from gitmem.records.schema import Data, from_json
 from gitmem.records.tombstone import Tombstone
 
 CURATED, TOMBSTONE, PROVENANCE = OTHER_KINDS = ("curated", "tombstone", "provenance")
-PROPOSAL_PREFIX = "rv"
 
 
 @dataclass

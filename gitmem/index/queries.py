@@ -12,6 +12,7 @@ from gitmem.index.database import Database
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Handoff
 from gitmem.records.event import Event
+from gitmem.records.ids import PROPOSAL_PREFIX
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
@@ -22,6 +23,7 @@ from gitmem.records.tombstone import Tombstone
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
+_IS_PROPOSAL = f"BETWEEN '{PROPOSAL_PREFIX}-' AND '{PROPOSAL_PREFIX}-~'"
 
 
 @frozen
@@ -164,6 +166,10 @@ class Index:
         """Of every record whose id starts so, even one that is gone."""
         return self._events("record >= ? AND record < ?", start, f"{start}~")
 
+    def review_events(self) -> list[Event]:
+        """Of every proposal."""
+        return self.events_by_prefix(f"{PROPOSAL_PREFIX}-")
+
     def memories_naming(self, names: Iterable[str]) -> set[str]:
         """Those whose provenance has one of these episodes, tasks, traces, commits or proposals.
 
@@ -228,7 +234,7 @@ class Index:
     def unsettled_proposals(self) -> list[str]:
         """Those that have been merged, and whose review is not on record yet."""
         sql = (
-            "SELECT record FROM events WHERE record >= 'rv-' AND record < 'rv-~' GROUP BY 1 HAVING"
+            f"SELECT record FROM events WHERE record {_IS_PROPOSAL} GROUP BY 1 HAVING"
             " max(json_extract(data, '$.op') = 'review.propose')"
             " > max(json_extract(data, '$.to_status') IS 'accepted')"
         )
@@ -242,7 +248,7 @@ class Index:
         sql = (
             "SELECT yes.record, no.data FROM events no, json_each(no.data, '$.related') named"
             " JOIN events yes ON yes.record = named.value"
-            " WHERE no.record >= 'rv-' AND no.record < 'rv-~' AND yes.record LIKE 'm-%'"
+            f" WHERE no.record {_IS_PROPOSAL} AND yes.record LIKE 'm-%'"
             " AND json_extract(no.data, '$.identity') IS NOT NULL"
             " AND json_extract(yes.data, '$.op') = 'review.accept'"
             " AND json_extract(yes.data, '$.proposal') = no.record"

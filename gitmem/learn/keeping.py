@@ -96,7 +96,7 @@ class Keeper:
 
     @cached_property
     def rejected(self) -> set[str]:
-        events = self.store.index.events_by_prefix("rv-")
+        events = self.store.index.review_events()
         return {name for event in events if event.op == "review.reject" for name in event.related}
 
     @cached_property

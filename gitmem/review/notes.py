@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import system
+from gitmem.records.ids import PROPOSAL_PREFIX
 
-PREFIX = "rv"
+PREFIX = PROPOSAL_PREFIX
 BRANCHES = "gitmem/review/"
 REFS = f"refs/heads/{BRANCHES}"
 

@@ -10,7 +10,7 @@ from gitmem.git.dirs import is_object_id
 from gitmem.git.remote import PROPOSAL_REFS, Remote
 from gitmem.records.base import count
 from gitmem.records.event import is_event
-from gitmem.records.ids import derived_id
+from gitmem.records.ids import PROPOSAL_PREFIX, derived_id
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 from gitmem.sync.trees import TreeMerge
@@ -32,7 +32,7 @@ def recognised(store: Store, theirs: str) -> str:
 
 def name_for(store: Store, theirs: str) -> str:
     """The same until the request has been merged, and then another."""
-    return derived_id("rv", store.clone_id, _carried(store, theirs))
+    return derived_id(PROPOSAL_PREFIX, store.clone_id, _carried(store, theirs))
 
 
 def carry(

@@ -147,7 +147,9 @@ _ACTIONS = {
     "skill.promote": Action("Promoted.", lambda s, f: s.skills.promote(f["id"], **f.guards)),
     "skill.retire": Action("Retired.", lambda s, f: s.skills.retire(f["id"], **f.guards)),
     "profile.set": Action("Saved.", _set_trait),
-    "profile.forget": Action("Forgotten.", lambda s, f: s.profile.forget(f["field"], if_version=f["etag"])),
+    "profile.forget": Action(
+        "Forgotten.", lambda s, f: s.profile.forget(f["field"], if_version=f["etag"])
+    ),
     "profile.consent": Action("Saved.", lambda s, f: s.profile.consent(f["allowed"] == "yes")),
     "job.retry": Action("Queued again.", lambda s, f: s.jobs.retry(f["id"])),
     "edit": Action("Saved.", _edit, "result"),

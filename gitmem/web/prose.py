@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from gitmem.records.ids import PROPOSAL_PREFIX
 from gitmem.records.kinds import KINDS
 
 # Joiners and direction marks are part of emoji and of many scripts, but never of ASCII text.
@@ -22,7 +23,7 @@ _UNSEEN = re.compile(
     "|(?<![^\x00-\x7f])[\u200c-\u200f\ufe0e\ufe0f]+(?![^\x00-\x7f])"
 )
 _WORD = re.compile(r"[^\W\d_]+")
-_PREFIXES = "|".join([*(kind.prefix for kind in KINDS.values()), "r", "rv"])
+_PREFIXES = "|".join([*(kind.prefix for kind in KINDS.values()), "r", PROPOSAL_PREFIX])
 _ID = re.compile(rf"(?<![\w/.-])(?:{_PREFIXES})-(?=[a-z]*[0-9])[0-9a-z]{{10,11}}(?![\w-])")
 _MOST_RENDERED = 50_000  # characters; the rest of a text is shown as it was typed
 _TAGS = {
@@ -49,9 +50,8 @@ class Verbatim:
 
 
 def address(name: str) -> str:
-    return (
-        f"/{'reviews' if name.startswith('rv-') else 'records'}/{quote(name, '', errors='replace')}"
-    )
+    section = "reviews" if name.startswith(f"{PROPOSAL_PREFIX}-") else "records"
+    return f"/{section}/{quote(name, '', errors='replace')}"
 
 
 def linked(text: str) -> Markup:

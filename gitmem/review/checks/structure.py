@@ -8,6 +8,7 @@ from gitmem.memory import trust
 from gitmem.records import codec, curated, event, manifest
 from gitmem.records.base import Record
 from gitmem.records.event import Event, in_effect
+from gitmem.records.ids import PROPOSAL_PREFIX
 from gitmem.records.kinds import MAX_RECORD_BYTES, SET_ASIDE
 from gitmem.records.memory import WITHDRAWN, Memory
 from gitmem.review import branches, policy
@@ -117,7 +118,8 @@ def _is_verdict_on(made: Event, proposals: set[str]) -> bool:
 
 def _event(store: Store, file: File, made: Event) -> Iterator[Finding]:
     is_of_a_record = (
-        not made.record.startswith((f"{curated.PREFIX}-", "rv-")) and made.op != "revert"
+        not made.record.startswith((f"{curated.PREFIX}-", f"{PROPOSAL_PREFIX}-"))
+        and made.op != "revert"
     )
     if made.path != file.path:
         yield file.error(
