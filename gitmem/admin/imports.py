@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from gitmem.admin import moving
 from gitmem.errors import InvalidError, NotFoundError
-from gitmem.importers.batch import Batch, Beliefs, ImportReport, store_batch
+from gitmem.importers.batch import Batch, ImportReport, store_batch
 from gitmem.importers.beads import read_beads
 from gitmem.importers.jsonl import read_jsonl
 from gitmem.importers.rows import read_rows
+from gitmem.importers.staging import Beliefs
 from gitmem.memory import rules
 from gitmem.memory.citations import Citations
 from gitmem.memory.curated import hand_on
@@ -122,7 +123,7 @@ def _read_folder(
 def _supersede(tx: Transaction, old: Memory, new: Memory) -> None:
     if old.status in BELIEVED:
         tx.notices += hand_on(tx, old, new) if new.status in BELIEVED else []
-        reason = f"reworded in its file as {new.id}"
+        reason = f"its file now has it as {new.id}"
         earlier = tuple(name for name in old.supersedes if name != new.id)  # an edit was undone
         gone = rules.checked(tx, old, replace(old, status="superseded", supersedes=earlier))
         tx.put(gone, reason=reason, invalidated_by=new.id)

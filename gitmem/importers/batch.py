@@ -1,47 +1,23 @@
 """Storing imported records in one commit, so that importing again changes nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
-from gitmem.errors import GitmemError, InvalidError
-from gitmem.importers import rewording, updating
+from gitmem.errors import InvalidError
+from gitmem.importers import rewording
 from gitmem.importers.archive import Archive
-from gitmem.records import codec
-from gitmem.records.base import TITLE_WIDTH, Record, differences, shorten
-from gitmem.records.event import Anchor, Event, in_effect
-from gitmem.records.ids import digest
+from gitmem.importers.staging import Anchoring, Beliefs, Rules, place_in, stage
+from gitmem.importers.staging import Item as Item
+from gitmem.records.base import Record
 from gitmem.records.memory import Memory
-from gitmem.records.purged import REPLACEMENT
 from gitmem.records.schema import Data
-from gitmem.records.task import Task
-from gitmem.store import curated, rejections
-from gitmem.store.scrub import Scrubber
+from gitmem.store import rejections
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
 
-Anchoring = Callable[[Sequence[str]], tuple[Anchor, ...]]  # fingerprints a row's citations
-Rules = Callable[[Transaction, Task, Task], Task]
 # Stages more in the same commit. It adds to what was skipped, and counts the rest by outcome.
 Finish = Callable[[Transaction, list["Skipped"]], Counter[str]]
-
-
-class Beliefs(NamedTuple):
-    """The rules of a change to a memory."""
-
-    check: Callable[[Transaction, Memory, Memory], Memory]
-    supersede: Callable[[Transaction, Memory, Memory], None]
-
-
-@dataclass(frozen=True)
-class Item:
-    line: int
-    record: Record
-    events: list[Event] | None = None  # an export brings its own provenance
-    file: str = ""
-    group: str = ""  # for a fact whose id follows from its words: its file's key
-    rewords: tuple[str, ...] = ()  # the memory that held its earlier wording
 
 
 @dataclass(frozen=True)
@@ -53,9 +29,7 @@ class Skipped:
 
     @property
     def place(self) -> str:
-        return (
-            f"{self.file}:{self.line}" if self.file and self.line else self.file or str(self.line)
-        )
+        return place_in(self.file, self.line) or str(self.line)
 
 
 @dataclass
@@ -94,6 +68,7 @@ class Batch:
     notes: Counter[str] = field(default_factory=Counter)
     passed_over: int = 0  # files of other types
     archive: Archive = field(default_factory=Archive)
+    is_gone: Callable[[str], bool] = lambda key: False  # of a file that was imported before
 
 
 def store_batch(
@@ -114,7 +89,7 @@ def store_batch(
         facts = [
             (i.group, i.record) for i in batch.items if i.group and isinstance(i.record, Memory)
         ]
-        reworded, gone = rewording.predecessors(store.index, facts)
+        reworded, gone = rewording.predecessors(store.index, facts, batch.is_gone)
         for done, item in enumerate(batch.items, 1):
             old = reworded.get(item.record.id)
             try:
@@ -122,7 +97,7 @@ def store_batch(
                     skipped.append(Skipped(item.line, reason, True, item.file))
                 else:
                     linked = replace(item, rewords=(old.id,)) if old else item
-                    outcome = _stage(tx, batch.source, linked, anchor, rules, beliefs)
+                    outcome = stage(tx, batch.source, linked, anchor, rules, beliefs)
                     if old and beliefs and (new := tx.get(Memory, item.record.id)):
                         beliefs.supersede(tx, old, new)
                     outcomes["updated" if old else outcome] += 1
@@ -151,81 +126,3 @@ def _unwanted(tx: Transaction, record: Record) -> str:
     if isinstance(record, Memory) and rejections.rejection_of(tx, rejections.mark_of(record.text)):
         return "was rejected in a review"
     return ""
-
-
-def _stage(
-    tx: Transaction,
-    source: str,
-    item: Item,
-    anchor: Anchoring,
-    rules: Rules,
-    beliefs: Beliefs | None,
-) -> str:
-    told = tx.scrubber.found.copy()
-    record = tx.scrubber.shape(item.record)
-    is_cut = record.title.endswith("…") and item.record.body.startswith(item.record.title[:-1])
-    if is_cut and REPLACEMENT in record.body:  # it may have been cut within it
-        record = replace(record, title=shorten(record.body.partition("\n")[0], TITLE_WIDTH))
-    current = tx.get(type(record), record.id)
-    if item.events is not None:
-        if not current:
-            tx.put_exactly(record, codec.encode(record), item.events)
-            return "imported"
-        if differences(current, record):
-            raise InvalidError("differs from the record here, which was kept")
-        return "unchanged"
-
-    # Of the row as it was first seen, though a string in it may have been purged since.
-    whole = Scrubber(tx.scrubber.patterns).shape(item.record) if tx.tombstones else record
-    fingerprint = digest(whole.dump())[:16]
-    events = in_effect(tx.store.index.events(record.id))
-    earlier = [event for event in events if event.digest]
-    place = f"{item.file}{f':{item.line}' * bool(item.line)}"
-    origin: Data = {"source": source, "source_file": item.file, "reason": place and f"from {place}"}
-    is_back = bool(item.group and current and rewording.was_replaced_by_import(current, events))
-    if item.group and isinstance(record, Memory):  # no file says this, so it is not in the digest
-        record = replace(record, supersedes=(*getattr(current, "supersedes", ()), *item.rewords))
-        if is_back and isinstance(current, Memory):
-            back = replace(current, status="active", supersedes=record.supersedes)
-            current = tx.put(back, **origin)
-    # An old export may be read again by mistake, but a file that went back says what it says now.
-    if any(e.digest == fingerprint for e in (earlier[-1:] if item.file else earlier)):
-        tx.scrubber.found = told  # also if it was deleted since
-        return "updated" if is_back else "unchanged"
-    created = record.created or (current.created if current else "") or tx.now
-    record = replace(
-        record,
-        created=created,
-        updated=record.updated or created,
-        created_by=record.created_by or (current.created_by if current else "") or tx.actor.name,
-        version=current.version + 1 if current else 1,
-    )
-    data = codec.encode(record)
-    original, stated = codec.blob_id(data), updating.stated_by(record)
-    base = next((event.original for event in reversed(earlier) if event.original), "")
-    if current and current.etag != base:  # changed both here and at the source
-        data, original = updating.merged(tx, current, record, earlier), ""
-        record = codec.decode_record(type(record), record.path, data)
-    try:
-        if isinstance(current, Task) and isinstance(record, Task) and current.checks:
-            allowed = rules(tx, current, record)
-            data, record = codec.amend(data, record, allowed), allowed
-            original = original if codec.blob_id(data) == original else ""
-        elif isinstance(current, Memory) and isinstance(record, Memory) and beliefs:
-            beliefs.check(tx, current, record)
-    except GitmemError as error:
-        raise InvalidError(" ".join(error.cause.split())) from None
-    event = tx.describe(record, "import", digest=fingerprint, original=original, **origin)
-    changed = tuple(name for name in differences(current, record) if current and name != "status")
-    event = replace(event, fields=changed, stated=() if original else stated)
-    if not current or current.status != record.status:
-        event = replace(
-            event, from_status=current.status if current else "", to_status=record.status
-        )
-    if isinstance(record, Memory):
-        old = current if isinstance(current, Memory) else None
-        cited = [cite for cite in record.cite if not old or cite not in old.cite]
-        event = replace(event, anchors=anchor(cited))
-        curated.follow(tx, old, record)
-    tx.put_exactly(record, data, [event])
-    return "updated" if current else "imported"

@@ -9,8 +9,7 @@ from gitmem.importers.batch import Batch
 from gitmem.importers.facts import without_comments
 from gitmem.importers.notes import Note, timestamp
 from gitmem.importers.outline import sections_of
-from gitmem.records.ids import derived_id
-from gitmem.records.memory import Memory
+from gitmem.importers.rewording import decision_id
 from gitmem.records.schema import Data
 
 PROPOSED = "proposed"  # the tag of a decision that has not been taken
@@ -43,7 +42,7 @@ class Decision:
 
     @property
     def id(self) -> str:
-        return derived_id(Memory.prefix, "decision", self.note.key)
+        return decision_id(self.note.key)
 
     @property
     def label(self) -> str:

@@ -37,7 +37,7 @@ _TYPES = {name: name for name in TYPES} | {
 
 
 def read_markdown(top: Path, names: Names, progress: Progress) -> Batch:
-    batch = Batch("markdown")
+    batch = Batch("markdown", is_gone=names.is_gone)
     names.admit(top if top.is_dir() else top.parent)
     paths = [*markdown_files(top, names, batch)] if top.is_dir() else [top]
     decided = []
@@ -102,7 +102,8 @@ def add_note(batch: Batch, note: Note) -> None:
 def add_decisions(batch: Batch, found: Iterable[decisions.Decision]) -> None:
     for decision, fields in decisions.linked([*found]):
         note = decision.note
-        batch.items.append(Item(0, Memory.load(fields), file=note.name))
+        group = note.key if decision.external_id == note.key else ""
+        batch.items.append(Item(0, Memory.load(fields), file=note.name, group=group))
         shared = {key: fields[key] for key in ("status", "tags", "created", "confidence")}
         facts = [*facts_in(decision.rest)]
         heading = decision.label

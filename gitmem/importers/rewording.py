@@ -1,22 +1,31 @@
-"""Following a fact through edits of its file.
+"""Following a fact through edits and renames of its file.
 
-Its id comes from its words, so that every clone gives it the same one whatever it imported
-before. A new wording is therefore a new memory, which supersedes the old.
+Its id comes from its file and its words, so that every clone gives it the same one whatever it
+imported before. A new wording or name is therefore a new memory, which supersedes the old.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import product
 
 from gitmem.index.queries import Index
 from gitmem.records.base import Record
 from gitmem.records.event import Event, in_effect
+from gitmem.records.ids import derived_id
 from gitmem.records.memory import BELIEVED, Memory
 from gitmem.store.transaction import Transaction
 
 _ALIKE = 0.6
 _MOST_COMPARED = 100_000  # pairs in one file; past that it was replaced, not edited
+_MOST_RIVALS = 100  # facts of one file that end alike
+_Pair = tuple[float, str, str]  # the likest sorts first; then the new id and the old
+
+
+def decision_id(key: str) -> str:
+    """A decision record keeps its id whatever it says."""
+    return derived_id(Memory.prefix, "decision", key)
 
 
 def was_replaced_by_import(memory: Record, events: Sequence[Event]) -> bool:
@@ -24,6 +33,12 @@ def was_replaced_by_import(memory: Record, events: Sequence[Event]) -> bool:
     return memory.status == "superseded" and any(
         event.op == "import" and event.invalidated_by for event in moves[-1:]
     )
+
+
+def replaced_by_import(index: Index, names: Sequence[str]) -> list[str]:
+    stored = index.select(Memory, id=names) if names else []
+    replaced = {memory.id for memory in stored} - _held(index, stored).keys()
+    return [name for name in names if name in replaced]
 
 
 def objection(tx: Transaction, old: Memory) -> str:
@@ -37,32 +52,86 @@ def objection(tx: Transaction, old: Memory) -> str:
 
 
 def predecessors(
-    index: Index, facts: Sequence[tuple[str, Memory]]
+    index: Index, facts: Sequence[tuple[str, Memory]], is_gone: Callable[[str], bool]
 ) -> tuple[dict[str, Memory], list[Memory]]:
-    """For each file's key and fact: the memory that it rewords. Also those that are just gone."""
+    """For each file's key and fact: the memory that it rewords. Also those that are just gone.
+
+    `is_gone` says whether the file with a key is no longer there.
+    """
     by_file = defaultdict(list)
     for key, memory in facts:
         by_file[key].append(memory)
+    renamed = _renamed(index, by_file, is_gone) if facts else {}
     found: dict[str, Memory] = {}
     gone: list[Memory] = []
     for key, stated in by_file.items():
-        stored = index.select(Memory, external_id=slice(f"{key}#", f"{key}#~"))
-        events = index.events_of(m.id for m in stored if m.status == "superseded")
-        held = {m.id: m for m in stored if not was_replaced_by_import(m, events.get(m.id, []))}
-        new = [memory for memory in stated if memory.id not in held]
+        held = _held(index, _stored_from(index, key))
+        new = {memory.id: memory for memory in stated if memory.id not in held}
         old = {name: held[name] for name in sorted(held.keys() - {m.id for m in stated})}
-        pairs = (
-            [(a, b) for a in new for b in old.values()]
-            if len(new) * len(old) <= _MOST_COMPARED
-            else []
-        )
-        for score, name, other in sorted(
-            (-_likeness(a.text, b.text), a.id, b.id) for a, b in pairs
-        ):
-            if -score >= _ALIKE and name not in found and other in old:
-                found[name] = old.pop(other)
+        moved = _held(index, renamed.get(key, []))
+        old |= moved
+        for pair_up, among in ((_with_same_ending, moved), (_alike, old)):
+            pairs = pair_up([*new.values()], [old[name] for name in among])
+            for _, name, other in sorted(pairs):
+                if name in new and other in old:
+                    found[new.pop(name).id] = old.pop(other)
         gone += [memory for memory in old.values() if memory.status in BELIEVED]
     return found, gone
+
+
+def _stored_from(index: Index, key: str) -> list[Memory]:
+    """A decision record has its file's key as its external id, and a fact has `key#id`."""
+    facts = index.select(Memory, external_id=slice(f"{key}#", f"{key}#~"))
+    return index.select(Memory, external_id=key, id=decision_id(key)) + facts
+
+
+def _held(index: Index, stored: Sequence[Memory]) -> dict[str, Memory]:
+    events = index.events_of(m.id for m in stored if m.status == "superseded") if stored else {}
+    return {m.id: m for m in stored if not was_replaced_by_import(m, events.get(m.id, []))}
+
+
+def _renamed(
+    index: Index, by_file: Mapping[str, list[Memory]], is_gone: Callable[[str], bool]
+) -> dict[str, list[Memory]]:
+    """By file: the memories of those that are gone, and at least half of whose facts it has."""
+    keys = {
+        outer.removesuffix(f"#{name[2:]}")
+        for name, outer in index.edges("external_id")
+        if name.startswith(f"{Memory.prefix}-")
+        and (outer.endswith(f"#{name[2:]}") or name == decision_id(outer))
+    }
+    holders = defaultdict(set)
+    found = defaultdict[str, list[Memory]](list)
+    for key, stated in by_file.items():
+        for memory in stated:
+            holders[_ending(memory)].add(key)
+    for key in filter(is_gone, sorted(keys - by_file.keys())):
+        stored = _stored_from(index, key)
+        shared = Counter(each for memory in stored for each in holders[_ending(memory)])
+        best = max(sorted(shared), key=shared.__getitem__, default="")
+        if best and 2 * shared[best] >= len(_held(index, stored)):
+            found[best] += stored
+    return found
+
+
+def _ending(memory: Memory) -> str:
+    """Its words without the title and the headings before them, which a new name can change."""
+    return " ".join(re.split(r":\s", memory.text)[-1].split())
+
+
+def _with_same_ending(new: Sequence[Memory], old: Sequence[Memory]) -> Iterator[_Pair]:
+    by_ending = defaultdict(list)
+    for memory in old:
+        by_ending[_ending(memory)].append(memory)
+    for one in new:
+        same = by_ending[_ending(one)][:_MOST_RIVALS]
+        yield from ((-_likeness(one.text, other.text), one.id, other.id) for other in same)
+
+
+def _alike(new: Sequence[Memory], old: Sequence[Memory]) -> Iterator[_Pair]:
+    for one, other in product(new, old) if len(new) * len(old) <= _MOST_COMPARED else ():
+        if (score := _likeness(one.text, other.text)) >= _ALIKE:
+            yield -score, one.id, other.id
 
 
 def _likeness(one: str, other: str) -> float:

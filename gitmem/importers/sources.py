@@ -60,6 +60,17 @@ class Names:
         """What the ids of its records derive from."""
         return f"{self._namespace}:{self.of(path)}" if self._namespace else self.of(path)
 
+    def is_gone(self, key: str) -> bool:
+        """Whether no folder that this clone knows has the file, in this namespace."""
+        name = key.removeprefix(f"{self._namespace}:") if self._namespace else key
+        if (name == key) if self._namespace else ":" in key.partition("/")[0]:
+            return False
+        folder, _, rest = name.partition("/")
+        places = [root / rest for root, known in self._known.items() if known == folder]
+        places += [self._worktree / name] if self._worktree else []
+        spellings = (unicodedata.normalize(f, str(p)) for p in places for f in ("NFC", "NFD"))
+        return not any(map(os.path.lexists, spellings))
+
     def is_outside(self, path: Path) -> bool:
         return self._root_of(path) != self._worktree
 

@@ -147,6 +147,48 @@ def test_edits_are_followed_and_a_retraction_stands(repo):
     assert (first["supersedes"], second["supersedes"]) == ([second["id"]], [])
 
 
+def test_a_renamed_note_replaces_its_memories_and_a_retraction_stands(repo):
+    def counts():
+        report = load(repo, "notes")
+        return [report[key] for key in ("imported", "updated", "skipped")]
+
+    notes = repo.path / "notes"
+    repo.write("notes/web.md", "- Port 80\n- Tabs only\n- Wait ten seconds for the database\n")
+    repo.write("notes/other.md", "- Port 80\n- Sign each tag\n- Deploy on Mondays\n")
+    counts()
+    repo.api.memories.retract(memories(repo)["web: Tabs only"]["id"], reason="no")
+    others = {text for text in live(repo) if text.startswith("other")}
+    (notes / "web.md").rename(notes / "site.md")
+    assert counts() == [0, 2, 1]
+    assert live(repo) - others == {"site: Port 80", "site: Wait ten seconds for the database"}
+    before = repo.tip()
+    assert counts() == [0, 0, 1] and repo.tip() == before
+    (notes / "site.md").rename(notes / "web.md")
+    assert counts() == [0, 2, 0]
+    assert live(repo) == others | {"web: Port 80", "web: Wait ten seconds for the database"}
+
+    repo.write("notes/copy.md", (notes / "other.md").read_text())
+    assert counts() == [3, 0, 0]
+    (notes / "web.md").unlink()
+    repo.write("notes/new.md", "- Bake bread\n")
+    assert counts() == [1, 0, 0] and "web: Port 80" in live(repo)
+
+
+def test_decisions_follow_a_renamed_folder_there_and_back(repo):
+    form = "# {0}\n\n## Status\n\nAccepted{1}\n\n## Decision\n\nWe use {0}.\n"
+    repo.write("docs/adr/0001-a.md", form.format("Files", ""))
+    repo.write("docs/adr/0002-b.md", form.format("SQL", "\n\nSupersedes [1](0001-a.md)"))
+    load(repo, "docs")
+    for old, new in (("adr", "decisions"), ("decisions", "adr")):
+        (repo.path / "docs" / old).rename(repo.path / "docs" / new)
+        load(repo, "docs")
+        (active,) = repo.api.memories.list()
+        assert active.external_id == f"docs/{new}/0002-b.md"
+        assert {repo.api.get(name).title for name in active.supersedes} == {"Files", "SQL"}
+        before = repo.tip()
+        assert load(repo, "docs")["unchanged"] == 2 and repo.tip() == before
+
+
 def test_folders_with_the_same_names_stay_apart_and_name_no_machine_path(repo, world):
     for side, port in (("a", 80), ("b", 81)):
         world.here.write(f"{side}/notes/web.md", f"The server listens on port {port}")
