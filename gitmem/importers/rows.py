@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gitmem.records.encoding import decode
+from gitmem.records.encoding import decode, without_trailing_commas
 from gitmem.records.schema import Data
 from gitmem.records.yaml_full import MAX_DEPTH
 
@@ -78,12 +78,21 @@ def _decode_at(text: str, at: int) -> tuple[Any, int]:
     size = _WINDOW
     while True:
         try:
-            return _DECODER.raw_decode(text[at : at + size])
+            return _decode_start(text[at : at + size])
         except json.JSONDecodeError as error:
             cut_short = error.pos >= size - 8 or error.msg.startswith("Unterminated")
             if at + size >= len(text) or not cut_short:
                 raise
             size *= 4
+
+
+def _decode_start(text: str) -> tuple[Any, int]:
+    try:
+        return _DECODER.raw_decode(text)
+    except json.JSONDecodeError as error:
+        if not text[: error.pos + 1].rstrip("]}").rstrip().endswith(","):
+            raise
+        return _DECODER.raw_decode(without_trailing_commas(text))
 
 
 def _too_deep(value: object, room: int) -> bool:

@@ -1,6 +1,7 @@
 """Decoding text files as editors and shells really save them."""
 
 import codecs
+import re
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -33,3 +34,9 @@ def decode(data: bytes) -> str:
         if encoding != "utf-8":
             return data.decode(encoding, "replace")
         return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
+
+
+def without_trailing_commas(text: str) -> str:
+    """JSON, with a space for each comma before a closing bracket, so that positions stay."""
+    string_or_comma = r'(?s)("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])'
+    return re.sub(string_or_comma, lambda found: found[1] or " ", text)

@@ -147,3 +147,15 @@ def test_export_round_trips_every_kind_with_its_provenance(repo, world):
         "differs from the record here, which was kept"
     ]
     assert other.tip() == before
+
+
+def test_trailing_commas_are_passed_over_except_in_text(repo):
+    text = 'Write [1, ] and {"a": 1,} ' + "at length " * 900 + "so"
+    rows = (
+        f'{{"kind": "memory", "tags": ["a", ], "text": {json.dumps(text)},\n}},\n'
+        '{"kind": "memory",, "text": "Broken",}\n'
+    )
+    repo.write("rows.jsonl", rows)
+    report = repo.json("import", "jsonl", repo.path / "rows.jsonl")
+    assert [row["line"] for row in report["skipped_lines"]] == [3]
+    assert [(m.text, m.tags) for m in repo.api.memories.list()] == [(text, ("a",))]

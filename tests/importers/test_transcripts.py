@@ -6,7 +6,9 @@ from gitmem.capture.transcripts.lines import Source, moment
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("text", [json.dumps([{"a": 1}, 2], indent=2), '{"a": 1}\n[oops\n'])
+@pytest.mark.parametrize(
+    "text", [json.dumps([{"a": 1}, 2], indent=2), '{"a": 1}\n[oops\n', '{"a": 1,},\n[oops\n']
+)
 def test_a_transcript_reads_as_lines_or_as_one_array(world, text, encoding):
     source = Source(world.here.write("run.jsonl", text.encode(encoding)))
     assert ([*source.lines()], source.unreadable) == ([(1, {"a": 1})], {2})

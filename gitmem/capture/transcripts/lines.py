@@ -4,13 +4,14 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
 from gitmem.capture.agents import Data
 from gitmem.records import times, values
-from gitmem.records.encoding import encoding_of
+from gitmem.records.encoding import encoding_of, without_trailing_commas
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Source:
                 return
             file.seek(0)
             for number, text in enumerate(file, 1):
-                if not (text := text.strip("\ufeff\0 \t\r\n")):
+                if not (text := text.strip("\ufeff\0 \t\r\n,")):
                     continue
                 if isinstance(data := _parse(text), dict):
                     yield number, data
@@ -84,7 +85,7 @@ def project_folders(parent: Path, worktrees: list[Path], *, exact: bool = False)
 
 
 def _parse(text: str) -> object:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
+    for mend in (str, without_trailing_commas):
+        with suppress(ValueError, RecursionError):
+            return json.loads(mend(text), strict=False)
+    return None
