@@ -154,7 +154,9 @@ class Objects:
         with _translated("write to the repository"):
             author = pygit2.Signature(*identity)
             ids = [pygit2.Oid(hex=parent) for parent in parents]
-            return str(self._repo.create_commit(None, author, author, message, tree, list(ids)))
+            text = self._repo.create_commit_string(author, author, message, tree, list(ids))
+            # `create_commit` returns an id even when a full disk kept it from writing the object.
+            return str(self._odb.write(ObjectType.COMMIT, str(text).encode()))
 
     def scratch_commit(self, tree: str, parents: list[str]) -> str:
         """One that no ref will name, so git collects it. A purge knows it by its trailer."""
