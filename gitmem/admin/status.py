@@ -6,6 +6,7 @@ from gitmem.admin.editing import checked
 from gitmem.capture.githooks import GitHooks
 from gitmem.errors import GitmemError
 from gitmem.git import history
+from gitmem.git.entry import ObjectError
 from gitmem.git.remote import find_remote
 from gitmem.git.repo import BRANCH
 from gitmem.jobs.queue import Queue
@@ -86,5 +87,12 @@ def status(store: Store) -> Status:
         behind=history.count(repo.git, f"{tip}..{theirs}") if theirs else None,
         warnings=warnings,
         review=manifest.review or "off",
-        proposals=len(Catalog(store).list()),
+        proposals=_count_proposals(Catalog(store)),
     )
+
+
+def _count_proposals(catalog: Catalog) -> int:
+    try:
+        return len(catalog.list())
+    except ObjectError:  # leaving out the empty ones takes a merge, which a full disk cannot hold
+        return len(catalog.tips())

@@ -12,7 +12,7 @@ warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*whoosh")
 warnings.filterwarnings("ignore", category=DeprecationWarning, module=r".*whoosh")
 
 from whoosh import analysis, fields  # noqa: E402
-from whoosh.filedb.filestore import FileStorage  # noqa: E402
+from whoosh.filedb.filestore import FileStorage, RamStorage  # noqa: E402
 
 from gitmem import system  # noqa: E402
 from gitmem.index import tokens  # noqa: E402
@@ -40,22 +40,24 @@ class _Analyzer(analysis.Tokenizer):  # type: ignore[misc]
                 yield token
 
 
+class _Memory(RamStorage):  # type: ignore[misc]
+    def temp_storage(self, name: str | None = None) -> "_Memory":
+        """Whoosh's own is on the disk, which may be full."""
+        return _Memory()
+
+
 def keyword(value: str) -> str:
     return "\x1f".join(fold(value).split())
 
 
 @contextmanager
-def searcher_for(index: Index, *, rebuild: bool = False) -> Iterator[Any]:
-    """A searcher over the records as they are now."""
+def searcher_for(index: Index, *, rebuild: bool = False, in_memory: bool = False) -> Iterator[Any]:
+    """A searcher over the records as they are now. `in_memory` is slow, and needs no disk."""
     database = index.database
     index.manifest()
-    if database.in_memory or not _is_writable(database.folder):
-        import tempfile
-
-        with tempfile.TemporaryDirectory() as folder:
-            built = _build(index, Path(folder, "search"), "")
-            with built.searcher() as searcher:
-                yield searcher
+    if in_memory or database.in_memory or not _is_writable(database.folder):
+        with _filled(index, _Memory()).searcher() as searcher:
+            yield searcher
         return
     # Whoosh refuses a second writer at once, and deletes merged segments under a new reader.
     with system.exclusive_lock(database.folder.parent / "search.lock", timeout=3600):
@@ -101,15 +103,20 @@ def _build(index: Index, folder: Path, generation: str) -> Any:
     (folder / "generation").unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
+    built = _filled(index, _storage(folder))
+    (folder / "generation").write_text(generation)
+    return built
+
+
+def _filled(index: Index, storage: Any) -> Any:
     schema = fields.Schema(
         record=fields.ID(stored=True),
         **{name: fields.TEXT(analyzer=_Analyzer()) for name in PROSE},
         **{name: fields.KEYWORD() for name in KEYWORDS},
     )
-    built = _storage(folder).create_index(schema)
+    built = storage.create_index(schema)
     with built.writer() as writer:
         _add(index, writer, sorted(index.ids(Record)))
-    (folder / "generation").write_text(generation)
     return built
 
 

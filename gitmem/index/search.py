@@ -1,5 +1,6 @@
 """Ranked search, with snippets and a suggestion for a mistyped word."""
 
+import errno
 import re
 from collections.abc import Container
 from heapq import nlargest
@@ -18,6 +19,7 @@ from gitmem.records.schema import Data, searchable
 
 _SNIPPET_WIDTH = 160
 _LEAD = 40
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @frozen
@@ -49,8 +51,8 @@ def search(
     offset: int = 0,
 ) -> Results:
 
-    def attempt(*, rebuild: bool) -> Results:
-        with searcher_for(index, rebuild=rebuild) as searcher:
+    def attempt(*, rebuild: bool = False, in_memory: bool = False) -> Results:
+        with searcher_for(index, rebuild=rebuild, in_memory=in_memory) as searcher:
             scorer = Scorer(searcher)
             compiler = Compiler(searcher, scorer)
             found = scorer.matches(compiled := compiler.compile(text))
@@ -68,12 +70,15 @@ def search(
         ]
         return Results(hits, len(found), suggestion)
 
-    try:
-        return attempt(rebuild=False)
-    except GitmemError:
-        raise
-    except Exception:  # damaged Whoosh files raise anything from EOFError to zlib.error
-        return attempt(rebuild=True)
+    for rebuild in (False, True):
+        try:
+            return attempt(rebuild=rebuild)
+        except GitmemError:
+            raise
+        except Exception as error:  # damaged Whoosh files raise anything, EOFError to zlib.error
+            if getattr(error, "errno", None) in _NO_ROOM:
+                break
+    return attempt(in_memory=True)
 
 
 def joined(parts: list[Results], limit: int) -> Results:
