@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from gitmem.index.stems import stems
 from gitmem.records.base import Record
+from gitmem.records.memory import Memory
 from gitmem.records.schema import searchable
 
 SCHEMA = (
@@ -38,6 +39,8 @@ _SELECT = (
     " body FROM passages CROSS JOIN stemmed ON stemmed.rowid = row"
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
+# A memory's row is odd, so that a packet's query can pass over the rest without looking them up.
+_NEXT_EVEN = "(SELECT ifnull(max(row), 0) / 2 * 2 + 2 FROM passages)"
 
 
 class Text(NamedTuple):
@@ -121,8 +124,9 @@ def insert(db: sqlite3.Connection, text: Text) -> None:
         " ".join(stems(each)) for each in (*text.subjects, *(lead.groups() if lead else ()))
     )
     row = db.execute(
-        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO passages VALUES ({_NEXT_EVEN} + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
+            text.kind == Memory.kind,
             *(text.id, text.kind, text.session, text.position, text.created, text.updated),
             *(text.content, text.body.endswith("?"), ",".join(filter(None, subjects))),
             *(len(title), len(body)),
@@ -155,6 +159,8 @@ class Passages:
         """The best that have any of these, by FTS5's own BM25. No `kinds` means all."""
         words = " OR ".join(f'"{term}"' for term in terms)
         test = f"AND (SELECT kind FROM passages WHERE row = stemmed.rowid) {_AMONG}" * bool(kinds)
+        if {*kinds} == {Memory.kind}:
+            test, kinds = "AND rowid % 2", ()
         best = (
             f"SELECT rowid FROM stemmed WHERE stemmed MATCH ? {test}"
             " ORDER BY bm25(stemmed, 4, 1) LIMIT ?"

@@ -91,6 +91,8 @@ class Index:
     def count(
         self, kind: type[Record], statuses: Sequence[str] | None = None, **where: object
     ) -> int:
+        if statuses and not where and kind is not Record:
+            return sum(n for status, n in self.counts()[kind.kind].items() if status in statuses)
         clause, parameters = conditions(kind, {"status": statuses} | where)
         return int(self.database.query(f"SELECT count(*) FROM records {clause}", parameters)[0][0])
 
@@ -146,7 +148,7 @@ class Index:
 
     def counts(self) -> dict[str, dict[str, int]]:
         totals: dict[str, dict[str, int]] = {kind: {} for kind in KINDS}
-        sql = "SELECT kind, status, count(*) FROM records GROUP BY 1, 2"
+        sql = "SELECT kind, nullif(status, ''), number FROM tallies WHERE number ORDER BY 1, 2"
         for kind, status, number in self.database.query(sql):
             totals[kind][status] = number
         return totals
@@ -275,7 +277,7 @@ class Index:
         """Everything derived from the branch, to compare with a rebuild."""
         names = ("records", "members", "events", "problems", "set_aside", "tombstones", "mentions")
         stems = "(SELECT id, title, body FROM passages JOIN stemmed ON stemmed.rowid = row)"
-        every = (*names, "cited", "totals", stems)
+        every = (*names, "cited", "totals", stems, "(SELECT * FROM tallies WHERE number)")
         return [self.database.query(f"SELECT * FROM {name} ORDER BY 1, 2") for name in every]
 
     def _events(self, test: str, *parameters: object) -> list[Event]:

@@ -34,6 +34,14 @@ SCHEMA = (
     "CREATE INDEX by_status ON records (kind, status, priority, created, id, delegated_by)",
     "CREATE INDEX by_time ON records (kind, created, id, status, type)",
     *(f'CREATE INDEX by_{n} ON records ("{n}") WHERE "{n}" IS NOT NULL' for n in KEYED),
+    # So that counting does not grow with the store.
+    "CREATE TABLE tallies (kind, status, number, PRIMARY KEY (kind, status)) WITHOUT ROWID",
+    *(
+        f"CREATE TRIGGER record_{event} AFTER {event} ON records BEGIN INSERT INTO tallies"
+        f" VALUES ({row}.kind, ifnull({row}.status, ''), {step})"
+        f" ON CONFLICT (kind, status) DO UPDATE SET number = number + {step}; END"
+        for event, row, step in (("insert", "new", 1), ("delete", "old", -1))
+    ),
     "CREATE TABLE members (field, value, id, PRIMARY KEY (field, value, id)) WITHOUT ROWID",
     "CREATE INDEX members_by_id ON members (id)",
     "CREATE TABLE events (path TEXT PRIMARY KEY, record TEXT, data TEXT)",
