@@ -1,5 +1,6 @@
 """The export command."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -60,7 +61,7 @@ def export(
     store = open_store()
     rows = map(to_json, store.export(all=whole))
     pieces = _as_array(rows) if as_json else (f"{row}\n" for row in rows)
-    if output:
+    if output and output != Path("-"):
         _save(output, pieces)
     else:
         for piece in pieces:
@@ -77,9 +78,15 @@ def _as_array(rows: Iterator[str]) -> Iterator[str]:
 
 
 def _save(path: Path, pieces: Iterable[str]) -> None:
+    data = (piece.encode() for piece in pieces)
     try:
         with working("Exporting", may_prompt=False):
-            system.write_durably(path, (piece.encode() for piece in pieces))
+            if path.exists() and not path.is_file():  # a pipe or a device, which must stay one
+                with path.open("wb") as stream:
+                    stream.writelines(data)
+            else:
+                mode = path.stat().st_mode & 0o7777 if path.exists() else None
+                system.write_durably(Path(os.path.realpath(path)), data, mode)
     except OSError as error:
         raise GitmemError(f"Cannot write {path}: {error.strerror}.", "Name another file.") from None
 

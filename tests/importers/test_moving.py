@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -101,3 +102,25 @@ def test_curated_rows_pass_no_review_limit_or_path(repo):
     report = load(repo, rows + row("USER.md", "- Me"), env=actor("a"))
     assert (report["others"], report["skipped"]) == ({"curated": 1}, 3)
     assert repo.api.curated.get("soul").text == "" and len(repo.json("review", "list")) == 1
+
+
+def test_an_export_goes_through_a_link_or_a_pipe_and_keeps_the_mode(repo, world):
+    repo.task("Add coupons")
+    whole = repo.run("export").stdout
+    file, link, pipe = (
+        world.here.write("old.jsonl", "old"),
+        world.root / "link",
+        world.root / "pipe",
+    )
+    file.chmod(0o600)
+    link.symlink_to(file)
+    repo.run("export", "-o", link)
+    assert (link.is_symlink(), file.read_text(), file.stat().st_mode & 0o777) == (
+        True,
+        whole,
+        0o600,
+    )
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        repo.run("export", "-o", pipe)
+        assert reader.read() == whole == repo.run("export", "-o", "-").stdout
