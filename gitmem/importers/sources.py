@@ -61,9 +61,13 @@ class Names:
         return f"{self._namespace}:{self.of(path)}" if self._namespace else self.of(path)
 
     def is_gone(self, key: str) -> bool:
-        """Whether no folder that this clone knows has the file, in this namespace."""
+        """Whether no folder that this clone knows has the file, in this namespace.
+
+        The key of a Backlog.md document is its id, and names no file.
+        """
         name = key.removeprefix(f"{self._namespace}:") if self._namespace else key
-        if (name == key) if self._namespace else ":" in key.partition("/")[0]:
+        is_foreign = name == key if self._namespace else ":" in key.partition("/")[0]
+        if is_foreign or not name.lower().endswith((*_SUFFIXES, ".cursorrules")):
             return False
         folder, _, rest = name.partition("/")
         places = [root / rest for root, known in self._known.items() if known == folder]

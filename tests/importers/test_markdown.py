@@ -283,3 +283,15 @@ def test_one_decision_is_read_among_its_neighbours(repo):
     tip = repo.tip()
     repo.run("import", "markdown", old)
     assert repo.tip() == tip and len(repo.api.memories.list()) == 1
+
+
+def test_another_namespace_or_importer_is_never_taken_for_a_rename(repo):
+    text = "- Sign each tag\n- Deploy on Mondays\n"
+    repo.write("backlog/docs/doc-1 - Rules.md", f"---\nid: doc-1\n---\n{text}")
+    repo.json("import", "backlog", repo.path)
+    first = repo.write("one.md", text)
+    assert load(repo, "one.md", "--namespace", "a")["imported"] == 2
+    first.rename(repo.path / "two.md")
+    assert load(repo, "two.md", "--namespace", "b")["imported"] == 2
+    assert load(repo, "two.md")["imported"] == 2
+    assert load(repo, "two.md", "--namespace", "a")["updated"] == 2
