@@ -114,7 +114,7 @@ def relate(
     related = rules.checked(tx, memory, replace(memory, **changed))
     stored = tx.put(related, reason=reason, related=(other.id,))
     if relation == "supersedes":
-        hand_on(tx, other, stored)
+        tx.notices += hand_on(tx, other, stored)
         rules.supersede(tx, other, stored, reason)
     elif relation == "contradicts" and other.status in BELIEVED:
         rules.mark_conflicted(tx, other, memory.id)

@@ -161,6 +161,7 @@ class Statement:
         notices = [f"That restates {memory.id}, and reinforced it. `--new` adds it anyway."]
         notices += [f"It now cites {', '.join(stored.cite)}, as that is now."] if anchors else []
         for other in beaten:
+            notices += hand_on(tx, other, stored)
             rules.supersede(tx, other, stored)
             notices.append(f"Superseded {other.id}, which had another value for {other.key}.")
         for other in opposed:

@@ -107,7 +107,7 @@ def _apply(tx: Transaction, proposal: Proposal, citations: Citations) -> Proposa
         supersedes=(*keeper.supersedes, memory.id),
     )
     keeper = tx.put(merged, "memory.merge", anchors=anchors, related=(memory.id,))
-    hand_on(tx, memory, keeper)
+    tx.notices += hand_on(tx, memory, keeper)
     gone = replace(memory, status="superseded", duplicates=(*memory.duplicates, keeper.id))
     reason = f"merged into {keeper.id}"
     tx.put(

@@ -188,3 +188,17 @@ def test_an_imported_entry_stays_under_its_heading(world, repo):
     assert [row for row in repo.api.curated.get("soul").text.split("\n") if row] == [
         *("# Soul", "- Be brief", "## Always", "- Run the tests", "## Never", "- Push to main")
     ]
+
+
+def test_a_restatement_that_takes_a_key_takes_the_entry_too(repo):
+    repo.run("memory", "promote", repo.json("remember", "We run Postgres", "--key", "db")["id"])
+    new = repo.json("remember", "We run MySQL")["id"]
+    repo.run("remember", "We run MySQL", "--key", "db")
+    assert texts(repo, "memory") == [f"We run MySQL ({new})"]
+
+
+def test_relating_says_when_the_successor_does_not_fit(repo):
+    old, new = (repo.json("remember", text)["id"] for text in ("Short", "Long " * 40))
+    repo.run("config", "limit.memory", "100")
+    repo.run("memory", "promote", old)
+    assert "too long to take" in repo.run("memory", "relate", new, "supersedes", old).stderr
