@@ -12,7 +12,7 @@ from gitmem.records.memory import BELIEVED, Memory
 from gitmem.records.schema import Data
 from gitmem.records.task import Task
 from gitmem.store.store import Store
-from gitmem.work import claims, links
+from gitmem.work import claims, links, people
 from gitmem.work.checkpoints import Checkpoints
 from gitmem.work.drift import Drift, measure
 from gitmem.work.handoffs import Handoffs
@@ -113,12 +113,12 @@ def _next_action(task: Task | None, handoff: Handoff | None) -> str:
 
 def _likeliest_task(store: Store, waiting: list[Handoff]) -> Task | None:
     """This worktree's task, else one handed to this actor, to anyone, or last worked on."""
-    index, actor = store.index, store.actor
-    if task := claims.active_task(store, actor):
+    index = store.index
+    if task := claims.active_task(store, store.actor):
         return task
-    names = (actor.name, actor.name.removeprefix("agent:"))
     if waiting:
-        handoff = next((handoff for handoff in waiting if handoff.to in names), waiting[0])
+        names = people.names_of(store)
+        handoff = next((each for each in waiting if people.plain(each.to) in names), waiting[0])
         return index.find(Task, handoff.task)
     started = index.ids(Task, status="active")
     for checkpoint in index.select(Checkpoint, task=started, order=["-created"], limit=1):

@@ -188,3 +188,11 @@ def test_positions_and_votes_from_two_clones_merge(pair):
         clone.run("collab", "vote", name, "1", env=env)
     settle(a, b)
     assert list(b.api.get(name).tally().values()) == [1, 1] and b.json("conflicts") == []
+
+
+@pytest.mark.parametrize(("name", "env"), [("Bee", BEE), ("test@example.com", None)])
+def test_resume_prefers_a_handoff_to_any_name_of_the_caller(repo, name, env):
+    mine, other = repo.task("Mine"), repo.task("Other")
+    repo.run("handoff", mine, "--to", name, env=ANT)
+    repo.run("handoff", other, "--to", "cow", env=ANT)
+    assert repo.json("resume", env=env)["task"]["id"] == mine
