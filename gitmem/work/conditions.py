@@ -1,5 +1,6 @@
 """A rule's conditions on files and on git. They run nothing, and so need no approval."""
 
+import os
 from pathlib import Path
 
 from gitmem.git import history
@@ -26,7 +27,7 @@ def unmet(repo: Repo, rule: Rule) -> str:
 def _matches(root: Path, pattern: str) -> list[Path]:
     """A rule may be anyone's, so it learns nothing through a link that leads outside."""
     found = [root / pattern] if (root / pattern).exists() else sorted(root.glob(pattern))
-    places = ((file, file.resolve()) for file in found)
+    places = ((file, Path(os.path.realpath(file))) for file in found)  # `resolve` fails on a loop
     inside = root.resolve()
     return [
         f
@@ -51,9 +52,8 @@ def _git(repo: Repo, kind: str, name: str) -> str:
         return "" if branch == name else f"the branch is {branch or 'a detached HEAD'}, not {name}"
     # Work that is not committed is neither pushed nor merged.
     if paths := uncommitted(git).paths():
-        return f"{paths[0]} is not committed" + f", nor are {len(paths) - 1:,} more" * (
-            len(paths) > 1
-        )
+        more = f", nor are {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        return f"{paths[0]} is not committed{more}"
     if kind == "pushed" and (not head or history.count(git, head, "--not", "--remotes")):
         return "HEAD is on no remote"
     if kind == "merged" and not history.is_ancestor(git, head, history.full_id(git, name) or ""):

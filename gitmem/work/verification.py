@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gitmem import programs
+from gitmem.errors import InvalidError
 from gitmem.git.program import clean_environment
 from gitmem.git.treeid import WorkingTree
 from gitmem.jobs.state import State
@@ -121,9 +122,13 @@ class Verifier:
     def _run(self, check: Check) -> Result:
         repo = self.store.repo
         limit = self.timeout or check.timeout or repo.config().get(TIMEOUT_KEY) or DEFAULT_TIMEOUT
+        try:
+            seconds = times.seconds_in(limit)
+        except ValueError as error:  # only plain `git config` can have set it so
+            raise InvalidError(f"{error}.", "Set it with `gitmem config verify.timeout`.") from None
         # As `verifier`, so that no rule can sign off or approve in its user's name.
         env = clean_environment() | {"GITMEM_ACTOR": "verifier"}
-        folder, seconds = repo.require_worktree(), times.seconds_in(limit)
+        folder = repo.require_worktree()
         ran = programs.run(
             check.verify, folder, env, seconds, check_in=self.check_in, lock=self.lock
         )

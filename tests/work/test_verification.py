@@ -227,3 +227,15 @@ def test_a_captured_run_of_something_else_does_not_count(repo, world):
     later()
     run.shell("pytest")
     assert state(repo, task) == "pending"
+
+
+def test_a_looping_link_does_not_stop_a_file_rule(repo):
+    (repo.path / "loop.py").symlink_to("loop.py")
+    task = with_step(repo, "--file", "*.py", "--contains", "line 3")
+    assert repo.json("task", "verify", task)["passed"]
+
+
+def test_a_time_limit_mistyped_in_git_config_is_named(repo):
+    repo.git("config", "gitmem.verifyTimeout", "soon")
+    task = with_step(repo, "--verify", "true")
+    assert "config verify.timeout" in repo.refused("task", "verify", task)
