@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
 def resolve(store: Store, name: str) -> Point:
     git, tip, name = store.repo.git, store.tip(), name.strip()
-    moment = _moment(name)
+    _, moment = _span(name)
     commit = None if moment and not name.isalnum() else name and history.full_id(git, name)
     if commit and history.merge_bases(git, commit, [tip]):
         return Point(commit, moment_of(history.log(git, "-1", commit, "--")[0]))
@@ -47,13 +47,11 @@ def difference(store: Store, start: str | None, end: str | None) -> list[Change]
 
 
 def period_of(since: str, until: str) -> tuple[str, str]:
-    """As timestamps, and empty for an open end. A named day counts whole."""
-    start, end = _moment(since.strip()), _moment(until.strip())
+    """As timestamps, and empty for an open end. A named day or minute counts whole."""
+    start, end = _span(since)[0], _span(until)[1]
     for given, found in ((since, start), (until, end)):
         if given and not found:
             raise InvalidError(f"{given!r} is not a time.", "Give one such as 2026-03-01 or 7d.")
-    is_day = since.strip().lower() in ("today", "yesterday") or since.strip() == start[:10]
-    start = f"{start[:10]}T00:00:00.000Z" if start and is_day else start
     if end and start > end:
         raise InvalidError("The period ends before it begins.", "Swap --since and --until.")
     return start, end
@@ -68,26 +66,31 @@ def moment_of(commit: history.Commit) -> str:
     return times.from_epoch(commit.time)
 
 
-def _moment(name: str) -> str:
-    """A day counts to its end, and a second to its own. Times without a zone are UTC."""
-    name = {"now": "0s", "today": "0s", "yesterday": times.later(times.now(), -86400)[:10]}.get(
-        name.lower(), name
-    )
-    if ago := re.fullmatch(_AGO, name.lower()):
-        return times.later(times.now(), -int(ago[1]) * _UNITS[ago[2]])
+def _span(name: str) -> tuple[str, str]:
+    """The first and last moments of a day, minute or second, in UTC unless it has a zone.
+
+    Both are empty for what is no time.
+    """
+    name, now = name.strip().lower(), times.now()
+    if name == "today":
+        return values.timestamp(now[:10]), now
+    name = {"now": "0s", "yesterday": times.later(now, -86400)[:10]}.get(name, name)
+    if ago := re.fullmatch(_AGO, name):
+        moment = times.later(now, -int(ago[1]) * _UNITS[ago[2]])
+        return moment, moment
     with suppress(ValueError, OverflowError):
         if re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", name):
-            length = (
-                86400
-                if len(name) == 10
-                else 0.001
-                if "." in name
-                else 1
-                if re.search(r"[T ]..:..:", name)
-                else 60
-            )
-            return times.later(values.timestamp(name), length - 0.001)
-    return ""
+            first = values.timestamp(name)
+            return first, times.later(first, _seconds_named(name) - 0.001)
+    return "", ""
+
+
+def _seconds_named(time: str) -> float:
+    if len(time) == 10:
+        return 86400
+    if "." in time:
+        return 0.001
+    return 1 if re.search(r"[t ]..:..:", time) else 60
 
 
 def _at_code_commit(store: Store, commit: str) -> Point:

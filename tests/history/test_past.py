@@ -3,6 +3,7 @@ import time
 import pytest
 
 import gitmem
+from gitmem.history.points import period_of
 from gitmem.records import times
 from tests.support import settle
 
@@ -77,3 +78,15 @@ def test_diff_describes_records_fields_entries_and_settings(repo):
         "changed",
         "removed",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end"),
+    [
+        ("2026-03-01", "00:00:00.000", "23:59:59.999"),
+        ("2026-03-01T09:30", "09:30:00.000", "09:30:59.999"),
+        ("2026-03-01T10:30:05+01:00", "09:30:05.000", "09:30:05.999"),
+    ],
+)
+def test_a_period_takes_in_the_whole_of_both_ends(name, start, end):
+    assert period_of(name, name) == (f"2026-03-01T{start}Z", f"2026-03-01T{end}Z")
