@@ -1,5 +1,6 @@
 """`gitmem why`: what a subject names, and where the trail starts for each kind of subject."""
 
+import os
 from collections.abc import Callable, Iterable
 from itertools import chain
 
@@ -77,8 +78,11 @@ class Inquiry:
     def _about_code(self, subject: str) -> Why | None:
         repo, place = self.store.repo, Place.parse(subject)
         root = repo.location.worktree
-        paths = from_root(root, place.path) if root and subject.isprintable() else []
-        if not root or not (path := next((p for p in paths if (root / p).is_file()), None)):
+        if not root or not subject.isprintable():
+            return None
+        paths = from_root(root, place.path)
+        files = (p for p in paths if os.path.isfile(root / p))  # noqa: PTH113  (a long name would raise)
+        if not (path := next(files, None)):
             return None
         anchor = Citations(self.store).code.anchor(place._replace(path=path), "")
         place = Place(path, Place.of(anchor).lines)

@@ -81,3 +81,7 @@ def test_another_clone_follows_it_through_a_squash(pair, story):
 )
 def test_what_is_not_there_is_named(repo, subject, words):
     assert words in repo.refused("why", subject)
+
+
+def test_a_subject_too_long_for_a_path_is_not_found(repo):
+    assert "not a record, a commit or a file" in repo.refused("why", "a" * 300)
