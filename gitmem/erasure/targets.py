@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from gitmem.capture.sessions import Episodes
 from gitmem.capture.traces import Traces
 from gitmem.erasure.eraser import Eraser
-from gitmem.errors import GitError, InvalidError, NotFoundError
+from gitmem.errors import AmbiguousError, GitError, InvalidError, NotFoundError
 from gitmem.git.program import line_joined
 from gitmem.git.rewrite import Rewrite
 from gitmem.memory.curated import stored_page
@@ -177,6 +177,8 @@ def _named(store: Store, name: str, get: Callable[[str], Record]) -> tuple[str, 
         )
     try:
         record = get(name)
+    except AmbiguousError:
+        raise
     except (NotFoundError, InvalidError):
         start = name.lower()
         known = {event.record for event in store.index.events_by_prefix(start)}

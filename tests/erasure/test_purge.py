@@ -375,3 +375,11 @@ def test_the_personal_store_is_named_and_purged_by_itself(repo, world):
     assert any("--global" in line for line in repo.json("purge", SECRET)["cannot_reach"])
     repo.run("purge", SECRET, "--global", "--yes")
     assert is_clean(Clone(world.root / "home/.local/share/gitmem/personal.git"))
+
+
+def test_a_prefix_of_two_records_purges_neither(repo):
+    memory = repo.json("remember", "One")
+    twin = memory["id"][:-1] + ("1" if memory["id"].endswith("0") else "0")
+    copy = repo.file(memory["path"]).decode().replace(memory["id"], twin)
+    repo.by_hand({memory["path"].replace(memory["id"], twin): copy})  # so it has no events
+    assert "fits several" in repo.refused("purge", twin[:-1], "--yes")
