@@ -58,7 +58,7 @@ class Lease:
             self.sync()
         claim = self._task().claim
         if claim and claim.token == self.token:
-            if claim.expires < times.later(times.now(), times.seconds_in(TTL) / 2):
+            if claims.is_half_gone(claim, times.now()):
                 self._store.write("task.renew", self._renew, repeatable=True)
                 self.sync()
             return True

@@ -41,6 +41,10 @@ def renewed(claim: Claim, now: str, ttl: str | None = None) -> Claim:
     return replace(claim, ttl=ttl, expires=times.later(now, times.seconds_in(ttl)))
 
 
+def is_half_gone(claim: Claim, now: str) -> bool:
+    return claim.expires < times.later(now, times.seconds_in(claim.ttl) / 2)
+
+
 def is_held_by(claim: Claim, store: Store, actor: Actor, worktree: str) -> bool:
     mine = (actor.name, actor.session, store.clone_id, worktree)
     return (claim.actor, claim.session, claim.clone, claim.worktree) == mine

@@ -8,7 +8,7 @@ from typing import Any
 from gitmem.errors import GitError, InvalidError
 from gitmem.git import history
 from gitmem.git.dirs import is_object_id
-from gitmem.records import manifest, times
+from gitmem.records import manifest
 from gitmem.records.base import shorten
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import derived_id
@@ -130,7 +130,7 @@ class _Recorder:
         claim, actor = task.claim, self._tx.actor
         if not claim or not claims.is_held_by(claim, self._store, actor, entry.get("worktree")):
             return
-        if claim.expires < times.later(entry.at, times.seconds_in(claim.ttl) / 2):
+        if claims.is_half_gone(claim, entry.at):
             self._tx.put(replace(task, claim=claims.renewed(claim, entry.at)), None)
 
     def _facts(self, commit: history.Commit) -> dict[str, Any]:
