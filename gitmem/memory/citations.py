@@ -111,10 +111,8 @@ class Citations:
         anchor, head = self.anchor_of(cite, events), self._repo.location.head()[1]
         if not anchor or not is_ancestor(self._repo.git, anchor.commit, head):
             return False
-        return getattr(self._open(anchor.commit).find(anchor), "freshness", "") in (
-            "fresh",
-            "moved",
-        )
+        then = self._open(anchor.commit).find(anchor)
+        return then is not None and then.freshness not in STALE
 
     def excerpt(self, where: str) -> str:
         """The start of the code at a citation's `place`, redacted. Empty for a file of secrets."""

@@ -44,7 +44,7 @@ def confirm(
         memory,
         status="confirmed",
         cite=cite,
-        expires="" if trust.has_lapsed(memory, tx.now) else memory.expires,
+        expires=trust.expiry_ahead(memory, tx.now),
         supersedes=(*memory.supersedes, *beaten),
     )
     tx.summary = memory.headline

@@ -224,19 +224,14 @@ class Memories:
         )[0]
 
     def standings(self, memories: Sequence[Memory], *, diffs: bool = False) -> Sequence[Standing]:
-        citations, found = Citations(self._store), dict[str, Standing]()
-        own = self._store.index.ids(Memory, id=[memory.id for memory in memories])
-        others = [memory for memory in memories if memory.id not in own]
-        for store, part in (
-            (self._store, [memory for memory in memories if memory.id in own]),
-            ((others and self._personal.to_read()) or self._store, others),
-        ):
-            found |= (
-                {s.memory.id: s for s in assess(store, part, citations, diffs=diffs)}
-                if part
-                else {}
-            )
-        return [found[memory.id] for memory in memories]
+        citations, found = Citations(self._store), list[Standing]()
+        here = self._store.index.ids(Memory, id=[memory.id for memory in memories])
+        if own := [memory for memory in memories if memory.id in here]:
+            found += assess(self._store, own, citations, diffs=diffs)
+        if others := [memory for memory in memories if memory.id not in here]:
+            found += assess(self._personal.to_read() or self._store, others, citations, diffs=diffs)
+        by_id = {standing.memory.id: standing for standing in found}
+        return [by_id[memory.id] for memory in memories]
 
     def check(self, ids: Sequence[str] = (), *, diff: str | None = None) -> Sequence[Standing]:
         """The project's memories against the code, the stalest first.

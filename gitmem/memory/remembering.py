@@ -128,9 +128,8 @@ class Statement:
             new = replace(new, key=memory.key or draft.key, title=memory.title or draft.title)
             if not is_agent:
                 type = draft.type if memory.type == "fact" else memory.type
-                new = replace(
-                    new, type=type, expires=draft.expires or _unless_lapsed(memory, tx.now)
-                )
+                expires = draft.expires or trust.expiry_ahead(memory, tx.now)
+                new = replace(new, type=type, expires=expires)
             # Moving an anchor says that the memory holds for the new code, which is to confirm it.
             if self.anchors and not (is_agent and memory.cite):
                 anchors = self.anchors
@@ -149,8 +148,8 @@ class Statement:
             self.source | said | {"confidence": draft.confidence, "anchors": anchors}
         )
         rivals = self._rivals(keyed) if new.key else []
-        beaten = [other for other in rivals if not is_agent]
-        opposed = [other for other in rivals if is_agent and new.key != memory.key]
+        beaten = [] if is_agent else rivals
+        opposed = rivals if is_agent and new.key != memory.key else []
         new = replace(
             new,
             supersedes=(*new.supersedes, *(other.id for other in beaten)),
@@ -270,7 +269,3 @@ def _conflict_notice(other: Memory) -> str:
         f"This contradicts {other.id}: {other.headline}\n"
         "A user settles it by confirming the one that is right, with `gitmem memory confirm ID`."
     )
-
-
-def _unless_lapsed(memory: Memory, now: str) -> str:
-    return "" if trust.has_lapsed(memory, now) else memory.expires

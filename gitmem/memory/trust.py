@@ -51,6 +51,11 @@ def has_lapsed(memory: Memory, now: str) -> bool:
     return bool(memory.expires) and memory.expires <= now
 
 
+def expiry_ahead(memory: Memory, now: str) -> str:
+    """Empty once it has passed, since whoever vouches for the memory now outdates it."""
+    return "" if has_lapsed(memory, now) else memory.expires
+
+
 def last_confirmation(events: Sequence[Event]) -> Event | None:
     return next(filter(_confirms, reversed(events)), None)
 

@@ -140,9 +140,8 @@ class Codebase:
             is_renamed = not own and site and site.context >= enough_context
             if site and (is_renamed or locate.is_recognisable(site, cited)):
                 lines = defined[0] if len(defined) == 1 else site.lines
-                edited += (
-                    [(site.kept + site.context, Found("changed", path, lines))] if lines else []
-                )
+                if lines:
+                    edited.append((site.kept + site.context, Found("changed", path, lines)))
         return max(edited, key=lambda each: each[0])[1] if edited else None
 
     def _file(self, place: Place, anchor: Anchor, cited: Fingerprint, own: Source | None) -> Found:

@@ -68,9 +68,7 @@ class _Lexer:
     line: int = 1
     last: int = -1  # where the latest token is that is not a comment
     open: list[_Bracket] = field(default_factory=list)
-    doubtful: tuple[_Bracket, int] | None = (
-        None  # parentheses that the next token may make needless
-    )
+    doubtful: tuple[_Bracket, int] | None = None  # parentheses that may turn out to be needless
     indents: list[float] = field(default_factory=lambda: [0])
     first: str = ""  # of the statement under way
     after_condition: int = -2  # where a `;` would be an empty body
@@ -176,12 +174,10 @@ class _Lexer:
             return
         (bracket, end), self.doubtful = self.doubtful, None
         is_python = self.syntax.layout == "python"
+        returns_object = bracket.before == "=>" and self.values[bracket.at + 1] == "{"
         if following == "=>" and not is_python:
             needless = end == bracket.at + 2
-        elif not self._starts_expression(bracket.before) or (
-            bracket.before,
-            self.values[bracket.at + 1],
-        ) == ("=>", "{"):
+        elif returns_object or not self._starts_expression(bracket.before):
             needless = False
         elif bracket.commas:
             is_whole = following in (END, ":", "=") or (bracket.before, following) == ("for", "in")

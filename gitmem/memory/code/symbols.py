@@ -90,7 +90,8 @@ class Symbols:
                 lines = self._extent(number)
                 if rank != 1 or _has_body("\n".join(self._source.excerpt(lines))):
                     found.append(((rank == 2, _indent(rows[number - 1]), rank), lines))
-        return [lines for key, lines in found if key == min(found)[0]]
+        best = min((key for key, _ in found), default=None)
+        return [lines for key, lines in found if key == best]
 
     def _extent(self, first: int) -> Lines:
         rows, syntax = self._source.rows, self._source.syntax
@@ -111,20 +112,16 @@ class Symbols:
         has_heredocs = self._source.syntax.comment.endswith("#")  # elsewhere `<<` shifts
         awaited = _here_document(rows[first - 1]) * has_heredocs
         for number, row in enumerate(rows[first:], first + 1):
-            if awaited or not row.strip():
-                last, awaited = (
-                    number if awaited else last,
-                    "" if row.strip() == awaited else awaited,
-                )
+            if awaited:
+                last, awaited = number, "" if row.strip() == awaited else awaited
+                continue
+            if not row.strip():
                 continue
             is_outside = depth <= 0 and _indent(row) <= margin
             if is_outside and not (_indent(row) == margin and re.match(carries_on, row)):
                 break
-            last, depth, awaited = (
-                number,
-                depth + depths[number],
-                _here_document(row) * has_heredocs,
-            )
+            last, depth = number, depth + depths[number]
+            awaited = _here_document(row) * has_heredocs
             if depth <= 0 and _indent(row) <= margin and re.match(r"\s*(?:}|end\b)", row):
                 break
         return last
