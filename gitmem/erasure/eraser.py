@@ -250,11 +250,11 @@ class Eraser:
             return is_ours and (
                 name.decode(errors="replace") in cleaner.records or cleaner.strings.holds(content)
             )
-        with suppress(GitError):
-            entry = b"\nGitmem-Clone: " not in content and objects.entry(
-                content[5:45].decode(), manifest.PATH
-            )
-            return entry is False or bool(entry and b"store_id:" in objects.read(entry.id))
+        if b"\nGitmem-Clone: " in content:
+            return True
+        with suppress(GitError):  # a commit by plain git, which starts `tree <id>`
+            entry = objects.entry(content[5:45].decode(), manifest.PATH)
+            return bool(entry and b"store_id:" in objects.read(entry.id))
         return False
 
     def _is_old_snapshot(self, type: str, content: bytes, objects: Objects) -> bool:

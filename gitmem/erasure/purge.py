@@ -12,7 +12,7 @@ from gitmem.git.reflock import RefGuard
 from gitmem.git.remote import PROPOSAL_REFS, SNAPSHOT_REFS, find_remote, remote_at
 from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.rewrite import Rewrite
-from gitmem.records import codec, event
+from gitmem.records import codec, event, manifest
 from gitmem.records.kinds import id_at, kind_at
 from gitmem.records.purged import REPLACEMENT
 from gitmem.store.personal import Personal
@@ -97,7 +97,7 @@ def _is_purged_already(store: Store, target: Target) -> bool:
 def _commit(store: Store, base: str, target: Target, cleaner: Cleaner, reason: str) -> str:
     tx = Transaction(store, "purge", base)
     tx.identity = cleaner.strings.text(tx.identity)
-    settings = codec.decode_manifest(tx.read("gitmem.yaml") or b"")
+    settings = codec.decode_manifest(tx.read(manifest.PATH) or b"")
     stone = replace(
         target.stone,
         epoch=settings.purge_epoch + 1,

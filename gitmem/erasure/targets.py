@@ -147,9 +147,11 @@ def _with_lines(store: Store, target: Target, said: list[str], records: list[Rec
 
 def in_code(store: Store, texts: Sequence[str], *where: str) -> list[str]:
     """The code's files that hold one. The strings go by stdin, where `ps` cannot see them."""
+    if not texts or store.is_personal:
+        return []
     patterns = b"".join(text.encode(errors="replace") + b"\n" for text in texts)
     found = store.repo.git.attempt("grep", "-l", "-z", "-F", "-f", "-", *where, stdin=patterns)
-    return os.fsdecode(found.stdout).split("\0")[:-1] if texts and not store.is_personal else []
+    return os.fsdecode(found.stdout).split("\0")[:-1]
 
 
 def _holder_of(row: str, others: dict[str, str], store: Store) -> str:

@@ -69,10 +69,8 @@ def _propose_memory(author: Workspace, task: Task, fact: object) -> str:
     given: dict[str, Any] = fact if isinstance(fact, dict) else {"text": fact}
     memories = Memories(author.seen, author.personal, lambda traces: Origin(task.id))
     try:
-        text, cite = (
-            values.prose(given.get("text")),
-            values.set_of(values.line)(given.get("cite") or ()),
-        )
+        text = values.prose(given.get("text"))
+        cite = values.set_of(values.line)(given.get("cite") or ())
         type = given["type"] if given.get("type") in TYPES else "fact"
         return memories.submit(text, type=type, cite=cite).memory.id
     except (GitmemError, ValueError) as error:
@@ -88,10 +86,8 @@ def _propose_skill(author: Workspace, goal: Goal, skill: object) -> str:
     name, description, body = (str(given.get(key) or "") for key in ("name", "description", "body"))
     if not (name_from(name) and description.strip() and body.strip()):
         return ""
-    model, skills = (
-        author.store.actor.name.removeprefix("agent:"),
-        Skills(author.seen, author.store),
-    )
+    model = author.store.actor.name.removeprefix("agent:")
+    skills = Skills(author.seen, author.store)
     text = f"{body.strip()}\n\n## Provenance\n\nWritten by {model}, in its reflection on {goal.id}."
     about = values.line(description)[:MOST_DESCRIPTION]
     try:

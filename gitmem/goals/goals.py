@@ -126,11 +126,9 @@ class Goals:
                 raise GitmemError(
                     f"{goal.id} has no proposed plan.", f"See `gitmem show {goal.id}`."
                 )
-            task, titles = (
-                self._index.resolve(Task, goal.task),
-                (s.title for s in goal.proposed_plan),
-            )
-            turned = Failure(id=new_id("i"), text=f"A rejected plan: {'; '.join(titles)}")
+            task = self._index.resolve(Task, goal.task)
+            titles = "; ".join(step.title for step in goal.proposed_plan)
+            turned = Failure(id=new_id("i"), text=f"A rejected plan: {titles}")
             turned = replace(turned, type="dead-end", reason=reason, by=tx.actor.name, at=tx.now)
             edits.put(tx, task, replace(task, failures=(*task.failures, turned)), reason)
             return _reopened(replace(goal, proposed_plan=(), proposed_requirements=()), afresh=True)
@@ -179,11 +177,6 @@ class Goals:
         """Let a paused or waiting goal run again, with its limits whole."""
         edits.require_user(self._store, "resume a goal")
         limits = _limits(max_attempts, max_replans, step_timeout, max_time)
-
-        def edit(tx: Transaction, goal: Goal) -> Goal:
-            goal = replace(goal, checkpoint=saved or goal.checkpoint, **limits)
-            return _reopened(goal, afresh=True)
-
         check_version(stopped := self.get(goal_id), if_version)
         run, saved = runs.Run(self._store, stopped), ""
         has_work = stopped.checkpoint in Checkpoints(self._store).here() and not run.is_alive()
@@ -193,6 +186,11 @@ class Goals:
             and run.recall().get("branch") == self._store.repo.location.head()[0]
         ):
             saved = run.save(self._store, "As its operator left it")
+
+        def edit(tx: Transaction, goal: Goal) -> Goal:
+            goal = replace(goal, checkpoint=saved or goal.checkpoint, **limits)
+            return _reopened(goal, afresh=True)
+
         return self._change("resume", goal_id, edit, if_version, reason)
 
     def cancel(self, goal_id: str, *, reason: str = "", if_version: Version = None) -> Goal:

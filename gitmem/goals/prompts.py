@@ -29,6 +29,7 @@ def _packet(workspace: Workspace, goal: Goal) -> str:
     """What `gitmem resume` shows. An agent gets no memory that is still unreviewed."""
     found = resume(workspace.current(), goal.task, workspace.sightings, restore=False)
     assert found.task
+    drift = briefing.drift_lines(found.drift, found.checkpoint.branch) if found.checkpoint else ()
     sections = [
         (f"Goal {goal.id}, task {goal.task}", [goal.title, goal.objective]),
         *briefing.in_short(found.task),
@@ -37,12 +38,7 @@ def _packet(workspace: Workspace, goal: Goal) -> str:
             "Memories",
             [f"- {m.id}: {shorten(' '.join(m.text.split()), 300)}" for m in found.memories],
         ),
-        (
-            "Drift",
-            [*briefing.drift_lines(found.drift, found.checkpoint.branch)]
-            if found.checkpoint
-            else [],
-        ),
+        ("Drift", [*drift]),
         ("Uncommitted files", found.drift.uncommitted[:30]),
     ]
     shown = ((heading, "\n".join(filter(None, rows))) for heading, rows in sections)

@@ -93,9 +93,8 @@ def _entries(objects: Objects, path: str, old: Entry | None, new: Entry | None) 
     ]
     before, after = ({block.id_in(path): block.text for block in page.entries} for page in pages)
     frames = [[b.text for b in page.blocks if b.text and not b.is_entry] for page in pages]
-    if before == after or (
-        frames[0] != frames[1] and (old or frames[1])
-    ):  # its order, headings or comments
+    is_reframed = frames[0] != frames[1] and (old or frames[1])
+    if before == after or is_reframed:  # its order, headings or comments
         yield _change(path, old, new, None, None)
     for name, text in (before | after).items():
         if name not in before or name not in after:

@@ -70,14 +70,7 @@ def _operation(store: Store, name: str) -> history.Commit:
     if commit and history.is_ancestor(git, commit, tip):
         found = history.log(git, "-1", commit, "--")[0]
     elif "-" in name and not commit:
-        is_deleted = store.index.events(name) and not store.index.find(Record, name)
-        kinds = (
-            kind for kind in KINDS.values() if is_deleted and name.startswith(f"{kind.prefix}-")
-        )
-        path = (
-            next((store.index.path_of(kind, name) for kind in kinds), "")
-            or store.index.resolve(Record, name).path
-        )
+        path = _path_of(store, name)
         found = history.log(git, "-1", "--no-merges", "--full-history", tip, "--", path)[0]
     else:
         raise NotFoundError(
@@ -91,6 +84,16 @@ def _operation(store: Store, name: str) -> history.Commit:
             "Name another commit from `gitmem log`.",
         )
     return found
+
+
+def _path_of(store: Store, name: str) -> str:
+    """A record that was deleted is still known by its events."""
+    index = store.index
+    if index.events(name) and not index.find(Record, name):
+        for kind in KINDS.values():
+            if name.startswith(f"{kind.prefix}-"):
+                return index.path_of(kind, name)
+    return index.resolve(Record, name).path
 
 
 def _scope(store: Store, name: str, commit: history.Commit) -> set[str] | None:

@@ -24,9 +24,8 @@ def is_weakened(old: Check, new: Check | None) -> bool:
 def as_an_agents(tx: Transaction, old: Task, new: Task) -> Task:
     """Refuse what needs a user, and put the agent's name to what it has added."""
     remaining = {check.id for check in new.checks}
-    if [p for p in new.evidence if p.of in remaining] != [
-        p for p in old.evidence if p.of in remaining
-    ]:
+    before, after = ([p for p in task.evidence if p.of in remaining] for task in (old, new))
+    if before != after:
         raise _refusal(old, "change the evidence", f"Run `gitmem task verify {old.id}`.")
     if new.override not in ("", old.override):
         raise _refusal(old, "override its checks", "Ask the user.")

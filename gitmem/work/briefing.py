@@ -89,9 +89,8 @@ def drift_lines(drift: Drift, branch: str) -> Iterator[str]:
 
 
 def _check(number: int, check: Check) -> str:
-    flags = " (unconfirmed)" * (not check.confirmed) + " (a change is proposed)" * bool(
-        check.proposed
-    )
+    flags = "" if check.confirmed else " (unconfirmed)"
+    flags += " (a change is proposed)" if check.proposed else ""
     return f"{number}. [{check.status}] {check.title}{flags}"
 
 

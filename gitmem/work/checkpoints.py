@@ -14,6 +14,7 @@ from gitmem.errors import GitError, GitmemError, NotFoundError
 from gitmem.git import history
 from gitmem.git.dirs import is_object_id
 from gitmem.git.worktree import FileState, Uncommitted, uncommitted
+from gitmem.records.base import count
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
 from gitmem.records.task import Task
@@ -208,8 +209,8 @@ class Checkpoints:
 
 def describe(store: Store, draft: Checkpoint, snapshot: Snapshot, task: Task | None) -> Checkpoint:
     """Fill in where the code stands. Call it inside the transaction."""
-    count = len(snapshot.files)
-    summary = f"{count} uncommitted file{'s' * (count != 1)}" if count else "No uncommitted changes"
+    files = len(snapshot.files)
+    summary = count(files, "uncommitted file") if files else "No uncommitted changes"
     left_out = [
         f"{links.readable(path)} ({why})" for path, why in sorted(snapshot.left_out.items())
     ]
