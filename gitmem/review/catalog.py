@@ -75,6 +75,10 @@ class Catalog:
             name: tip for name, tip in tips.items() if not branches.is_decided(self._store, name)
         }
 
+    def tip_of(self, proposal: Proposal) -> str:
+        """Under the write lock. Its author may have added to it since it was described."""
+        return self.tips().get(proposal.id, proposal.commit)
+
     def list(self) -> list[Proposal]:
         """Oldest first."""
         found = (self.describe(name, tip) for name, tip in self.tips().items())

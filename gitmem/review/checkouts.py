@@ -39,7 +39,7 @@ def check_out(store: Store, folder: Path, proposal: Proposal | None) -> Proposal
     name, catalog = proposal.id if proposal else new_id(PREFIX), Catalog(store)
     with store.locked():
         if proposal:
-            branches.move(store, name, proposal.commit)
+            branches.move(store, name, catalog.tip_of(proposal))
         else:
             # Where the remote protects the branch, this clone's own work has a request already.
             is_carried = any(each.carries and each.own for each in catalog.list())

@@ -1,22 +1,29 @@
 """Accepting and rejecting here, with no forge: a whole proposal, or some of its records."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from gitmem.errors import GitmemError, NotFoundError
+from gitmem.errors import GitmemError, InvalidError, NotFoundError, StaleError
+from gitmem.git import history
 from gitmem.git.entry import Changes
 from gitmem.history.changes import Change, between
 from gitmem.history.points import merged
-from gitmem.records import codec, curated, event
+from gitmem.records import codec, curated
+from gitmem.records.base import Record
 from gitmem.records.curated import Page
 from gitmem.records.kinds import id_at
 from gitmem.records.learned import Observation
 from gitmem.records.memory import Memory
 from gitmem.review import branches, verdicts
 from gitmem.review.catalog import Catalog, Proposal, is_telling
+from gitmem.review.notes import REFS
 from gitmem.store import rejections
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
+
+R = TypeVar("R", bound=Record)
 
 
 @dataclass
@@ -38,9 +45,8 @@ class Selection:
         found = {change.id: "" for change in self.changes if change.id}
         for change in self.changes:
             if change.kind == "memory" and (change.change == "added" or "text" in change.fields):
-                data = branches.file_at(self.store, self.result, change.path) or b""
-                text = codec.decode_record(Memory, change.path, data).text
-                found[change.id] = rejections.mark_of(text)
+                memory = _record_at(self.store, self.result, Memory, change.path)
+                found[change.id] = rejections.mark_of(memory.text) if memory else ""
             elif change.change == "added" and change.id.startswith(f"{curated.PREFIX}-"):
                 found[change.id] = rejections.mark_of(change.title)
             elif change.fields.get("status", {}).get("new") == "retracted":
@@ -119,7 +125,8 @@ def accept(store: Store, chosen: Selection, reason: str) -> Proposal:
         if chosen.is_whole:
             branches.drop(store, proposal.id)
             return replace(proposal, status="accepted")
-        tip = branches.take_in(store, proposal.id, proposal.commit, store.tip(), "gitmem/main")
+        tip = Catalog(store).tip_of(proposal)
+        tip = branches.take_in(store, proposal.id, tip, store.tip(), "gitmem/main")
         branches.move(store, proposal.id, tip)
     return Catalog(store).describe(proposal.id, tip)
 
@@ -130,6 +137,11 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
 
     def change(tx: Transaction) -> Changes:
         _check_open(tx, proposal, may_withdraw=True)
+        if not chosen.is_whole and (folder := store.repo.location.checkout_of(REFS + proposal.id)):
+            raise GitmemError(
+                f"{proposal.id} is checked out in {folder}, so nothing can be taken out of it.",
+                "Remove that worktree, and try again. Nothing was written.",
+            )
         tx.summary = proposal.id  # its title would put the rejected words on the branch
         if proposal.has_events and tx.actor.is_user:  # what an author takes back may come again
             tx.put_events([verdicts.rejection(tx, proposal.id, chosen.marks(), reason)])
@@ -143,13 +155,21 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
         if chosen.is_whole:
             branches.drop(store, proposal.id)
             return replace(proposal, status="rejected")
-        tx = branches.begin(store, "review.reject", proposal.id, proposal.commit)
+        tip = Catalog(store).tip_of(proposal)
+        tx = branches.begin(store, "review.reject", proposal.id, tip)
         tx.summary = ", ".join(sorted(chosen.names))
-        start = branches.fork_of(store, store.tip(), proposal.commit)
+        start = branches.fork_of(store, store.tip(), tip)
         # The verdict goes here too, for where a protected gitmem/main would hold it back.
-        tx.changes = chosen.files(proposal.commit, start) | verdict
-        branches.move(store, proposal.id, tip := tx.seal() or proposal.commit)
+        tx.changes = chosen.files(tip, start) | verdict
+        branches.move(store, proposal.id, tip := tx.seal() or tip)
     return Catalog(store).describe(proposal.id, tip)
+
+
+def changed_since(proposal: Proposal) -> StaleError:
+    return StaleError(
+        f"{proposal.id} has changed since you read it.",
+        f"Read it again with `gitmem review show {proposal.id}`. Nothing was written.",
+    )
 
 
 def _check_open(tx: Transaction, proposal: Proposal, *, may_withdraw: bool) -> None:
@@ -161,6 +181,9 @@ def _check_open(tx: Transaction, proposal: Proposal, *, may_withdraw: bool) -> N
         )
     if branches.is_decided(tx.store, proposal.id):
         raise GitmemError(f"{proposal.id} has just been decided.", "See `gitmem log`.")
+    here = tx.store.repo.location.read_ref(REFS + proposal.id)
+    if here and not history.is_ancestor(tx.store.repo.git, here, proposal.commit):
+        raise changed_since(proposal)
     if proposal.carries and proposal.own:
         raise GitmemError(
             f"{proposal.id} carries work that is in this clone already.",
@@ -178,16 +201,22 @@ def _reviewed(chosen: Selection) -> list[Change]:
 
 def _named_by(store: Store, commit: str, change: Change) -> set[str]:
     named = {other for made in change.events for other in (*made.related, made.invalidated_by)}
-    if change.kind == "observation" and change.change != "removed":  # it has its memory's words
-        data = branches.file_at(store, commit, change.path) or b""
-        named.add(codec.decode_record(Observation, change.path, data).memory)
-    if change.kind == "memory" and change.change != "removed" and not event.is_event(change.path):
-        memory = codec.decode_record(
-            Memory, change.path, branches.file_at(store, commit, change.path) or b""
-        )
+    if change.kind == "observation" and (
+        noted := _record_at(store, commit, Observation, change.path)
+    ):
+        named.add(noted.memory)  # it has its memory's words
+    if change.kind == "memory" and (memory := _record_at(store, commit, Memory, change.path)):
         named |= {
             other
             for field, other in memory.references()
             if change.change == "added" or field in change.fields
         }
     return named
+
+
+def _record_at(store: Store, commit: str, kind: type[R], path: str) -> R | None:
+    """None if the proposal removes it, or leaves it unreadable, which the check reports."""
+    with suppress(InvalidError):
+        data = branches.file_at(store, commit, path)
+        return None if data is None else codec.decode_record(kind, path, data)
+    return None

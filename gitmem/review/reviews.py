@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError, StaleError
+from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError
 from gitmem.git import history
 from gitmem.git.remote import require_remote
 from gitmem.git.repo import BRANCH, BRANCH_REF
@@ -219,19 +219,16 @@ class Reviews:
     def _as_seen(self, name: str | None, commit: str | None) -> Proposal:
         proposal = self.get(name)
         if commit is not None and not (len(commit) >= 7 and proposal.commit.startswith(commit)):
-            raise StaleError(
-                f"{proposal.id} has changed since you read it.",
-                f"Read it again with `gitmem review show {proposal.id}`. Nothing was written.",
-            )
+            raise decisions.changed_since(proposal)
         return proposal
 
     def _describe_edits(self, proposal: Proposal) -> Proposal:
         """For one that was edited here by hand."""
         store, ref = self._store, REFS + proposal.id
         checkouts.refuse_if_edited(store, proposal.id)
-        if proposal.carries or store.repo.location.read_ref(ref) != proposal.commit:
-            return proposal
         with store.locked():
+            if proposal.carries or store.repo.location.read_ref(ref) != proposal.commit:
+                return proposal
             commit = checkouts.with_events(store, proposal, self._citations(None))
             if commit != proposal.commit and not branches.move(store, proposal.id, commit):
                 checkouts.fast_forward(store, proposal.id, commit)

@@ -15,7 +15,7 @@ from gitmem.records.ids import new_id
 from gitmem.records.kinds import id_at
 from gitmem.review import branches, decisions, forges, verdicts
 from gitmem.review.catalog import Catalog
-from gitmem.review.notes import PREFIX, Note, Notes
+from gitmem.review.notes import PREFIX, REFS, Note, Notes
 from gitmem.store import rejections
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
@@ -40,6 +40,8 @@ class Settlement:
                 return
             if note.actor:
                 self._reject(name, self._purged(note.pushed), why)
+        # Its author could add to it up to the decision.
+        tip = store.repo.location.read_ref(REFS + name) or tip
         if note.actor and note.settled != tip and (closing := branches.closing_of(store, name)):
             if not note.settled:
                 reason = closing.reason and f": {closing.reason}"

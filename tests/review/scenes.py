@@ -13,6 +13,19 @@ def propose(clone, text, *options, env=AGENT):
     return memory
 
 
+def meanwhile(monkeypatch, owner, name, action):
+    """Let a rival act right after the next call of a function, which runs as it always does."""
+    real = getattr(owner, name)
+
+    def then_act(*args, **options):
+        monkeypatch.setattr(owner, name, real)
+        result = real(*args, **options)
+        action()
+        return result
+
+    monkeypatch.setattr(owner, name, then_act)
+
+
 def texts(clone, env=None):
     return sorted(memory["text"] for memory in clone.json("memory", "list", env=env))
 

@@ -4,7 +4,10 @@ import json
 
 import pytest
 
-from tests.review.scenes import AGENT, is_at_rest, propose, reviews_of, texts
+from gitmem.errors import StaleError
+from gitmem.review import decisions
+from gitmem.store.store import Store
+from tests.review.scenes import AGENT, is_at_rest, meanwhile, propose, reviews_of, texts
 from tests.support import actor
 
 
@@ -130,3 +133,48 @@ def test_a_name_that_fits_nothing_or_too_much_is_explained(reviewed):
     assert "fits no change" in reviewed.refused("review", "reject", first["proposal"], second["id"])
     for name in (first["id"], first["proposal"][3:9], f"gitmem/review/{first['proposal']}"):
         assert reviewed.json("review", "show", name)["id"] == first["proposal"]
+
+
+@pytest.mark.parametrize("verb", ["accept", "reject"])
+def test_a_fact_that_arrives_during_a_decision_is_not_lost(reviewed, monkeypatch, verb):
+    propose(reviewed, "Use cents")
+    meanwhile(monkeypatch, decisions, "select", lambda: propose(reviewed, "Log in UTC"))
+    with pytest.raises(StaleError):
+        getattr(reviewed.api.reviews, verb)()
+    assert (texts(reviewed), texts(reviewed, AGENT)) == ([], ["Log in UTC", "Use cents"])
+
+
+@pytest.mark.parametrize("verb", ["accept", "reject"])
+def test_a_fact_that_arrives_just_after_a_partial_decision_is_not_lost(reviewed, monkeypatch, verb):
+    first, _ = (propose(reviewed, text) for text in ("Use cents", "Tax is 20"))
+    store = reviewed.api
+    meanwhile(monkeypatch, Store, "write", lambda: propose(reviewed, "Log in UTC"))
+    getattr(store.reviews, verb)(first["proposal"], [first["id"]])
+    assert "Log in UTC" in texts(reviewed, AGENT)
+
+
+def test_a_fact_that_arrives_while_a_checkout_is_made_is_not_lost(reviewed, monkeypatch):
+    name = propose(reviewed, "Use cents")["proposal"]
+    store = reviewed.api
+    meanwhile(monkeypatch, Store, "write", lambda: propose(reviewed, "Log in UTC"))
+    store.reviews.checkout(reviewed.path.parent / "records", name)
+    assert texts(reviewed, AGENT) == ["Log in UTC", "Use cents"]
+
+
+def test_part_of_a_checked_out_proposal_is_not_said_to_be_rejected(reviewed):
+    bad, _ = (propose(reviewed, text) for text in ("Skip tests", "Use cents"))
+    reviewed.run("checkout", reviewed.path.parent / "records", bad["proposal"])
+    before = reviewed.tip()
+    assert "checked out" in reviewed.refused("review", "reject", bad["proposal"], bad["id"])
+    assert reviewed.tip() == before
+
+
+def test_a_proposal_that_breaks_a_memory_can_be_rejected(team, forge):
+    a, _ = team
+    old = a.json("remember", "Tax is 19")
+    name = propose(a, "Use cents")["proposal"]
+    a.run("sync")
+    forge.edit(name, {old["path"]: ("status: active", "status: [")})
+    a.run("sync")
+    assert "fails its check" in a.refused("review", "accept")
+    assert a.json("review", "reject")["status"] == "rejected"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.review.scenes import AGENT, is_at_rest, propose, protect, reviews_of, texts
+from gitmem.review.catalog import Catalog
+from tests.review.scenes import AGENT, is_at_rest, meanwhile, propose, protect, reviews_of, texts
 from tests.support import actor
 
 pytestmark = pytest.mark.slow
@@ -104,6 +105,14 @@ def test_a_deleted_branch_is_a_rejection(team, forge):
     assert a.json("sync")["proposals_rejected"] == [name]
     assert is_at_rest(a, b) and b.json("review", "list") == []
     assert "rejected" in b.refused("remember", "Skip tests", env=AGENT)
+
+
+def test_a_fact_that_arrives_while_sync_finds_a_rejection_is_kept(team, forge, monkeypatch):
+    a, _ = team
+    forge.delete(pushed(a, "Skip tests")["proposal"])
+    meanwhile(monkeypatch, Catalog, "local", lambda: propose(a, "Log in UTC"))
+    a.api.sync()
+    assert texts(a, AGENT) == ["Log in UTC"]
 
 
 def test_moving_to_another_remote_rejects_nothing(team, world):
