@@ -11,6 +11,7 @@ from gitmem.records.curated import FILES, Page
 from gitmem.records.event import Event
 from gitmem.records.ids import derived_id
 from gitmem.records.kinds import id_at
+from gitmem.records.learned import Observation, Summary
 from gitmem.records.memory import Memory
 from gitmem.records.skill import Skill
 from gitmem.review import branches
@@ -141,8 +142,9 @@ def _text_at(store: Store, commit: str, name: str, file: str) -> str | None:
             return None if data is None else codec.decode_record(Memory, path, data).text
         except InvalidError:
             return ""
-    if name.startswith(f"{Skill.prefix}-"):
-        return "" if branches.file_at(store, commit, store.index.path_of(Skill, name)) else None
+    for kind in (Skill, Observation, Summary):
+        if name.startswith(f"{kind.prefix}-"):
+            return "" if branches.file_at(store, commit, store.index.path_of(kind, name)) else None
     entries = Page.parse(branches.file_at(store, commit, file) or b"").entries if file else []
     return next((block.text for block in entries if block.id_in(file) == name), None)
 

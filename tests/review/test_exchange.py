@@ -2,6 +2,7 @@
 
 import pytest
 
+import gitmem
 from gitmem.review.catalog import Catalog
 from tests.review.scenes import AGENT, is_at_rest, meanwhile, propose, protect, reviews_of, texts
 from tests.support import actor
@@ -113,6 +114,20 @@ def test_a_fact_that_arrives_while_sync_finds_a_rejection_is_kept(team, forge, m
     meanwhile(monkeypatch, Catalog, "local", lambda: propose(a, "Log in UTC"))
     a.api.sync()
     assert texts(a, AGENT) == ["Log in UTC"]
+
+
+def test_a_merged_edit_of_a_summary_is_no_rejection(team, forge):
+    a, _ = team
+    name, path = "su-aaaaaaaaaaa", "summaries/aa/su-aaaaaaaaaaa.md"
+    a.by_hand({path: f"---\nid: {name}\ntitle: A run\n---\nIt went well.\n"})
+    with gitmem.open(a.path, actor="agent:scout") as store:
+        store.edit(name, a.file(path).replace(b"well", b"badly"))
+    a.run("sync")
+    (proposal,) = a.ids("review", "list")
+    forge.merge(proposal)
+    a.run("sync")
+    assert b"badly" in a.file(path)
+    assert "review.reject" not in a.git("log", "-p", "gitmem/main")
 
 
 def test_moving_to_another_remote_rejects_nothing(team, world):
