@@ -40,7 +40,7 @@ class Period(NamedTuple):
         day = date.fromisoformat(timestamp[:10])
         first = self.first
         if self.any_year:
-            first = first.replace(year=day.year, day=min(first.day, 28))
+            first = _in_year(first, day.year)
         length, since = (self.last - self.first).days, (day - first).days
         gap = -4 * since if since < 0 else max(since - length, 0)
         return max(1 - gap / 14, 0) * (0.5 if length > 100 else 1)
@@ -73,10 +73,14 @@ def _on_the_calendar(said: dict[str, str], today: date) -> Period:
         return Period(date(year, 1, 1), date(year, 12, 31))
     month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1
     first = date(year, month, int(said.get("day", 1)))
-    last = first if "day" in said else first.replace(day=monthrange(year, month)[1])
     if "year" not in said and first > today:
-        first, last = (day - timedelta(365) for day in (first, last))
+        first = _in_year(first, year - 1)
+    last = first if "day" in said else first.replace(day=monthrange(first.year, month)[1])
     return Period(first, last, "year" not in said)
+
+
+def _in_year(day: date, year: int) -> date:
+    return date(year, day.month, min(day.day, monthrange(year, day.month)[1]))
 
 
 def _near(said: dict[str, str], today: date) -> Period:

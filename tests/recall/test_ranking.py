@@ -165,6 +165,12 @@ def test_dates(text, first, last):
     assert (period and (f"{period.first}", f"{period.last}")) == (first and (first, last))
 
 
+@pytest.mark.parametrize(("text", "day"), [("30 January", "2024-01-30"), ("5 March", "2023-03-05")])
+def test_a_day_with_no_year_is_nearest_to_itself(text, day):
+    period = period_in(text, date(2024, 2, 10))
+    assert (f"{period.first}", period.nearness(day)) == (day, 1)
+
+
 def test_traces_are_reached_only_on_request_and_follow_the_ledger(repo):
     run = Run(repo).prompt("Bump it").shell("npm ci", 1, "ERESOLVE peer dependency of vitest")
     assert repo.ids("recall", "eresolve") == []
