@@ -23,7 +23,7 @@ class Words:
     def __init__(self, pool: Pool, query: Query) -> None:
         self._pool, self._query = pool, query
         each = [source.passages.totals() for source in pool.sources]
-        self.totals = Totals(*map(sum, zip(*each, strict=True)))
+        self.totals = Totals(*map(sum, zip(Totals(0, 0, 0, 0), *each, strict=True)))
         self.frequencies: Counter[str] = Counter()
         for source in pool.sources:
             self.frequencies.update(source.passages.frequencies(query.terms))

@@ -171,6 +171,10 @@ def test_a_day_with_no_year_is_nearest_to_itself(text, day):
     assert (f"{period.first}", period.nearness(day)) == (day, 1)
 
 
+def test_there_may_be_no_personal_store_to_recall_from(repo):
+    assert repo.json("recall", "tax", "--global") == []
+
+
 def test_traces_are_reached_only_on_request_and_follow_the_ledger(repo):
     run = Run(repo).prompt("Bump it").shell("npm ci", 1, "ERESOLVE peer dependency of vitest")
     assert repo.ids("recall", "eresolve") == []
