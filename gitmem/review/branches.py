@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from gitmem.git import history
 from gitmem.git.entry import Changes, Entry
 from gitmem.git.remote import find_remote
-from gitmem.history.changes import between
+from gitmem.history.changes import Change, between
 from gitmem.history.points import merged
 from gitmem.records import codec
 from gitmem.records.event import Event
@@ -72,7 +72,12 @@ def overlay(store: Store, proposals: dict[str, str]) -> tuple[str, dict[str, str
 
 
 def subjects(store: Store, before: str, after: str) -> Iterable[str]:
-    return (change.id or change.path for change in between(store, before, after))
+    return map(name_of, between(store, before, after))
+
+
+def name_of(change: Change) -> str:
+    """Its record or entry, or else its file."""
+    return change.id or change.path
 
 
 def content(store: Store, found: bytes | Entry | None) -> bytes | None:

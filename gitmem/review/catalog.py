@@ -106,7 +106,7 @@ class Catalog:
         paths = () if marker else branches.own_paths(store, self.remote_base(), tip)
         carries = any(path.startswith(f"{CARRIED}/") for path in paths)
         base = self.remote_base() if carries else store.tip()
-        changes = [c for c in between(store, base, merged(store, base, tip)) if is_telling(c)]
+        changes = telling_changes(store, base, merged(store, base, tip))
         return Proposal(
             id=name,
             title=f"Sync {count(len(changes), 'change')}" if carries else title_of(changes),
@@ -117,7 +117,7 @@ class Catalog:
             identity=marker.identity if marker else last.author,
             session=marker.session if marker else "",
             created=(marker and marker.at) or moment_of(last),
-            records=[*dict.fromkeys(change.id or change.path for change in changes)],
+            records=[*dict.fromkeys(map(branches.name_of, changes))],
             own=(marker.clone if marker else last.trailer("Gitmem-Clone")) == store.clone_id,
             pushed=self.fetched().get(name) == tip,
             url=note.url,
@@ -157,6 +157,10 @@ def is_telling(change: Change) -> bool:
     return not change.path.startswith(f"{CARRIED}/")
 
 
+def telling_changes(store: Store, start: str, end: str) -> list[Change]:
+    return [change for change in between(store, start, end) if is_telling(change)]
+
+
 def in_order(changes: Sequence[Change]) -> list[Change]:
     """New memories first, and otherwise as they were made."""
 
@@ -181,7 +185,7 @@ def title_of(changes: Sequence[Change]) -> str:
     ]
     if not leading:
         return "No changes yet"
-    first, others = leading[0], len({change.id or change.path for change in leading}) - 1
+    first, others = leading[0], len({*map(branches.name_of, leading)}) - 1
     more = f" (and {others:,} more)" if others else ""
     verb = "Remember" if added else _VERBS.get(_new_status(first)) or _VERBS[first.change]
     place = f" in {first.path}" if first.kind in ("entry", "settings") else ""

@@ -8,7 +8,7 @@ from typing import TypeVar
 from gitmem.errors import GitmemError, InvalidError, NotFoundError, StaleError
 from gitmem.git import history
 from gitmem.git.entry import Changes
-from gitmem.history.changes import Change, between
+from gitmem.history.changes import Change
 from gitmem.history.points import merged
 from gitmem.records import codec, curated
 from gitmem.records.base import Record
@@ -17,7 +17,7 @@ from gitmem.records.kinds import id_at
 from gitmem.records.learned import Observation
 from gitmem.records.memory import Memory
 from gitmem.review import branches, verdicts
-from gitmem.review.catalog import Catalog, Proposal, is_telling
+from gitmem.review.catalog import Catalog, Proposal, telling_changes
 from gitmem.review.notes import REFS
 from gitmem.store import rejections
 from gitmem.store.store import Store
@@ -38,7 +38,7 @@ class Selection:
 
     @property
     def names(self) -> set[str]:
-        return {change.id or change.path for change in self.changes}
+        return {*map(branches.name_of, self.changes)}
 
     def marks(self) -> dict[str, str]:
         """For each id, the hash by which the same change is known if it is made again."""
@@ -81,8 +81,8 @@ class Selection:
 
 def select(store: Store, proposal: Proposal, records: Sequence[str]) -> Selection:
     result = merged(store, store.tip(), proposal.commit)
-    changes = [change for change in between(store, store.tip(), result) if is_telling(change)]
-    names = {change.id or change.path for change in changes}
+    changes = telling_changes(store, store.tip(), result)
+    names = {*map(branches.name_of, changes)}
     chosen = set() if records else set(names)
     for record in records:
         fits = {name for name in names if record.strip() and name.startswith(record.strip())}
@@ -92,12 +92,12 @@ def select(store: Store, proposal: Proposal, records: Sequence[str]) -> Selectio
                 f"`gitmem review show {proposal.id}` lists them.",
             )
         chosen |= fits
-    ties = [{c.id or c.path, *_named_by(store, result, c)} & names for c in changes]
+    ties = [{branches.name_of(c), *_named_by(store, result, c)} & names for c in changes]
     for path in names & curated.FILES.keys():  # a change to its headings takes the whole file
         ties.append({change.id or path for change in changes if change.path == path})
     while wider := [tie for tie in ties if tie & chosen and tie - chosen]:
         chosen.update(*wider)
-    picked = [change for change in changes if (change.id or change.path) in chosen]
+    picked = [change for change in changes if branches.name_of(change) in chosen]
     return Selection(store, proposal, result, picked, chosen == names)
 
 

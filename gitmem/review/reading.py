@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
-from gitmem.history.changes import Change, between
+from gitmem.history.changes import Change
 from gitmem.memory.citations import Citations
 from gitmem.memory.standing import Standing, assess
 from gitmem.records.base import Record
@@ -11,7 +11,7 @@ from gitmem.records.event import Evidence
 from gitmem.records.memory import Memory
 from gitmem.records.schema import Data
 from gitmem.review import branches, checks
-from gitmem.review.catalog import Proposal, in_order, is_telling
+from gitmem.review.catalog import Proposal, in_order, telling_changes
 from gitmem.review.checks.subject import Subject
 from gitmem.review.finding import Finding
 
@@ -112,7 +112,7 @@ class Reading:
 
 
 def read(proposal: Proposal, subject: Subject, *, with_code: bool) -> Reading:
-    changes = [c for c in between(subject.store, subject.base, subject.commit) if is_telling(c)]
+    changes = telling_changes(subject.store, subject.base, subject.commit)
     reading = Reading(proposal, [], {}, checks.run(subject))
     store, citations = subject.result, subject.citations or Citations(subject.store, "")
     standings: dict[str, Standing] = {}

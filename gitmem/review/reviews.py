@@ -89,9 +89,8 @@ class Reviews:
             for f in checks.run(self._subject(proposal))
             if f.level == "error" and (chosen.is_whole or f.path in paths)
         ]
-        if not force and (
-            faults := [finding for finding in found if finding.rule in checks.BLOCKING]
-        ):
+        faults = [finding for finding in found if finding.rule in checks.BLOCKING]
+        if faults and not force:
             raise InvalidError(
                 f"{proposal.id} fails its check:"
                 + "".join(f"\n  {f.path}:{f.line}: {f.message}" for f in faults[:10]),
@@ -140,10 +139,8 @@ class Reviews:
                 for p in proposals
             ]
         else:
-            start, end = (
-                history.resolve(git, base or self._default_base()),
-                history.resolve(git, head or "HEAD"),
-            )
+            base = base or self._default_base()
+            start, end = history.resolve(git, base), history.resolve(git, head or "HEAD")
             if not branches.file_at(store, start, manifest.PATH):
                 raise InvalidError(
                     f"{base} is not a commit of the store.", f"Name one of {BRANCH} with --base."
@@ -191,10 +188,8 @@ class Reviews:
                 f"The branch of {proposal.id} is not on the remote.",
                 "`gitmem sync` says why.",
             )
-        notes, compare = (
-            Notes(self._store.folder),
-            project.compare_url(proposal.branch) if project else "",
-        )
+        notes = Notes(self._store.folder)
+        compare = project.compare_url(proposal.branch) if project else ""
         is_local = bool(self._store.repo.location.read_ref(REFS + proposal.id))
         if is_local:
             notes.update(proposal.id, batch="")  # a reviewer should not find new facts in it

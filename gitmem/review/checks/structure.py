@@ -73,12 +73,9 @@ def sizes(subject: Subject) -> Iterator[Finding]:
             yield file.error("size", 1, f"{file.size:,} bytes is over the limit of 1 MiB.")
         elif known := curated.FILES.get(file.path):
             limit = getattr(subject.policy, known.limit_field) or known.default_limit
-            old, new = (
-                len(
-                    curated.Page.parse(branches.file_at(subject.store, each, file.path) or b"").text
-                )
-                for each in (subject.base, subject.commit)
-            )
+            ends = subject.base, subject.commit
+            pages = (branches.file_at(subject.store, each, file.path) or b"" for each in ends)
+            old, new = (len(curated.Page.parse(page).text) for page in pages)
             if new > max(limit, old):
                 line = file.added[-1][0] if file.added else 1
                 yield file.error(
@@ -153,12 +150,15 @@ def _record(subject: Subject, store: Store, file: File, record: Record) -> Itera
                 1,
                 "No event says where this memory came from. `gitmem review open` adds one.",
             )
-        is_replaced = record.status == "superseded" != getattr(file.before, "status", "")
-        if is_replaced and file.old and not store.index.ids(Memory, supersedes=record.id):
+        became = record.status if record.status != getattr(file.before, "status", "") else ""
+        if (
+            became == "superseded"
+            and file.old
+            and not store.index.ids(Memory, supersedes=record.id)
+        ):
             message = "No memory supersedes it. If that was taken out, undo this change too."
             yield file.error("provenance", file.line_with("status:"), message)
-        is_new = record.status == "confirmed" and getattr(file.before, "status", "") != "confirmed"
-        if is_new and (not vouched or trust.is_agent(vouched.actor)):
+        if became == "confirmed" and (not vouched or trust.is_agent(vouched.actor)):
             yield file.error(
                 "provenance", file.line_with("status:"), "No user's confirmation is on record."
             )

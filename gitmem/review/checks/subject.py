@@ -38,12 +38,12 @@ class File:
 
     @cached_property
     def rows(self) -> list[str]:
-        return re.split(r"\r\n?|\n", decode(self.data).removeprefix("\ufeff"))
+        return _rows_of(self.data)
 
     @cached_property
     def added(self) -> list[tuple[int, str]]:
         """The lines that it did not have, with their numbers."""
-        had = set(re.split(r"\r\n?|\n", decode(self._read(self.old)).removeprefix("\ufeff")))
+        had = set(_rows_of(self._read(self.old)))
         return [(number, row) for number, row in enumerate(self.rows, 1) if row not in had]
 
     @cached_property
@@ -75,6 +75,10 @@ class File:
             return read_shape(self.store.repo.objects, self.path, entry)
         except GitmemError:  # a newer format
             return None
+
+
+def _rows_of(data: bytes) -> list[str]:
+    return re.split(r"\r\n?|\n", decode(data).removeprefix("\ufeff"))
 
 
 class Subject:

@@ -23,9 +23,8 @@ class Project:
 
     def compare_url(self, branch: str) -> str:
         if self.kind != "gitlab":
-            return f"{self.url}/compare/{BRANCH}...{quote(branch)}" + "?expand=1" * (
-                self.kind == "github"
-            )
+            query = "?expand=1" if self.kind == "github" else ""
+            return f"{self.url}/compare/{BRANCH}...{quote(branch)}{query}"
         ends = (
             f"merge_request%5B{end}_branch%5D={quote(name, '')}"
             for end, name in (("source", branch), ("target", BRANCH))

@@ -56,10 +56,9 @@ class _Program:
         return {}
 
     def _created(self, output: str) -> PullRequest:
-        found = re.findall(r"https?://\S+/([0-9]+)\b", output), re.findall(r"https?://\S+", output)
-        return PullRequest(
-            int(found[0][-1]) if found[0] else 0, found[1][-1] if found[1] else "", True
-        )
+        numbers = re.findall(r"https?://\S+/([0-9]+)\b", output)
+        urls = re.findall(r"https?://\S+", output)
+        return PullRequest(int(numbers[-1]) if numbers else 0, urls[-1] if urls else "", True)
 
 
 class Gh(_Program):
