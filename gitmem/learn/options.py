@@ -36,8 +36,7 @@ class Options:
         automatic, rules = (
             config.flag(key) or not config.get(key) for key in (AUTO_KEY, RULES_KEY)
         )
-        named = (config.get(key).strip() for key in (AGENT_KEY, URL_KEY, MODEL_KEY))
-        agent, url, model = named
+        agent, url, model = (config.get(key).strip() for key in (AGENT_KEY, URL_KEY, MODEL_KEY))
         calls = int(budget) if budget.isdecimal() else DEFAULT_BUDGET
         return cls(automatic, rules, agent, url, model, calls, timeout)
 

@@ -13,7 +13,7 @@ from gitmem.records.base import TITLE_WIDTH, Record, count, shorten
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import derived_id
 from gitmem.records.learned import Summary
-from gitmem.records.session import Episode, Session
+from gitmem.records.session import Episode, Run, Session
 from gitmem.records.task import Task
 
 if TYPE_CHECKING:
@@ -94,11 +94,15 @@ def _row(episode: Episode, index: Index) -> str:
     if files := [*episode.files[:_MOST_FILES]]:
         more = [f"{len(episode.files) - _MOST_FILES} more"] * (len(episode.files) > _MOST_FILES)
         parts.append(f"Changed {joined(files + more)}")
-    for runs in (episode.evidence, episode.commands):
-        if failure := next((run for run in runs if run.error), None):
-            parts.append(f"{quoted(failure.command)} failed with {quoted(failure.error)}")
-        if runs is episode.evidence and runs and runs[-1] != failure:
-            parts.append(f"The last check, {quoted(runs[-1].command)}, {runs[-1].result}")
+    checks = episode.evidence
+    parts += _first_failure(checks)
+    if checks and checks[-1] != next((run for run in checks if run.error), None):
+        parts.append(f"The last check, {quoted(checks[-1].command)}, {checks[-1].result}")
+    parts += _first_failure(episode.commands)
     made = _commits(episode, index)
     parts += (f"Committed {each.commit[:10]}, {each.title.rstrip('.')}" for each in made[:3])
     return f"- {'. '.join(parts)}."
+
+
+def _first_failure(runs: Sequence[Run]) -> list[str]:
+    return [f"{quoted(r.command)} failed with {quoted(r.error)}" for r in runs if r.error][:1]

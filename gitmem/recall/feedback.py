@@ -72,11 +72,10 @@ class Feedbacks:
         return effects.tally(self.list(memory_id))
 
     def _named(self, name: str) -> Injection:
-        start = name.strip().lower()
-        logged = [p for p in PacketLog(self._store.folder).find(start) if p.id.startswith(start)]
         try:
             return self._store.index.resolve(Injection, name)
         except NotFoundError:
+            logged = PacketLog(self._store.folder).named(name)
             if len(logged) != 1:
                 raise
             return logged[0].as_record()

@@ -15,6 +15,7 @@ _SERVES = frozenset(("start", "dev", "serve"))
 
 
 def find(story: Story) -> Iterator[Lesson]:
+    works = {step.command.text for step in story.steps if step.passed}
     for thread in story.threads():
         steps = [
             s
@@ -22,7 +23,6 @@ def find(story: Story) -> Iterator[Lesson]:
             for s in chapter.steps
             if s.is_work or s.edited or s.edits_unnamed_files
         ]
-        works = {step.command.text for step in story.steps if step.passed}
         told: set[str] = set()
         for place, wrong in enumerate(steps):
             if not wrong.failed or wrong.command.text in works or is_transient(wrong):

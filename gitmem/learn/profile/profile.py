@@ -92,16 +92,10 @@ class Profile:
         def change(tx: Transaction) -> list[Trait]:
             self._check_version(name, if_version)
             own = [trait for trait in tx.store.index.select(Trait) if trait.field == name]
-            gone = [
-                tx.put(
-                    checked(
-                        tx,
-                        each,
-                        replace(each, status="forgotten", value="", sources=(), conflicts=()),
-                    )
-                )
-                for each in own
-            ]
+            gone = []
+            for old in own:
+                new = replace(old, status="forgotten", value="", sources=(), conflicts=())
+                gone.append(tx.put(checked(tx, old, new)))
             tx.summary = name
             page.render(tx, gone)
             return gone

@@ -112,5 +112,5 @@ def _long_work(store: Store, recent: list[Episode]) -> Iterator[str]:
 
 
 def _seconds(episode: Episode) -> float:
-    start, end = (datetime.fromisoformat(at or episode.created) for at in ("", episode.last_active))
-    return (end - start).total_seconds()
+    end = datetime.fromisoformat(episode.last_active or episode.created)
+    return (end - datetime.fromisoformat(episode.created)).total_seconds()

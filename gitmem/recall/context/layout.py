@@ -64,12 +64,14 @@ def lay_out(packet_id: str, sections: Sequence[Section], most_bytes: int) -> Lay
         lines += [f"## {section.heading}", *(item.line for item in own)] if own else []
         layout.shown += own
         layout.omitted += [item for item in section.items if id(item) not in chosen]
-    notes = [_omissions(layout.left_out, named) for named in (layout.omitted, [])]
-    extras = [notes] * bool(layout.left_out) + [[_INVITATION]] * any(
-        i.standing for i in layout.shown
-    )
-    for choices in extras:
-        lines += [c for c in choices if _size(*lines, c, frame.closing()) <= most_bytes][:1]
+
+    def first_that_fits(*choices: str) -> list[str]:
+        return [c for c in choices if _size(*lines, c, frame.closing()) <= most_bytes][:1]
+
+    if left_out := layout.left_out:
+        lines += first_that_fits(_omissions(left_out, layout.omitted), _omissions(left_out, []))
+    if any(item.standing for item in layout.shown):
+        lines += first_that_fits(_INVITATION)
     layout.text = "\n".join([*lines, frame.closing()]) if len(lines) > 2 else ""
     return layout
 

@@ -86,6 +86,11 @@ class PacketLog:
                     if packet := _parse(line):
                         yield packet
 
+    def named(self, prefix: str) -> list[Logged]:
+        """Those whose id starts with it."""
+        start = prefix.strip().lower()
+        return [each for each in self.find(start) if each.id.startswith(start)] if start else []
+
     def stretch(self, offset: int, limit: int) -> tuple[list[Logged], int]:
         """Some of them, newest first, and how many there are. Only those are parsed."""
         found: list[Logged] = []

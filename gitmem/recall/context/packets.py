@@ -160,8 +160,7 @@ class Packets:
 
     def get(self, packet_id: str) -> Logged:
         """One that this clone built, by its id or a prefix of that."""
-        start = packet_id.strip().lower()
-        found = [each for each in self._log.find(start) if start and each.id.startswith(start)]
+        found = self._log.named(packet_id)
         if len(found) != 1:
             raise NotFoundError(
                 f"{packet_id!r} names {'several packets' if found else 'no packet'} in this clone.",
