@@ -50,10 +50,19 @@ def is_excluded(path: str, patterns: Sequence[str]) -> bool:
         starts = range(len(parts)) if "/" not in bare or bare.startswith("**/") else range(1)
         bare = bare if path.startswith("/") else bare.lstrip("/")
         bare = bare.removeprefix("**/")
-        tails = ("/".join(parts[start:]) for start in starts)
-        if any(fnmatchcase(tail, bare) or fnmatchcase(tail, f"{bare}/*") for tail in tails):
-            return True
+        tails = ["/".join(parts[start:]) for start in starts]
+        for form in _spellings(bare):
+            if any(fnmatchcase(tail, form) or fnmatchcase(tail, f"{form}/*") for tail in tails):
+                return True
     return False
+
+
+def _spellings(pattern: str) -> list[str]:
+    """For fnmatch, which does not know that `/**/` may stand for no folder at all."""
+    head, stars, rest = pattern.partition("/**/")
+    if not stars:
+        return [pattern]
+    return [head + between + tail for tail in _spellings(rest) for between in ("/", "/*/")]
 
 
 def _resolved(path: str) -> str:

@@ -174,6 +174,8 @@ def test_excluded_paths_leave_no_name_and_no_content(repo):
         ("/b", False),
         ("b/c.py", False),
         ("**/b/*.py", True),
+        ("a/**/b/**/*.py", True),
+        ("a/b/**/.py", False),
     ],
 )
 def test_exclusions_read_like_gitignore(pattern, excluded):
