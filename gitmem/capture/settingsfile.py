@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ def with_hooks(agent: str, file: Path, old: bytes | None) -> tuple[bytes, list[l
         return read_resource(f"hooks/agents/{agent}.js", COMMAND=command).encode(), []
     command = json.dumps(hook_command(agent))[1:-1]
     template = json.loads(read_resource(f"hooks/agents/{agent}.json", COMMAND=command))
-    document = parse(agent, file, old or b"")
+    document = parse(agent, file, old or b"", template["hooks"])
     before = document.value()
     vacant = [["hooks", event] for event, groups in before.get("hooks", {}).items() if groups == []]
     vacant += [["hooks"]] * (before.get("hooks") == {}) + [[]] * (old is not None)
@@ -77,7 +77,8 @@ def without_hooks(agent: str, file: Path, vacant: list[list[str]]) -> bytes | No
     return document.text.encode(encoding_of(data), "surrogateescape")
 
 
-def parse(agent: str, file: Path, data: bytes) -> JsonFile:
+def parse(agent: str, file: Path, data: bytes, events: Container[str] = ()) -> JsonFile:
+    """`events` are those that hooks are about to be added to."""
     try:
         text = data.decode(encoding_of(data), "surrogateescape")
         text = text if text.strip("\ufeff \t\r\n") else "{}\n"
@@ -86,8 +87,10 @@ def parse(agent: str, file: Path, data: bytes) -> JsonFile:
         hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
         if not isinstance(hooks, dict):
             raise ValueError("expected an object, with an object under `hooks`")
-        if odd := [k for k, v in hooks.items() if isinstance(v, dict | str | None)]:
-            raise ValueError(f"expected a list under hooks.{odd[0]}")
+        for key, value in hooks.items():  # a switch, such as `enabled`, may lie among the events
+            is_switch = isinstance(value, int | float) and key not in events
+            if not isinstance(value, list) and not is_switch:
+                raise ValueError(f"expected a list under hooks.{key}")
     except (ValueError, RecursionError) as error:
         raise InvalidError(
             f"{file} cannot be read ({error}), and is untouched.",

@@ -74,7 +74,10 @@ def test_comments_and_links_survive(repo, world):
     assert real.read_text() == text and file_of(repo, "gemini-cli").is_symlink()
 
 
-@pytest.mark.parametrize("content", ['{"hooks": ', "[]", '{"hooks": []}', '{"a": 1,}', "// c\n{}"])
+@pytest.mark.parametrize(
+    "content",
+    ['{"hooks": ', "[]", '{"hooks": []}', '{"a": 1,}', "// c\n{}", '{"hooks": {"Stop": false}}'],
+)
 def test_a_file_that_cannot_be_parsed_is_untouched_and_named(repo, content):
     file = repo.write(".codex/hooks.json", content)
     assert str(file) in repo.refused("init", "--agent", "codex", "--agent", "cursor")
