@@ -25,7 +25,7 @@ def has_ours(data: bytes) -> bool:
 
 def with_server(agent: str, file: Path, old: bytes | None) -> tuple[bytes, list[list[str]]]:
     """The new content, and the paths in it that were empty. A user's own `gitmem` entry stays."""
-    text, key = _text(old or b""), _key(agent)
+    text, key = _text(agent, file, old or b""), _key(agent)
     servers = _servers(agent, file, text)
     vacant = [[key]] * (servers == {}) + [[]] * (old is not None)
     if NAME in (servers or {}):
@@ -56,7 +56,7 @@ def with_server(agent: str, file: Path, old: bytes | None) -> tuple[bytes, list[
 def without_server(agent: str, file: Path, vacant: list[list[str]]) -> bytes | None:
     """None if nothing of the user's is left."""
     data, key = file.read_bytes(), _key(agent)
-    servers = _servers(agent, file, text := _text(data)) or {}
+    servers = _servers(agent, file, text := _text(agent, file, data)) or {}
     if _MARK not in json.dumps(servers.get(NAME), default=str):
         return data
     if file.suffix == ".toml":
@@ -92,8 +92,11 @@ def _key(agent: str) -> str:
     return {"codex": "mcp_servers", "opencode": "mcp"}.get(agent, "mcpServers")
 
 
-def _text(data: bytes) -> str:
-    return data.decode(encoding_of(data), "surrogateescape")
+def _text(agent: str, file: Path, data: bytes) -> str:
+    try:
+        return data.decode(encoding_of(data), "surrogateescape")
+    except UnicodeError as error:
+        raise _unusable(agent, file, error) from None
 
 
 def _document(agent: str, text: str) -> JsonFile:
@@ -114,8 +117,12 @@ def _servers(agent: str, file: Path, text: str) -> dict[str, Any] | None:
         if not isinstance(servers, dict):
             raise ValueError(f"expected an object, with an object under `{_key(agent)}`")
     except (ValueError, RecursionError) as error:
-        raise InvalidError(
-            f"{file} cannot take gitmem's MCP server ({error}), and is untouched.",
-            f"Mend it and run `gitmem init --agent {agent}` again, or add --no-mcp.",
-        ) from None
+        raise _unusable(agent, file, error) from None
     return servers if _key(agent) in settings else None
+
+
+def _unusable(agent: str, file: Path, error: Exception) -> InvalidError:
+    return InvalidError(
+        f"{file} cannot take gitmem's MCP server ({error}), and is untouched.",
+        f"Mend it and run `gitmem init --agent {agent}` again, or add --no-mcp.",
+    )

@@ -64,3 +64,10 @@ def test_what_codex_adds_under_the_server_goes_with_it(repo):
     repo.run("uninstall", "--agent", "codex")
     text = repo.read(".codex/config.toml")
     assert tomllib.loads(text) == {"tui": {"x": 1}} and "# Mine" in text
+
+
+def test_a_file_that_cannot_be_decoded_is_untouched_and_named(repo):
+    data = "{}".encode("utf-16") + b"\n"
+    (file := repo.path / ".mcp.json").write_bytes(data)
+    assert ".mcp.json cannot take" in repo.refused("init", "--agent", "claude-code")
+    assert file.read_bytes() == data
