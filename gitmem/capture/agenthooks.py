@@ -119,7 +119,7 @@ class AgentHooks:
                 yield error
 
     def launcher_works(self) -> bool:
-        with suppress(OSError, ValueError):
+        with suppress(OSError):
             python = python_named_in(self._launcher.read_bytes())
             return bool(python) and Path(python).exists()
         return False

@@ -130,7 +130,9 @@ class GitHooks:
 def python_named_in(script: bytes) -> str:
     """The interpreter that an installed script starts; empty if it names none."""
     line = re.search(rb"^python=(.*)$", script, re.MULTILINE)
-    return "".join(shlex.split(os.fsdecode(line[1]))) if line else ""
+    with suppress(ValueError):  # an open quote
+        return "".join(shlex.split(os.fsdecode(line[1]))) if line else ""
+    return ""
 
 
 def _target(folder: Path, name: str) -> Path:

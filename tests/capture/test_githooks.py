@@ -219,3 +219,9 @@ def test_gitmem_called_from_a_hook_leaves_the_commit_alone(repo):
     repo.git("commit", "-qam", "Partial")
     assert repo.git("show", "--format=", "--name-only") == "app.py"
     assert repo.json("checkpoint", "list")[1]["files"] == ["app.py", "untracked"]
+
+
+def test_doctor_mends_a_script_that_was_cut_off_inside_a_quote(repo):
+    (repo.state / "run.sh").write_text("python='/my pro")
+    assert [f["check"] for f in repo.json("doctor", "--fix") if f["level"] == "fixed"] == ["hooks"]
+    assert has_checkpoint(repo)
