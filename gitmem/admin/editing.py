@@ -40,7 +40,8 @@ def source_of(store: Store, name: str, if_version: int | str | None = None) -> S
     except InvalidError:
         if not (broken := index.problem_named(name)):
             raise
-        if if_version is not None and not broken.etag.startswith(str(if_version)):
+        etag = str(if_version).strip().lower()  # it has no version to compare
+        if if_version is not None and not (len(etag) >= 7 and broken.etag.startswith(etag)):
             raise StaleError(f"{broken.id} has changed.", "Read it again, then retry.") from None
         return Source(broken.id, broken.path, broken.etag, store.repo.objects.read(broken.etag))
     check_version(found, if_version)

@@ -1,6 +1,9 @@
 import shlex
 import sys
 
+import pytest
+
+from gitmem.errors import StaleError
 from tests.support import script
 
 
@@ -91,3 +94,11 @@ def test_a_merged_edit_approves_no_command_that_it_brings_back(repo):
     repo.api.tasks.steps.remove(task, 1)
     repo.api.edit(task, start.data.replace(b"Build", b"Compile"), started_from=start.etag)
     assert [check.title for check in repo.api.tasks.unapproved(task)] == ["Compile"]
+
+
+def test_only_its_etag_vouches_for_an_unreadable_file(repo):
+    repo.by_hand({"tasks/aa/t-aaaa.md": "---\ntitle: a: b\n---\n"})
+    etag = repo.api.source("t-aaaa").etag
+    assert repo.api.source("t-aaaa", if_version=etag[:7].upper()).etag == etag
+    with pytest.raises(StaleError):  # as a version number may be, by chance
+        repo.api.source("t-aaaa", if_version=etag[0])
