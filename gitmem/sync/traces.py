@@ -70,6 +70,7 @@ class _Exchange:
         self._store, self._remote, self._purged = store, remote, purged
         self._private, self._ledger = PrivateRepo(store.repo), Ledger(store.folder)
         self._report = TraceReport()
+        self._passed_over: set[str] = set()
 
     def run(self, push: bool, allow_first_branch: bool) -> TraceReport:
         source = self._remote.push_side() if push else self._remote
@@ -140,15 +141,26 @@ class _Exchange:
         count = size = 0
         for session, file in self._ledger.own().items():
             for lines in _batches(file.path, sent.get(session, set())):
+                end, seal = lines[-1].end, lines[-1].hash[:8]
+                name = f"{session}.{self._store.clone_id}.{end:09}.{seal}{SUFFIX}"
+                if not _NAME.fullmatch(name):  # it would never be seen to have been sent
+                    self._pass_over(file.path)
+                    break
                 with Path(file.path).open("rb") as content:
                     content.seek(lines[0].offset)
                     data = content.read(lines[-1].end - lines[0].offset)
-                name = f"{session}.{self._store.clone_id}.{lines[-1].end:09}.{lines[-1].hash[:8]}"
-                pieces[f"{shard(session)}/{name}{SUFFIX}"] = data
+                pieces[f"{shard(session)}/{name}"] = data
                 count, size = count + len(lines), size + len(data)
                 if size > _COMMIT_BYTES:
                     return pieces, count
         return pieces, count
+
+    def _pass_over(self, path: str) -> None:
+        if path not in self._passed_over:
+            self._passed_over.add(path)
+            self._store.notify(
+                f"{path} is not sent: its name, or this clone's id, is not gitmem's."
+            )
 
     def _commit(self, parent: str | None, pieces: Changes, count: int) -> str:
         objects = self._private.objects

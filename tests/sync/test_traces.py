@@ -1,7 +1,7 @@
 import pytest
 
 from tests.events import Run, view
-from tests.support import Clone, settle
+from tests.support import Clone, script, settle
 
 
 @pytest.fixture
@@ -75,3 +75,15 @@ def test_traces_on_the_codes_remote_leave_no_broken_ref_and_an_old_one_is_droppe
     a.write(".git/refs/remotes/origin/gitmem/traces", f"{sent}\n")
     a.run("sync")
     a.fsck()
+
+
+def test_a_stray_copy_in_the_ledger_is_named_and_not_sent(pair, world):
+    a, _ = pair
+    a.run("config", "traces.remote", "origin")
+    Run(a).prompt().stop()
+    a.run("sync")
+    (file,) = a.state.glob("ledger/*/*.jsonl")
+    file.with_stem(f"{file.stem} copy").write_bytes(file.read_bytes())
+    # A second push would be the first of an endless row, so the remote refuses it.
+    script(world.origin.path / "hooks/update", 'test "$1" != refs/heads/gitmem/traces')
+    assert a.run("sync").stderr.count("copy.jsonl") == 1
