@@ -122,15 +122,25 @@ def _stage_page(tx: Transaction, file: File, text: str, events: list[Event]) -> 
     added = [block for block in given.entries if block.id_in(file.path) not in held]
     if stored is not None and not added:
         return "unchanged"
-    page = given if stored is None else before
-    for heading, block in given.under_headings() if stored is not None else ():
-        page = page.adding_under(heading, block) if block in added else page
-    if len(page.text) > max(limit := curated.limit_of(tx.store, file), len(before.text)):
-        setting = f"limit.{file.path.removesuffix('.md').lower()}"
-        raise InvalidError(
-            f"{file.path} would have {len(page.text):,} characters, over its limit of {limit:,}; "
-            f"raise `gitmem config {setting}` and import again"
-        )
+    limit = curated.limit_of(tx.store, file)
+
+    def check_size(size: int, about: str = "") -> None:
+        if size > max(limit, len(before.text)):
+            setting = f"limit.{file.path.removesuffix('.md').lower()}"
+            raise InvalidError(
+                f"{file.path} would have {about}{size:,} characters, over its limit of {limit:,}; "
+                f"raise `gitmem config {setting}` and import again"
+            )
+
+    page = given
+    if stored is not None:
+        # First, since each addition reads the whole page.
+        check_size(len(before.text) + sum(len(block.text) for block in added), "at least ")
+        page = before
+        for heading, block in given.under_headings():
+            if block.id_in(file.path) not in held:
+                page = page.adding_under(heading, block)
+    check_size(len(page.text))
     carried = _unseen(tx, [event for event in events if event.record not in held])
     told = {event.record for event in carried}
     carried += [
