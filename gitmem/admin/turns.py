@@ -16,6 +16,7 @@ from gitmem.capture.upkeep import digested_size, note_digested
 from gitmem.capture.usage import Usage
 from gitmem.git.history import full_id
 from gitmem.recall.feedback import stage_injections
+from gitmem.records.base import count
 from gitmem.records.session import Episode
 from gitmem.store.actor import Actor
 from gitmem.store.ledger import Ledger, read_lines
@@ -67,7 +68,7 @@ def settle_imported(store: Store, sessions: Sequence[str]) -> None:
                 line.entries = line.entries[-1:]  # all that is needed below
                 read[session] = line
             store.progress("Digesting", done, len(sessions))
-        tx.summary = f"{len(sessions)} session{'s' * (len(sessions) != 1)} from transcripts"
+        tx.summary = f"{count(len(sessions), 'session')} from transcripts"
 
     store.write("import", change, repeatable=True)
     for line in read.values():

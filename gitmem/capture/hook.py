@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gitmem.capture import identity
 from gitmem.capture.agents import Data, adapter
-from gitmem.capture.agents.fields import mapping, string, unpacked
+from gitmem.capture.agents.fields import first_of, mapping, string, unpacked
 from gitmem.capture.cues import Cue, cue_for, reply
 from gitmem.capture.intake import place_in, prepared
 from gitmem.capture.paths import Place
@@ -64,7 +64,7 @@ def run_hook(
     home, event = None, {}
     try:
         event = parse(payload)
-        named = string(event, "cwd", "directory") or _first_root(event)
+        named = string(event, "cwd", "directory") or first_of(event.get("workspace_roots"))
         home = find_home(project, named, cwd)
         if home and only and home.state_dir != only:
             raise Elsewhere
@@ -180,11 +180,6 @@ def _dirs_of(folder: str) -> Home | None:
         if os.path.isdir(folder) and (found := dirs.find_dirs(folder)):
             return Home(*found)
     return None
-
-
-def _first_root(event: Data) -> str:
-    roots = event.get("workspace_roots")
-    return roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
 
 
 class _Notes:

@@ -23,6 +23,7 @@ from gitmem.git.repo import BRANCH, BRANCH_REF
 from gitmem.git.shelter import Shelter
 from gitmem.git.snapshot import SnapshotStore
 from gitmem.index.follow import read_manifest
+from gitmem.records.base import count
 from gitmem.records.checkpoint import Handoff
 from gitmem.records.goal import Goal
 from gitmem.records.ids import digest
@@ -135,9 +136,7 @@ class Exchange:
                 try:
                     self._wait_or_give_up(refusal, refused_at, forcing=merged != theirs)
                 except GitError as error:
-                    is_race = (
-                        any(race in refusal for race in _RACES) or len(refused_at) >= _ATTEMPTS
-                    )
+                    is_race = _says_race(refusal) or len(refused_at) >= _ATTEMPTS
                     if is_race or not theirs or merged != theirs or is_personal:
                         raise
                     self.refusal = error
@@ -196,7 +195,7 @@ class Exchange:
             moved = store.publish(ours, theirs, "sync")
         else:
             tx = Transaction(store, "sync.merge", ours)
-            tx.summary = f"{arriving} commit{'s' * (arriving != 1)} from the remote"
+            tx.summary = f"{count(arriving, 'commit')} from the remote"
             tx.merged, tx.changes = theirs, TreeMerge(self._repo).changes(ours, theirs)
             moved = self._report.merged = tx.commit()
         self._report.received += arriving if moved else 0
@@ -232,10 +231,8 @@ class Exchange:
         self, refusal: str, refused_at: list[str | None], *, forcing: bool
     ) -> None:
         """A refusal was a race if the remote has moved since, or says that it was busy."""
-        repeats = refused_at.count(refused_at[-1])
-        if repeats > (
-            5 if any(race in refusal for race in _RACES) else "protected" not in refusal.lower()
-        ):
+        retries = 5 if _says_race(refusal) else 0 if "protected" in refusal.lower() else 1
+        if refused_at.count(refused_at[-1]) > retries:
             raise GitError(
                 f"{self.remote.label} refused {BRANCH}: {refusal}",
                 "It still holds purged content. Allow a forced push to that branch, and sync again."
@@ -278,6 +275,10 @@ class Exchange:
                     self._store.notify(
                         f"The snapshot of {handoff.id} was not fetched: {error.cause}"
                     )
+
+
+def _says_race(refusal: str) -> bool:
+    return any(race in refusal for race in _RACES)
 
 
 def _refuse_shared_remote(remote: Remote) -> None:

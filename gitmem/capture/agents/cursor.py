@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from gitmem.capture.agents import Data, Notes, Setup
-from gitmem.capture.agents.fields import call, exited, integer, mapping, string, text_of, unpacked
+from gitmem.capture.agents.fields import (
+    call,
+    exited,
+    first_of,
+    integer,
+    mapping,
+    string,
+    text_of,
+    unpacked,
+)
 from gitmem.records.ids import digest
 from gitmem.records.trace import Change, Trace
 
@@ -21,12 +30,11 @@ _ACTIONS = {"Write": "write", "StrReplace": "modify", "Edit": "modify", "Delete"
 
 
 def from_hook(event: Data, notes: Notes) -> Iterator[Trace]:
-    roots = event.get("workspace_roots")
     base = Trace(
         run=string(event, "parent_conversation_id", "conversation_id", "session_id"),
         turn=string(event, "generation_id"),
         subagent=string(event, "subagent_id"),
-        cwd=string(event, "cwd") or (text_of(roots[:1]) if isinstance(roots, list) else ""),
+        cwd=string(event, "cwd") or first_of(event.get("workspace_roots")),
         model=string(event, "model"),
         transcript=string(event, "transcript_path"),
     )

@@ -29,6 +29,11 @@ def integer(data: object, *keys: str) -> int | None:
     return next((int(number[1]) for number in numbers if number), None)
 
 
+def first_of(value: object) -> str:
+    """The first item of a list of folders."""
+    return value[0] if isinstance(value, list) and value and isinstance(value[0], str) else ""
+
+
 def mapping(data: object, *path: str) -> Data:
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None

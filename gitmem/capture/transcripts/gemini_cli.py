@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitmem.capture.agents import Data, gemini_cli
-from gitmem.capture.agents.fields import mapping, mappings, string, text_of
+from gitmem.capture.agents.fields import first_of, mapping, mappings, string, text_of
 from gitmem.capture.transcripts.lines import Source, home, moment
 from gitmem.records.trace import Trace
 
@@ -31,8 +31,7 @@ def read(source: Source) -> Iterator[Trace]:
     header = source.document() if whole else _header(source)
     if not (run := string(header, "sessionId")):
         return
-    folders = header.get("directories")
-    root = _project_root(source.path) or (text_of(folders[:1]) if isinstance(folders, list) else "")
+    root = _project_root(source.path) or first_of(header.get("directories"))
     base = Trace(run=run, cwd=root)
     if header.get("kind") == "subagent" and (parent := _parent(source.path, run)):
         base = base._replace(run=parent, subagent=run)
