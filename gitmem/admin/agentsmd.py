@@ -49,9 +49,7 @@ def _maintained(
         raise InvalidError(f"{path} is not a file.", f"Name one, such as {path / 'AGENTS.md'}.")
     data = path.read_bytes() if exists else b""
     encoding = encoding_of(data)
-    errors = (
-        "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    )  # so that no byte changes
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"  # no byte changes
     try:
         text = data.decode(encoding, errors)
     except UnicodeError:

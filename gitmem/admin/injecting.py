@@ -38,7 +38,7 @@ def _context(workspace: Workspace, cue: Cue, deadline: float) -> str:
     folder = workspace.store.folder
     notes, packets = RunNotes(folder, cue.session, cue.subagent), workspace.packets()
     cited = _cited(workspace, cue)
-    notes.add(())
+    notes.add(())  # makes the file that is locked below
     with system.exclusive_lock(notes.path, deadline - time.time()):  # calls can run side by side
         seen = notes.read()
         files = cue.paths if cited - seen.shown - seen.offered else ()

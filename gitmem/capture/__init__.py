@@ -1,1 +1,1 @@
-"""Git hooks that record commits as they happen."""
+"""Recording work as it happens: git's hooks, agents' hooks and transcripts, and episodes."""

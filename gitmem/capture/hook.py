@@ -138,13 +138,9 @@ def _append(home: Home, ledger: Ledger, session: str, trace: Trace) -> Trace:
     with ledger.locked(session, _LOCK_PATIENCE), ledger.appending(session) as appender:
         anchor = "" if identity.is_identified(trace) else _anchor(trace, appender)
         awaited = trace.command and trace.exit_code is None and trace.agent == "codex"
-        trace = trace._replace(
-            id=identity.trace_id(trace, anchor),
-            at=times.now(),
-            transcript=trace.transcript
-            if awaited
-            else with_tilde(trace.transcript) * trace.ends_turn,
-        )
+        if not awaited:  # then its transcript is needed only to count a turn's tokens
+            trace = trace._replace(transcript=with_tilde(trace.transcript) * trace.ends_turn)
+        trace = trace._replace(id=identity.trace_id(trace, anchor), at=times.now())
         if not appender.has(trace.id):
             appender.add(trace)
             Pending(home.state_dir).mark(session, appender.size if trace.is_boundary else 0)

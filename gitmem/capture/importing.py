@@ -93,12 +93,9 @@ class Importer:
             )
         # A folder has its subagents' files in it, and so does Codex's usual place.
         complete = (path and path.is_dir()) or (not path and self._agent == "codex")
-        more = ([] if complete else self._reader.companions(file) for file in found)
-        return [
-            *dict.fromkeys(
-                f for file, extra in zip(found, more, strict=True) for f in (file, *extra)
-            )
-        ]
+        if not complete:
+            found = [each for file in found for each in (file, *self._reader.companions(file))]
+        return [*dict.fromkeys(found)]
 
     def _read(self, source: Source) -> None:
         waiting: dict[str, list[Trace]] = defaultdict(list)

@@ -59,7 +59,7 @@ class Usage:
 
 
 def _files_in(cursor: str) -> Data:
-    """None, if it is damaged."""
+    """Empty if it is damaged."""
     return mapping(unpacked(cursor))
 
 

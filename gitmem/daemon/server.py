@@ -45,9 +45,7 @@ class Server:
         self._path = Path(client.folder_of(str(state_dir)), client.SOCKET)
         self._build, self._started, self._served = client.build(), times.now(), 0
         self._sources = _source_times()
-        self._selector = (
-            selectors.PollSelector()
-        )  # it has no state in the kernel for forks to share
+        self._selector = selectors.PollSelector()  # no state in the kernel for forks to share
         self._watchers: set[socket.socket] = set()
         self._children: dict[int, str] = {}  # their lanes
         self._workers: dict[socket.socket, int] = {}  # by the line to each

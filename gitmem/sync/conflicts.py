@@ -58,19 +58,8 @@ class Conflicts:
                 current = task.dump()[field]
                 without = [t for t in current if t != cycle[1]] if field == "after" else None
                 name, detail = derived_id("x", field, cycle), " -> ".join(cycle)
-                found.append(
-                    OpenConflict(
-                        name,
-                        "cycle",
-                        task.id,
-                        task.title,
-                        task.path,
-                        field,
-                        current,
-                        without,
-                        detail,
-                    )
-                )
+                place = task.id, task.title, task.path
+                found.append(OpenConflict(name, "cycle", *place, field, current, without, detail))
         for aside, _ in index.set_aside():
             _, name, path = aside.split("/", 2)
             detail = f"the other version is {aside}"

@@ -88,18 +88,12 @@ class TaskMatcher:
         found = []
         for task in self._tasks:
             if task.status == "active" or (task.version > 1 and task.updated >= self._since):
-                moves = [
-                    e
-                    for e in self._store.index.events(task.id)
-                    if e.to_status or e.op == "task.claim"
-                ]
-                for event, until in zip(
-                    moves, [*(e.at for e in moves[1:]), _FOREVER], strict=False
-                ):
-                    if event.op in ("task.claim", "task.update") and event.to_status in (
-                        "",
-                        "active",
-                    ):
+                events = self._store.index.events(task.id)
+                moves = [e for e in events if e.to_status or e.op == "task.claim"]
+                ends = [*(e.at for e in moves[1:]), _FOREVER]
+                for event, until in zip(moves, ends, strict=False):
+                    can_take = event.op in ("task.claim", "task.update")
+                    if can_take and event.to_status in ("", "active"):
                         found.append((task, event, until))
         return found
 
@@ -109,10 +103,8 @@ class TaskMatcher:
         for task, event, until in self._holdings:
             if not "" < event.at <= episode.last_active or until < episode.created:
                 continue
-            here = event.clone == self._store.clone_id and event.actor in (
-                "user",
-                f"agent:{clues.agent}",
-            )
+            actors = ("user", f"agent:{clues.agent}")
+            here = event.clone == self._store.clone_id and event.actor in actors
             own = event.session == clues.run
             if own or (here and (not task.claim or task.claim.worktree == clues.worktree)):
                 during = event.at >= episode.created
