@@ -7,7 +7,7 @@ from gitmem.importers.archive import OTHER_KINDS, events_in
 from gitmem.importers.batch import Batch, Item, Skipped
 from gitmem.importers.rows import Row, tidy_keys
 from gitmem.index.queries import Index
-from gitmem.records import values
+from gitmem.records import codec, values
 from gitmem.records.base import TITLE_WIDTH, Record, shorten
 from gitmem.records.ids import derived_id, digest
 from gitmem.records.kinds import KINDS
@@ -79,7 +79,8 @@ def _exported(line: int, kind: type[Record], data: Data) -> Item:
     record = kind.load(fields)
     if not record.id.startswith(f"{kind.prefix}-"):
         raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
-    if not kind.specs()["title"].required:
+    # A row's title may only be the start of its text. The etag tells whether the file had one.
+    if not kind.specs()["title"].required and codec.blob_id(codec.encode(record)) != data["etag"]:
         untitled = kind.load(fields | {"title": None})
         record = untitled if values.line(untitled.headline) == record.title else record
     provenance = events_in(data)

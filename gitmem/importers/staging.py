@@ -62,7 +62,8 @@ def stage(
         if not current:
             tx.put_exactly(record, codec.encode(record), item.events)
             return "imported"
-        if differences(current, record):
+        as_titled = replace(record, title=current.title)
+        if differences(current, as_titled if current.headline == record.headline else record):
             raise InvalidError("differs from the record here, which was kept")
         return "unchanged"
 

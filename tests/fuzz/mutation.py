@@ -21,7 +21,7 @@ def mutated(data, size, seed, mutate_bytes):
         if isinstance(old, str) and roll < 0.4:
             text = old.encode(errors="replace")
             parent[key] = mutate_bytes(text, len(text) + 80).decode(errors="surrogateescape")
-        elif roll < 0.5:
+        elif roll < 0.5 and parent is not holder:
             del parent[key]
         else:
             nested = json.loads("[" * (depth := chance.choice([30, 400, 900])) + "]" * depth)

@@ -36,3 +36,13 @@ def test_a_gemini_session_id_too_long_for_a_folder_is_imported(repo, world):
     rows = [{"sessionId": "s" * 300}, {"id": "1", "type": "user", "content": "Fix it"}]
     file = write_lines(world.root / "chat.jsonl", rows)
     assert repo.api.import_transcripts("gemini-cli", file).imported == 1
+
+
+def test_a_title_that_repeats_the_text_survives_an_export(repo, world):
+    made = repo.json("remember", "Use SQLite", "--title", "Use SQLite")
+    other = world.repo("other")
+    other.api.import_records("jsonl", repo.run("export").stdout.encode())
+    assert other.api.get(made["id"]).etag == made["etag"]
+    repo.by_hand({made["path"]: repo.file(made["path"]).decode().replace("\n", "\n# Mine\n", 1)})
+    report = repo.api.import_records("jsonl", repo.run("export").stdout.encode())
+    assert (report.unchanged, report.skipped) == (1, [])
