@@ -172,6 +172,7 @@ def renew(task_id: str, as_json: bool, **options: Any) -> None:
 @task.command()
 @_id
 @reason_option
+@version_option
 @token_option
 @json_option
 def release(task_id: str, as_json: bool, **options: Any) -> None:

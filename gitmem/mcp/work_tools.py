@@ -120,7 +120,7 @@ def task_update(
         case "claim":
             return tasks.claim(id, if_version=version)
         case "release":
-            return tasks.release(id, reason=reason)
+            return tasks.release(id, reason=reason, if_version=version)
         case "done":
             return tasks.done(id, reason=reason, if_version=version)
         case "add_step":

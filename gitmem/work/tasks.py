@@ -185,7 +185,14 @@ class Tasks(Threads):
 
         return self._store.write("task.renew", change)
 
-    def release(self, task_id: str, *, reason: str = "", token: str | None = None) -> Task:
+    def release(
+        self,
+        task_id: str,
+        *,
+        reason: str = "",
+        token: str | None = None,
+        if_version: int | str | None = None,
+    ) -> Task:
         """Give the task back, so that it is ready for someone else."""
 
         def edit(tx: Transaction, task: Task) -> Task:
@@ -193,7 +200,15 @@ class Tasks(Threads):
                 task, claim=None, status="open" if task.status == "active" else task.status
             )
 
-        task = edits.change(self._store, "task.release", task_id, edit, reason=reason, token=token)
+        task = edits.change(
+            self._store,
+            "task.release",
+            task_id,
+            edit,
+            reason=reason,
+            token=token,
+            if_version=if_version,
+        )
         claims.focus(self._store, task, on=False)
         return task
 

@@ -62,6 +62,7 @@ def test_work_from_a_task_to_a_handoff(repo, call):
     assert call("task_update", id=task, action="claim")["claim"]["actor"] == "agent:codex"
     call("task_update", id=task, action="failure", text="A regex", reason="Too slow")
     assert call("task_update", id=task, priority=0, title="Coupons")["priority"] == 0
+    assert "version" in call("task_update", id=task, action="release", etag="0" * 40, fails=True)
     assert "takes `text`" in call("task_update", id=task, action="comment", fails=True)
     repo.write("coupons.py", "pass\n")
     assert call("checkpoint", note="Half way")["files"] == ["coupons.py"]
