@@ -89,8 +89,9 @@ def _folders(text: str) -> str:
 
 
 def _servers(text: str) -> str:
-    for line in _lines(text).splitlines():
-        external.Server.parse(line)
+    names = [external.Server.parse(line).name for line in _lines(text).splitlines()]
+    if len({*names}) < len(names):
+        raise ValueError("each server needs a name of its own")
     return _lines(text)
 
 

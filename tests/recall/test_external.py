@@ -67,6 +67,7 @@ def test_servers_are_labelled_and_a_bad_one_is_left_out(world, repo):
     assert "gone was left out" in result.stderr and "\x1b" not in result.output
     assert (world.root / "asked").read_text() == "webhook [REDACTED:github-token]"
     assert "NAME TOOL COMMAND" in repo.refused("config", "recall.servers", "wiki")
+    assert "name of its own" in repo.refused("config", "recall.servers", "a find x\na find y")
 
 
 @pytest.mark.slow
