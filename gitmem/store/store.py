@@ -110,12 +110,8 @@ class Store:
             commits = [part.seal() for part in parts]
             if book and commits[-1] and not repeatable:
                 book.issue(op, commits[-1], result, parts[-1].told())
-            for done, (part, commit) in enumerate(zip(parts, commits, strict=True)):
-                try:
-                    if not part.publish(commit):
-                        return []
-                except ObjectError as error:  # another try would repeat a part that has landed
-                    raise GitError(error.cause) if any(commits[:done]) else error from None
+            if not _publish_parts(parts, commits, repeatable=repeatable):
+                return []
             transaction.made = commits[-1] or ""
             return [result]
 
@@ -188,3 +184,24 @@ class Store:
     def _has_landed(self, commit: str) -> bool:
         holders = ("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads/gitmem/")
         return bool(self.repo.git.maybe(*holders))
+
+
+def _publish_parts(
+    parts: list[Transaction], commits: list[str | None], *, repeatable: bool
+) -> bool:
+    """False if the write is to be made again. That must not repeat a part that has landed."""
+    landed = False
+    for part, commit in zip(parts, commits, strict=True):
+        try:
+            published = part.publish(commit)
+        except ObjectError as error:  # which the shelter would answer with another try
+            raise GitError(error.cause) if landed else error from None
+        if not published and landed and not repeatable:
+            raise GitError(
+                "Only part of the change was written: plain git moved its proposal meanwhile.",
+                "See what `gitmem log` has of it, then make the rest again.",
+            )
+        if not published:
+            return False
+        landed = landed or bool(commit)
+    return True

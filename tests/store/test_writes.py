@@ -117,6 +117,25 @@ def test_a_plain_git_commit_during_a_write_is_kept(repo):
     assert len(repo.json("memory", "list")) == 1
 
 
+def test_a_part_that_has_landed_is_not_written_again_when_the_next_ones_branch_moves(repo):
+    store, other, start = Store(repo.path, None, print), "refs/heads/gitmem/other", repo.tip()
+    repo.git("update-ref", other, start)
+    repo.by_hand({"NOTES.md": "by hand"})
+    moved = repo.tip()
+
+    def divide(tx):
+        base = repo.git("rev-parse", other)
+        part = tx.on(other, base, base)
+        part.changes = {"OTHER.md": b"proposed"}
+        repo.git("update-ref", other, moved)
+        return [tx, part]
+
+    store.divide = divide
+    with pytest.raises(gitmem.GitmemError, match="Only part of the change"):
+        store.write("test", lambda tx: tx.put(Memory(id=new_id("m"), text="once")))
+    assert [m["text"] for m in repo.json("memory", "list")] == ["once"]
+
+
 def test_a_failed_transaction_writes_none_of_its_records(repo):
     def change(tx):
         tx.put(Memory(id=new_id("m"), text="fine"))
