@@ -18,10 +18,16 @@ _AMBIGUOUS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_LONGEST_KEY = 1024  # characters; YAML reads a longer one only after a `?`
 
 
 def write_mapping(data: Mapping[str, object], indent: str = "") -> str:
-    return "".join(f"{indent}{_scalar(key)}:{_value(data[key], indent)}" for key in data)
+    return "".join(f"{indent}{_key(key, indent)}:{_value(data[key], indent)}" for key in data)
+
+
+def _key(key: str, indent: str) -> str:
+    spelt = _scalar(key)
+    return spelt if len(spelt) <= _LONGEST_KEY else f"? {spelt}\n{indent}"
 
 
 def _value(value: object, indent: str) -> str:

@@ -164,6 +164,14 @@ def test_every_parser_reads_back_what_was_written():
         assert YAML(typ="safe", pure=True).load(written) == data
 
 
+@pytest.mark.parametrize("key", ["k" * 1024, "é" * 1024, "k" * 1025, "#" * 1023])
+def test_a_record_with_a_very_long_key_can_be_read_and_changed(key):
+    task = Task(id="t-aaaaa", title="Old", extra={key: [{key: "one\ntwo", "b": {"c": "d"}}]})
+    new = replace(task, title="New")
+    data = codec.amend(codec.encode(task), task, new)
+    assert codec.decode_record(Task, task.path, data).dump() == new.dump()
+
+
 def test_random_edits_round_trip():
     chance, data = random.Random(2), BY_HAND.encode()
     for step in range(150):
