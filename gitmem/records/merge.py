@@ -94,7 +94,7 @@ class FieldMerge:
         old, a, b = ({item["id"]: item for item in items} for items in lists)
         added = sorted(
             (a | b).keys() - old.keys(),
-            key=lambda name: (min(s[name].get("at", "") for s in (a, b) if name in s), name),
+            key=lambda name: (min(str(s[name].get("at", "")) for s in (a, b) if name in s), name),
         )
         names = _merge_orders([*old], [*a], [*b]) if spec.ordered else [*old, *added]
         merged = (self._merge_item(key, spec, old.get(n), a.get(n), b.get(n)) for n in names)
@@ -130,8 +130,10 @@ def _is_set(value: object) -> bool:
 
 
 def _are_items(value: object) -> bool:
-    members = value if isinstance(value, list) else [value] * (value is not None)
-    return not isinstance(value, dict) and all(isinstance(m, dict) and "id" in m for m in members)
+    return value is None or (
+        isinstance(value, list)
+        and all(isinstance(m, dict) and type(m.get("id")) is str for m in value)
+    )
 
 
 def _merge_orders(old: list[str], *sides: list[str]) -> list[str]:
