@@ -59,6 +59,10 @@ class Git:
                 start_new_session=detached,
             )
         except FileNotFoundError:
+            if not self.folder.is_dir():
+                raise GitError(
+                    f"{self.folder} no longer exists.", "Change to a folder of the repository."
+                ) from None
             raise GitError("The git program was not found.", "Install git 2.36 or later.") from None
         with process:
             try:

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from gitmem.errors import GitError
+from gitmem.git.program import Git
 from tests.support import BRANCH, GITMEM, Clone, settle
 
 
@@ -180,3 +182,8 @@ def test_reads_work_where_the_git_folder_is_read_only(repo):
         assert refused.returncode == 1 and "sandbox" in refused.stderr
     finally:
         subprocess.run(["chmod", "-R", "u+w", repo.path / ".git"], check=True)
+
+
+def test_a_folder_that_was_removed_is_not_blamed_on_git(tmp_path):
+    with pytest.raises(GitError, match="gone no longer exists"):
+        Git(tmp_path / "gone").output("status")
