@@ -140,11 +140,11 @@ def write_durably(path: Path, data: bytes | Iterable[bytes], mode: int | None = 
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with temporary.open("wb") as file:
+            if mode is not None:  # first, so that nobody else can read a private file meanwhile
+                temporary.chmod(mode)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
-        if mode is not None:
-            temporary.chmod(mode)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
