@@ -1,7 +1,6 @@
 """Running a rule's command or an agent: within a time limit, and leaving nothing behind."""
 
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -9,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 from gitmem import system
 
@@ -41,21 +40,22 @@ def run(
     `lock` is held until they have been.
     """
     started = time.monotonic()
-    with tempfile.TemporaryFile() as given:
-        given.write((stdin or "").encode(errors="replace"))
-        given.seek(0)
-        process = subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=env,
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT if stdin is None else subprocess.PIPE,
-            start_new_session=True,
-        )
+    # It waits for its watchdog, so that there is no moment at which a kill would leave it running.
+    waiting, go_ahead = system.held_back(command)
+    process = subprocess.Popen(
+        waiting,
+        shell=True,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT if stdin is None else subprocess.PIPE,
+        start_new_session=True,
+    )
+    given = go_ahead + (stdin or "").encode(errors="replace")
     tails = [_Tail(cast("BufferedReader", s)) for s in (process.stdout, process.stderr) if s]
     with system.ended_with_us(process, lock):
+        threading.Thread(target=_feed, args=(process.stdin, given), daemon=True).start()
         while process.poll() is None and (left := started + timeout - time.monotonic()) > 0:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(min(left, _GLANCE))
@@ -64,6 +64,11 @@ def run(
     output, errors = [*(tail.text() for tail in tails), ""][:2]
     code = 128 - code if code and code < 0 else code  # a signal, as a shell reports it
     return Ran(code, output, errors, time.monotonic() - started)
+
+
+def _feed(stream: IO[bytes], data: bytes) -> None:
+    with suppress(OSError), stream:  # a command need not read its input
+        stream.write(data)
 
 
 class _Tail(threading.Thread):

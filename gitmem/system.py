@@ -34,6 +34,9 @@ if sys.platform == "win32":
     def shell_command(command: str, argument: str) -> list[str] | str:
         return f'{command} "{argument}"'
 
+    def held_back(command: str) -> tuple[str, bytes]:
+        return command, b""
+
     @contextmanager
     def ended_with_us(process: Popen[bytes], lock: int | None) -> Iterator[None]:
         try:
@@ -68,6 +71,12 @@ else:
     def shell_command(command: str, argument: str) -> list[str] | str:
         """The user's own command line, such as $EDITOR, with one literal argument added."""
         return ["sh", "-c", f'{command} "$1"', command, argument]
+
+    def held_back(command: str) -> tuple[str, bytes]:
+        """A shell command that starts this one only after some input, and that input."""
+        import shlex
+
+        return f"read _ && exec /bin/sh -c {shlex.quote(command)}", b"\n"
 
     @contextmanager
     def ended_with_us(process: Popen[bytes], lock: int | None) -> Iterator[None]:
