@@ -1,5 +1,7 @@
 """A file in a git tree."""
 
+import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from gitmem.errors import GitError
@@ -22,6 +24,13 @@ class Entry(NamedTuple):
 
 class ObjectError(GitError):
     """An object could not be written or found, which a garbage collection can cause."""
+
+
+def tree_bytes(entries: Mapping[str, Entry]) -> bytes:
+    """A folder as git stores it."""
+    named = [(os.fsencode(name), entry) for name, entry in entries.items()]
+    named.sort(key=lambda item: item[0] + b"/" * (item[1].mode == TREE))  # as git sorts
+    return b"".join(b"%o %b\0%b" % (mode, name, bytes.fromhex(id)) for name, (mode, id) in named)
 
 
 def is_forbidden(path: str) -> bool:

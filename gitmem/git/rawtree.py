@@ -1,12 +1,11 @@
 """Building a tree with names that are not UTF-8, which pygit2's own builder cannot take."""
 
-import os
 from types import SimpleNamespace
 
 from pygit2 import Odb, Oid
 from pygit2.enums import ObjectType
 
-from gitmem.git.entry import TREE, Entry
+from gitmem.git.entry import Entry, tree_bytes
 
 
 class RawTreeBuilder:
@@ -27,10 +26,7 @@ class RawTreeBuilder:
         del self._entries[name]
 
     def write(self) -> Oid:
-        named = [(os.fsencode(name), entry) for name, entry in self._entries.items()]
-        named.sort(key=lambda item: item[0] + b"/" * (item[1].mode == TREE))  # as git sorts
-        rows = (b"%o %b\0%b" % (mode, name, bytes.fromhex(id)) for name, (mode, id) in named)
-        return self._odb.write(ObjectType.TREE, b"".join(rows))
+        return self._odb.write(ObjectType.TREE, tree_bytes(self._entries))
 
 
 def is_utf8(name: str) -> bool:

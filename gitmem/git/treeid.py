@@ -1,14 +1,13 @@
 """The id that git would give a working tree, were all of it committed. Nothing is written."""
 
 import hashlib
-import os
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.git.entry import EXECUTABLE, FILE, SUBMODULE, SYMLINK, TREE, Entry
+from gitmem.git.entry import EXECUTABLE, FILE, SUBMODULE, SYMLINK, TREE, Entry, tree_bytes
 from gitmem.git.repo import Repo
 from gitmem.git.worktree import blobs_on_disk, uncommitted
 
@@ -76,12 +75,7 @@ def _hashed(repo: Repo, base: str | None, changes: dict[str, Entry | None]) -> s
             entries[name] = Entry(TREE, subtree)
         elif _tree_in(entries.get(name)):
             entries[name] = None
-    rows = sorted(
-        (os.fsencode(name) + b"/" * (entry.mode == TREE), os.fsencode(name), entry)
-        for name, entry in entries.items()
-        if entry
-    )
-    data = b"".join(b"%o %b\0%b" % (e.mode, name, bytes.fromhex(e.id)) for _, name, e in rows)
+    data = tree_bytes({name: entry for name, entry in entries.items() if entry})
     return hashlib.sha1(b"tree %d\0%b" % (len(data), data)).hexdigest() if data else None
 
 
