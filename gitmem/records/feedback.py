@@ -25,9 +25,8 @@ class Injection(Record):
 
     @property
     def headline(self) -> str:
-        return self.title or f"{self.trigger}: {', '.join(self.memories[:3])}" + "…" * (
-            len(self.memories) > 3
-        )
+        more = "…" if len(self.memories) > 3 else ""
+        return self.title or f"{self.trigger}: {', '.join(self.memories[:3])}{more}"
 
 
 @declared
