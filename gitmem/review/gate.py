@@ -31,7 +31,8 @@ def divide(main: Store, author: AuthorsIndex, tx: Transaction) -> list[Transacti
     is_wanted = tx.propose or policy.applies(main.index.manifest(), tx.actor)
     target = _bound_to(main, author, held, own, is_wanted=is_wanted) if held else None
     held = held if target or is_wanted else {}
-    flowing = tx.on(BRANCH_REF, main.tip(), main.tip())
+    tip = main.tip()  # read once, or a commit made in between would pass the swap and be dropped
+    flowing = tx.on(BRANCH_REF, tip, tip)
     flowing.changes = _rebased(tx, flowing, {p: c for p, c in tx.changes.items() if p not in held})
     if not held:
         if tx.op == "config" and _turns_review_on(tx):
