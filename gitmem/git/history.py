@@ -11,7 +11,7 @@ from gitmem.git.program import Git, line_joined
 _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
 _BARE_PATCH = ("-p", "-U0", "--no-renames", "--full-index")
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-_LAST_SECOND = 253_402_300_799  # of the year 9999; git takes later dates, and Python does not
+LAST_SECOND = 253_402_300_799  # of the year 9999; git takes later dates, and Python does not
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def log(git: Git, *args: str) -> list[Commit]:
     fields = git.output("log", "-z", form, *_PLAIN, *args).decode(errors="replace").split("\0")
     rows = (fields[start : start + 7] for start in range(0, len(fields) - 6, 7))
     return [
-        Commit(r[0], tuple(r[1].split()), min(int(r[2] or 0), _LAST_SECOND), *r[3:]) for r in rows
+        Commit(r[0], tuple(r[1].split()), min(int(r[2] or 0), LAST_SECOND), *r[3:]) for r in rows
     ]
 
 

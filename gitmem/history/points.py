@@ -113,7 +113,7 @@ def _as_it_stood(store: Store, moment: str) -> str:
     rows = [
         row.split() for row in git.text("rev-list", "--timestamp", "--parents", tip).splitlines()
     ]
-    seconds = {row[1]: times.from_epoch(int(row[0]))[:19] for row in rows}
+    seconds = {row[1]: times.from_epoch(min(int(row[0]), history.LAST_SECOND))[:19] for row in rows}
     parents = {row[1]: row[2:] for row in rows}
     heads, pending, seen = [], [tip], {tip}
     while pending:
