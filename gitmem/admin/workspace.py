@@ -99,7 +99,7 @@ class Workspace:
             return {}
         from gitmem.admin.sightings import passing_runs
 
-        return passing_runs(self.store.repo, commands)
+        return passing_runs(self.store.repo, None, commands)
 
     def record_commits(self) -> None:
         if not self.store.moment and spool.waiting(self.store.folder):

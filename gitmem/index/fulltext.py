@@ -1,5 +1,6 @@
 """The Whoosh index. It catches up from SQLite when a search needs it, off the write path."""
 
+import math
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*whoosh")
 warnings.filterwarnings("ignore", category=DeprecationWarning, module=r".*whoosh")
 
-from whoosh import analysis, fields  # noqa: E402
+from whoosh import analysis, fields, scoring  # noqa: E402
 from whoosh.filedb.filestore import FileStorage, RamStorage  # noqa: E402
 
 from gitmem import system  # noqa: E402
@@ -38,6 +39,27 @@ class _Analyzer(analysis.Tokenizer):  # type: ignore[misc]
             for term in word.terms:
                 token.text, token.pos = term, position
                 yield token
+
+
+class StableBM25(scoring.BM25F):  # type: ignore[misc]
+    """For where Whoosh does the scoring. Its own statistics count deleted documents."""
+
+    def idf(self, searcher: Any, fieldname: str, text: bytes) -> float:
+        reader = searcher.get_parent().reader()
+        holders = reader.doc_frequency(fieldname, text)
+        if holders and reader.has_deletions():
+            holders = sum(1 for _ in reader.postings(fieldname, text).all_ids())
+        return rarity(reader, holders)
+
+    def scorer(self, searcher: Any, fieldname: str, text: bytes, qf: int = 1) -> Any:
+        scorer = super().scorer(searcher, fieldname, text, qf)
+        if fieldname in PROSE:
+            scorer.avgfl = PROSE[fieldname][1]
+        return scorer
+
+
+def rarity(reader: Any, holders: int) -> float:
+    return math.log(1 + (reader.doc_count() - holders + 0.5) / (holders + 0.5))
 
 
 class _Memory(RamStorage):  # type: ignore[misc]

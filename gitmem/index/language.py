@@ -23,8 +23,8 @@ _OTHER_FORM = 0.6  # the weight of `cached` for someone who typed `cache`
 class Compiler:
     """Compiles one query against the terms that an index holds."""
 
-    def __init__(self, searcher: Any, scorer: Scorer) -> None:
-        self._reader, self._scorer = searcher.reader(), scorer
+    def __init__(self, searcher: Any, scorer: Scorer | None = None) -> None:
+        self._reader, self._scorer = searcher.reader(), scorer or Scorer(searcher)
         self.terms: set[str] = set()  # what to highlight
         self.fields: set[str] = set()
         self.unknown: list[str] = []  # words as typed that no record has

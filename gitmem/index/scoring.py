@@ -5,11 +5,10 @@ deleted documents, so an updated index would rank differently from a rebuilt one
 depends on the records alone.
 """
 
-import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from gitmem.index.fulltext import PROSE
+from gitmem.index.fulltext import PROSE, StableBM25, rarity
 
 from whoosh import query, scoring  # isort: skip  (after fulltext has silenced its warnings)
 
@@ -74,40 +73,20 @@ class Scorer:
 
     def _bm25(self, term: Any, among: set[int]) -> Scores:
         counts = self.postings(term.fieldname, term.text)
-        rarity, usual = _rarity(self._reader, len(counts)), PROSE[term.fieldname][1]
+        idf, usual = rarity(self._reader, len(counts)), PROSE[term.fieldname][1]
         length_of, found = self._reader.doc_field_length, {}
         for number in counts.keys() & among:
             length = length_of(number, term.fieldname, 1)
-            found[number] = term.boost * scoring.bm25(
-                rarity, counts[number], length, usual, _B, _K1
-            )
+            found[number] = term.boost * scoring.bm25(idf, counts[number], length, usual, _B, _K1)
         return found
 
     def _phrase(self, phrase: Any) -> Scores:
         """Whoosh compares the positions."""
         if id(phrase) not in self._phrases:
-            self._searcher.weighting = _Weighting(self)
+            self._searcher.weighting = StableBM25(_B, _K1)
             results = self._searcher.search(phrase, limit=None)
             self._phrases[id(phrase)] = dict(results.items())
         return self._phrases[id(phrase)]
-
-
-class _Weighting(scoring.BM25F):  # type: ignore[misc]
-    """The same statistics, for where Whoosh does the scoring."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        super().__init__(_B, _K1)
-        self._scorer = scorer
-
-    def scorer(self, searcher: Any, fieldname: str, text: bytes, qf: int = 1) -> Any:
-        made = super().scorer(searcher, fieldname, text, qf)
-        holders = len(self._scorer.postings(fieldname, text.decode()))
-        made.idf, made.avgfl = _rarity(searcher.get_parent(), holders), PROSE[fieldname][1]
-        return made
-
-
-def _rarity(reader: Any, holders: int) -> float:
-    return math.log(1 + (reader.doc_count() - holders + 0.5) / (holders + 0.5))
 
 
 def _deleted_in(leaf: Any) -> list[int]:

@@ -58,3 +58,12 @@ def new_document(metadata: Data, body: str) -> bytes:
 
 def _lay_out(body: str) -> str:
     return f"\n{body}\n" if body else ""
+
+
+def __getattr__(name: str) -> object:
+    """`ExactHandler` can be imported from here too, at the price of PyYAML only when it is."""
+    if name != "ExactHandler":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from gitmem.records.handler import ExactHandler
+
+    return ExactHandler
