@@ -41,6 +41,8 @@ def read_beads(rows: Iterable[Row], namespace: str, existing: set[str]) -> Batch
         name = data.get("key" if kind == "memory" else "id")
         if row.error:
             batch.skipped.append(Skipped(row.line, row.error))
+        elif "kind" in data and "events" in data:
+            batch.skipped.append(Skipped(row.line, "is gitmem's own; try `gitmem import jsonl`"))
         elif kind not in ("issue", "memory"):
             batch.skipped.append(
                 Skipped(row.line, f"a row of type {str(kind)[:30]!r}", routine=True)

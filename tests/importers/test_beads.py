@@ -114,3 +114,12 @@ def test_the_real_tracker_reads_the_same_in_a_second_clone(pair):
     assert answers(b) == expected
     a.fsck()
     b.fsck()
+
+
+def test_gitmems_own_export_is_not_taken_for_issues(repo):
+    repo.api.tasks.done(repo.task("Shipped"))
+    repo.api.memories.remember("Prices are cents")
+    path, tip = repo.path / "store.jsonl", repo.tip()
+    repo.run("export", "-o", path)
+    assert "`gitmem import jsonl`" in repo.refused("import", "beads", path)
+    assert repo.tip() == tip
