@@ -98,7 +98,8 @@ def _export_agents_md(
     name = file or "AGENTS.md"
     memories = f"{len(done.memories):,} {'memory' if len(done.memories) == 1 else 'memories'}"
     held = f"{memories} and {count(len(done.tasks), 'ready task')}"
-    held += f"; {done.omitted:,} more left out for space" * bool(done.omitted)
+    if done.omitted:
+        held += f"; {done.omitted:,} more left to `gitmem recall` and `task ready`"
     if remove:
         said = f"Removed the block from {name}." if done.changed else f"{name} has no block."
     else:

@@ -76,3 +76,10 @@ def test_damaged_markers_are_refused(repo, names):
     for options in ((), ("--remove",)):
         assert "on line 1" in repo.refused("export", "--agents-md", *options)
     assert repo.read("AGENTS.md") == text
+
+
+def test_tasks_past_the_tenth_are_not_blamed_on_the_budget(repo):
+    for number in range(11):
+        repo.api.tasks.create(f"Task {number}")
+    said = repo.run("export", "--agents-md").stdout
+    assert said.endswith("10 ready tasks; 1 more left to `gitmem recall` and `task ready`.\n")
