@@ -21,7 +21,10 @@ from gitmem.records.schema import Data
 from gitmem.records.session import OUTCOMES
 from gitmem.records.trace import VIEWS
 
-_NOTHING = "Nothing is captured yet. Run `gitmem init --agent NAME`, or `gitmem import AGENT`."
+_NOTHING = (
+    "Nothing is captured yet. Work with an agent that `gitmem init --agent NAME` has set up, "
+    "or run `gitmem import AGENT`."
+)
 session_option = click.option("--session", metavar="ID", help="Only this session's.")
 
 

@@ -96,6 +96,10 @@ _CHOICES = {
     "in_progress": "active",
     "blocked": "paused",
     "deferred": "paused",
+    "basic_memory": "markdown",
+    "obsidian": "markdown",
+    "adr": "markdown",
+    "md": "markdown",
 }
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?|(-[A-Za-z])", re.DOTALL)
 

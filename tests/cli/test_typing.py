@@ -57,6 +57,7 @@ def test_what_is_mistyped_gets_a_suggestion(world):
         "remember x --tpye=fact": "'--type'",
         "remember x --type convension": "'convention'",
         "task list --status in_progress": "'active'",
+        "import basic-memory notes": "'markdown'",
         "completion zhs": "'zsh'",
         "init --agent claude": "'claude-code'",
         "config set share none": "'gitmem config share none'",
