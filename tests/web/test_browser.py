@@ -343,3 +343,24 @@ def test_stored_text_stays_text(repo, site, page):
     submit(page, "Edit", "Save", next_action="Carry on")
     eventually(lambda: repo.api.get(task).next_action)
     assert repo.api.get(task).title == odd and repo.api.get(task).objective.endswith("\u202e")
+
+
+def test_a_dismissed_refusal_does_not_hold_its_form_back(repo, site, page):
+    task = repo.task("Ship")
+    repo.run("task", "step", "add", task, "Read it")
+    visit(page, site, f"/records/{task}")
+    expect(submit(page, "Mark done", "Mark done")).to_contain_text("is not verified")
+    page.keyboard.press("Escape")
+    press(page, "Sign off")
+    expect(page.locator("#body .badge", has_text="verified").first).to_be_visible()
+    submit(page, "Mark done", "Mark done")
+    expect(page.locator(".head .badge")).to_have_text("done", timeout=10_000)
+
+
+def test_control_enter_on_a_button_sends_its_value(repo, site, page):
+    repo.api.memories.remember("Prices are integer cents")
+    visit(page, site, f"/records/{repo.json('context', 'prices in cents')['id']}")
+    page.get_by_role("button", name="Helpful", exact=True).press("Control+Enter")
+    expect(page.locator("#toasts, .refusal").filter(has_text=re.compile("."))).to_have_text(
+        "Feedback recorded."
+    )

@@ -35,6 +35,9 @@ addEventListener("reset", (event) => {
   if (!form.hasAttribute("aria-busy")) setTimeout(() => refresh().catch(() => {}));
 });
 
+// Escape keeps the typing. A refusal goes, or it would hold the form at the version that was refused.
+addEventListener("cancel", (event) => event.target.querySelector(".refusal")?.remove(), true);
+
 addEventListener("submit", async (event) => {
   const form = writer(event);
   if (!form) return;

@@ -14,7 +14,9 @@ const SHORTCUTS = {
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.form?.requestSubmit();
+  if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    return target.form?.requestSubmit(target.type === "submit" ? target : null);
+  }
   const isTyping = target.matches("input, textarea, select") || document.querySelector("dialog[open]");
   if (key === "Escape" && target.matches("input[type=search]")) target.blur();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
