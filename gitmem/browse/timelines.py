@@ -66,7 +66,11 @@ class Timelines:
         task = index.find(Task, getattr(record, "task", "")) if record.kind == "goal" else task
         names = {record.id, task.id} if task else {record.id}
         events = [event for each in index.events_of(names).values() for event in each]
-        told = (each for each in events if each.fields != ("comments",))
+        # A task that was made for a goal began with it, so the goal's own event says it all.
+        own = (
+            e for e in events if e.record == record.id or (e.op, e.version) != ("goal.create", 1)
+        )
+        told = (each for each in own if each.fields != ("comments",))
         moments = [Moment(event.at, "event", event) for event in told]
         if task:
             moments += [Moment(comment.at, "comment", comment) for comment in task.comments]

@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from gitmem.errors import InvalidError
+from gitmem.errors import GitmemError, InvalidError
 from gitmem.records.encoding import decode
 from gitmem.records.goal import Goal
 from gitmem.records.kinds import KINDS
@@ -68,9 +68,20 @@ def search(visit: Visit) -> Response:
             )
     except InvalidError as error:
         refusal = error
+    if found and not found.total and (meant := _id_starting(visit, query.lower())):
+        return RedirectResponse(address(meant), 303)
     return visit.show(
         "search.html", found=found, suggestion=suggestion, refusal=refusal, kinds=KINDS
     )
+
+
+def _id_starting(visit: Visit, prefix: str) -> str:
+    """The one id that does, or nothing."""
+    try:
+        name = visit.store.get(prefix).id
+    except GitmemError:
+        return ""
+    return name if name.startswith(prefix) else ""
 
 
 def why(visit: Visit) -> Response:
