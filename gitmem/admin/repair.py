@@ -1,7 +1,8 @@
 """Mending the branch itself. Each repair adds to history or points at it; none drops a commit."""
 
+from gitmem import system
 from gitmem.errors import GitError, InvalidError
-from gitmem.git import history
+from gitmem.git import dirs, history
 from gitmem.git.remote import find_remote
 from gitmem.git.repo import BRANCH_REF
 from gitmem.index.follow import read_manifest
@@ -18,6 +19,7 @@ def last_known_commit(store: Store) -> str | None:
         *repo.location.reflog(BRANCH_REF)[:1],
         store.index.database.last_commit(),
         remote and repo.location.read_ref(remote.tracking_ref),
+        dirs.read_packed_ref(str(repo.location.common_dir), BRANCH_REF),
     ]
     best = None
     for commit in seen:
@@ -35,9 +37,10 @@ def restore_ref(store: Store, commit: str) -> None:
     with store.locked():
         try:
             location.read_ref(BRANCH_REF)
-        except GitError:  # it names no commit, so nothing goes with it
-            (location.common_dir / BRANCH_REF).unlink()
-        store.publish(None, commit, "doctor")  # only creates; a branch that is there stays
+        except GitError:  # it names no commit, and deleting it would uncover an older, packed one
+            system.write_durably(location.common_dir / BRANCH_REF, f"{commit}\n".encode())
+        else:
+            store.publish(None, commit, "doctor")  # only creates; a branch that is there stays
 
 
 def restore_manifest(store: Store) -> None:

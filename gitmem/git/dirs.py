@@ -59,6 +59,11 @@ def read_ref(common_dir: str, name: str) -> str | None:
     """What the ref holds, which is no object id if it is damaged."""
     if (loose := _read(common_dir, name)) is not None:
         return loose.strip()
+    return read_packed_ref(common_dir, name)
+
+
+def read_packed_ref(common_dir: str, name: str) -> str | None:
+    """Its commit when git last packed the refs. A file of its own overrides that."""
     packed = read_text(common_dir, "packed-refs") + "\n"
     end = packed.find(f" {name}\n")
     return packed[end - 40 : end] if end >= 40 else None

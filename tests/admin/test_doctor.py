@@ -71,3 +71,12 @@ def test_a_missing_object_is_an_error(repo):
     etag = repo.json("remember", "x")["etag"]
     (repo.path / ".git/objects" / etag[:2] / etag[2:]).unlink()
     assert levels(repo, "--fix", code=1)["objects"] == "error"
+
+
+def test_a_damaged_ref_does_not_fall_back_to_its_packed_commit(repo):
+    repo.git("pack-refs", "--all")
+    repo.task()
+    tip = repo.tip()
+    (repo.state.parent / "refs/heads/gitmem/main").write_bytes(b"")
+    repo.run("doctor", "--fix")
+    assert repo.tip() == tip
