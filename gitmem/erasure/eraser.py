@@ -193,7 +193,9 @@ class Eraser:
                 self._rewrite_copies()
                 left = prune.erase(git, repo.location.common_dir, self._is_old_copy)
                 if self.private.folder.exists():
-                    with system.exclusive_lock(store.folder / "traces.lock"):
+                    # Or a new snapshot could get its ref after its commit was found unreachable.
+                    naming = RefGuard(repo.location, "private", self.private.folder).held()
+                    with system.exclusive_lock(store.folder / "traces.lock"), naming:
                         self._erase_snapshots()
                 repo.reopen()
                 (store.folder / _UNERASED).unlink(missing_ok=True)
@@ -229,9 +231,10 @@ class Eraser:
         git, refs = self._repo.git, self.copies()
         moved = self.write(self.scan(self.cleaner(), refs.values(), [refs[BRANCH_REF]]))
         for ref, commit in refs.items():
-            if commit in moved and not self._repo.location.checkout_of(ref):
-                git.output("update-ref", "--no-deref", ref, moved[commit], commit)
-            git.attempt("reflog", "expire", "--expire=all", ref)  # it fails where there is none
+            with self._store.moving(ref):  # git locks a ref to expire its reflog too
+                if commit in moved and not self._repo.location.checkout_of(ref):
+                    git.output("update-ref", "--no-deref", ref, moved[commit], commit)
+                git.attempt("reflog", "expire", "--expire=all", ref)  # fails where there is none
 
     def _purge_snapshots(self) -> snapshots.SnapshotPurge:
         found = snapshots.plan(self.private, self.cleaner())

@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from gitmem import system
+from gitmem.git import prune
+from gitmem.git.program import Git
 from gitmem.records.purged import REPLACEMENT
 from tests.capture.test_importing import claude_lines
 from tests.events import Run, view, write_lines
@@ -383,3 +386,34 @@ def test_a_prefix_of_two_records_purges_neither(repo):
     copy = repo.file(memory["path"]).decode().replace(memory["id"], twin)
     repo.by_hand({memory["path"].replace(memory["id"], twin): copy})  # so it has no events
     assert "fits several" in repo.refused("purge", twin[:-1], "--yes")
+
+
+def test_a_purge_that_dies_with_the_branch_locked_blocks_no_write(repo, monkeypatch):
+    gone, real = repo.json("remember", "Prices are cents")["id"], Git.attempt
+
+    def die(git, *args, **options):
+        if args[0] == "reflog":
+            (repo.state.parent / f"{args[-1]}.lock").touch()
+            raise KeyboardInterrupt
+        return real(git, *args, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Git, "attempt", die)
+        repo.run("purge", gone, "--yes", code=1)
+    assert repo.json("show", repo.task("Later"))["title"] == "Later"
+
+
+def test_a_snapshot_that_is_named_during_a_purge_keeps_its_commit(repo, monkeypatch):
+    repo.write("draft.txt", SECRET)
+    repo.run("checkpoint")
+    private, real = Clone(repo.state / "private.git"), prune._is_any_packed
+    commit = private.git("commit-tree", private.git("mktree"), "-m", "Snapshot under way")
+
+    def name_it_if_let_in(packs, folder, names):
+        if commit in names and not system.is_locked(repo.state / "private.lock"):
+            private.git("update-ref", "refs/snapshots/new", commit)
+        return real(packs, folder, names)
+
+    monkeypatch.setattr(prune, "_is_any_packed", name_it_if_let_in)
+    repo.run("purge", "--text", SECRET, "--yes")
+    private.fsck()
