@@ -13,9 +13,16 @@ from gitmem.sync.exchange import Exchange, SyncReport
 def sync(
     store: Store, eraser: Eraser, *, push: bool, allow_first_branch: bool, announce: bool
 ) -> SyncReport:
+    """Under one lock, or a proposal that another sync pushed meanwhile would look deleted."""
     exchange = Exchange(store)
     options = {"push": push, "allow_first_branch": allow_first_branch, "announce": announce}
-    report = exchange.sync(eraser, **options)
+    with RefGuard(store.repo.location, "sync").held():
+        return _sync(store, exchange, eraser, options)
+
+
+def _sync(store: Store, exchange: Exchange, eraser: Eraser, options: dict[str, bool]) -> SyncReport:
+    push = options["push"]
+    report = exchange.sync_under_lock(eraser, **options)
     is_offered, before = any(ref.startswith(REFS) for ref in exchange.refs), store.tip()
     if report.received and store.index.accepted_though_rejected():
         from gitmem.review.verdicts import record_clashes
@@ -25,17 +32,14 @@ def sync(
         return report
     from gitmem.review.exchange import ProposalExchange
 
-    guard = RefGuard(store.repo.location, "sync")
     proposals = ProposalExchange(store, exchange.remote, eraser, report)
-    with guard.held():
-        proposals.receive(exchange.refs, may_push=push)
+    proposals.receive(exchange.refs, may_push=push)
     if push and store.tip() != before and not exchange.refusal:
-        exchange.sync(eraser, **options)
-    with guard.held():
-        if push and exchange.refusal:
-            report.routed = _route(store, exchange, eraser)
-        if push:
-            proposals.send()
+        exchange.sync_under_lock(eraser, **options)
+    if push and exchange.refusal:
+        report.routed = _route(store, exchange, eraser)
+    if push:
+        proposals.send()
     report.commit = store.tip()
     return report
 

@@ -101,46 +101,54 @@ class Exchange:
     def sync(
         self, purges: Purges, *, push: bool, allow_first_branch: bool, announce: bool = True
     ) -> SyncReport:
+        with self._guard.held():
+            return self.sync_under_lock(
+                purges, push=push, allow_first_branch=allow_first_branch, announce=announce
+            )
+
+    def sync_under_lock(
+        self, purges: Purges, *, push: bool, allow_first_branch: bool, announce: bool
+    ) -> SyncReport:
+        """For a caller that holds the sync lock, because it goes on to act on `refs`."""
         store, remote = self._store, self.remote
         is_personal = store.is_personal
         target = remote.push_side() if push else remote
         # A fetched branch says nothing of what this clone's user has been told.
         told = store.folder / f"announced-{digest(target.address)[:12]}"
         stranded: list[str] = []
-        with self._guard.held():
-            refused_at: list[str | None] = []
-            while True:
-                for source in dict.fromkeys((remote, target)):
-                    refs = self.refs = self._fetch(source)
-                    theirs = refs.get(BRANCH_REF)
-                    merged = theirs and self._integrate(theirs, purges)
-                    self._report.purges_applied += purges.catch_up()
-                    self._receive_snapshots(source, refs)
-                if not push:
-                    break
-                if not theirs and is_personal:
-                    _refuse_shared_remote(target)
-                elif not theirs and not allow_first_branch:
-                    refuse_first_branch(target, BRANCH_REF)
-                self._report.forced += purges.clean_snapshots(target, refs)
-                tip = store.tip()
-                if tip != theirs and announce and not told.exists():
-                    store.notify(what_is_shared(store, remote.label))
-                    told.touch()
-                stranded = self._send_snapshots(refs)
-                refusal = self._push(target, tip, theirs, merged) if tip != theirs else None
-                if refusal is None:
-                    purges.pushed()
-                    break
-                refused_at.append(theirs)
-                try:
-                    self._wait_or_give_up(refusal, refused_at, forcing=merged != theirs)
-                except GitError as error:
-                    is_race = _says_race(refusal) or len(refused_at) >= _ATTEMPTS
-                    if is_race or not theirs or merged != theirs or is_personal:
-                        raise
-                    self.refusal = error
-                    break
+        refused_at: list[str | None] = []
+        while True:
+            for source in dict.fromkeys((remote, target)):
+                refs = self.refs = self._fetch(source)
+                theirs = refs.get(BRANCH_REF)
+                merged = theirs and self._integrate(theirs, purges)
+                self._report.purges_applied += purges.catch_up()
+                self._receive_snapshots(source, refs)
+            if not push:
+                break
+            if not theirs and is_personal:
+                _refuse_shared_remote(target)
+            elif not theirs and not allow_first_branch:
+                refuse_first_branch(target, BRANCH_REF)
+            self._report.forced += purges.clean_snapshots(target, refs)
+            tip = store.tip()
+            if tip != theirs and announce and not told.exists():
+                store.notify(what_is_shared(store, remote.label))
+                told.touch()
+            stranded = self._send_snapshots(refs)
+            refusal = self._push(target, tip, theirs, merged) if tip != theirs else None
+            if refusal is None:
+                purges.pushed()
+                break
+            refused_at.append(theirs)
+            try:
+                self._wait_or_give_up(refusal, refused_at, forcing=merged != theirs)
+            except GitError as error:
+                is_race = _says_race(refusal) or len(refused_at) >= _ATTEMPTS
+                if is_race or not theirs or merged != theirs or is_personal:
+                    raise
+                self.refusal = error
+                break
         if stranded:
             raise GitError(
                 f"The records are synced, but {remote.label} refused {stranded[0]}",

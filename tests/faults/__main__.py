@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from tests.faults import crowds, damage, disks, hostile, kills
+from tests.faults import crowds, damage, disks, hostile, kills, reviews
 from tests.faults.processes import adopt_orphans, import_everything
 from tests.faults.trial import Trial, isolate
 
@@ -17,6 +17,7 @@ SCENARIOS = {
     "kills": kills.kills,
     "writers": crowds.writers,
     "clones": crowds.clones,
+    "reviews": reviews.reviews,
     "gc": crowds.collections,
     "full-disk": disks.full_disk,
     "read-only": disks.read_only,

@@ -14,6 +14,7 @@ SHORT = {
     "kills": (0.02, "  once it had changed a file", "  in syncs", "  in jobs", "  in the daemon"),
     "writers": (0.08, "commands"),
     "clones": (0.05, "connections dropped", "merge commits", "days between the furthest clocks"),
+    "reviews": (0.05, "facts proposed", "acceptances", "syncs"),
     "gc": (0.05, "collections during writes"),
     "full-disk": (0.04, "commands refused"),
     "read-only": (0.08, "  refused", "reads answered"),
