@@ -117,20 +117,28 @@ def shared_base(store: Store, proposal: str) -> str:
     return (remote and store.repo.location.read_ref(remote.tracking_ref)) or store.tip()
 
 
-def move(store: Store, proposal: str, new: str) -> bool:
-    """Under the write lock. False if it is checked out, where a commit would undo the move."""
+def move(store: Store, proposal: str, new: str, replacing: str = "") -> bool:
+    """Under the write lock: forwards, or from `replacing`, since plain git takes no such lock.
+
+    False too if it is checked out, where a commit would undo the move.
+    """
     ref, location = REFS + proposal, store.repo.location
     old = location.read_ref(ref)
+    if old and old not in (new, replacing) and not history.is_ancestor(store.repo.git, old, new):
+        return False
     return old == new or (not location.checkout_of(ref) and store.publish(old, new, "review", ref))
 
 
-def drop(store: Store, proposal: str) -> None:
-    """Forget it here. A branch that is checked out stays its user's."""
-    ref = REFS + proposal
-    if not store.repo.location.checkout_of(ref):
+def drop(store: Store, proposal: str, seen: str = "") -> None:
+    """Forget it here. A branch that is checked out, or has commits that `seen` lacks, stays."""
+    ref, location, git = REFS + proposal, store.repo.location, store.repo.git
+    old = location.read_ref(ref)
+    if location.checkout_of(ref) or (old and seen and not history.is_ancestor(git, old, seen)):
+        return
+    if old:
         with store.moving(ref):
-            store.repo.git.output("update-ref", "-d", ref)
-        Notes(store.folder).remove(proposal)
+            git.output("update-ref", "-d", ref, old)
+    Notes(store.folder).remove(proposal)
 
 
 def attributes(tx: Transaction) -> Changes:

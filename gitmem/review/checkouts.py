@@ -49,6 +49,7 @@ def check_out(store: Store, folder: Path, proposal: Proposal | None) -> Proposal
             tx.changes |= branches.attributes(tx)
             Notes(store.folder).update(name, actor=tx.actor.name)
             tx.commit()
+        before = store.repo.location.read_ref(REFS + name)
     program = shlex.join([sys.executable, "-P", "-m", "gitmem"]).replace("%", "%%")
     store.repo.config().set(DRIVER_KEY, f"{program} merge-driver %O %A %B %P")
     try:
@@ -60,7 +61,11 @@ def check_out(store: Store, folder: Path, proposal: Proposal | None) -> Proposal
             with store.locked():
                 branches.drop(store, name)
         raise
-    return catalog.describe(name, catalog.local()[name])
+    with store.locked():  # not around git's checkout, whose hook may call gitmem
+        tip = catalog.local()[name]
+        if tip != before:  # by a write that saw no worktree yet, which a commit there would undo
+            Git(folder).output("read-tree", "--reset", "-u", tip)
+    return catalog.describe(name, tip)
 
 
 def refuse_if_edited(store: Store, proposal: str) -> None:

@@ -106,6 +106,7 @@ def accept(store: Store, chosen: Selection, reason: str) -> Proposal:
 
     def change(tx: Transaction) -> None:
         _check_open(tx, proposal, may_withdraw=False)
+        _refuse_if_unpurged(tx, proposal)
         tx.summary = proposal.title
         if chosen.is_whole:  # as a merge, so that a forge sees its pull request as merged
             tx.merged = proposal.commit
@@ -123,7 +124,7 @@ def accept(store: Store, chosen: Selection, reason: str) -> Proposal:
     store.write("review.accept", change)
     with store.locked():
         if chosen.is_whole:
-            branches.drop(store, proposal.id)
+            branches.drop(store, proposal.id, proposal.commit)
             return replace(proposal, status="accepted")
         tip = Catalog(store).tip_of(proposal)
         tip = branches.take_in(store, proposal.id, tip, store.tip(), "gitmem/main")
@@ -153,7 +154,7 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
     verdict = store.write("review.reject", change)
     with store.locked():
         if chosen.is_whole:
-            branches.drop(store, proposal.id)
+            branches.drop(store, proposal.id, proposal.commit)
             return replace(proposal, status="rejected")
         tip = Catalog(store).tip_of(proposal)
         tx = branches.begin(store, "review.reject", proposal.id, tip)
@@ -161,7 +162,12 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
         start = branches.fork_of(store, store.tip(), tip)
         # The verdict goes here too, for where a protected gitmem/main would hold it back.
         tx.changes = chosen.files(tip, start) | verdict
-        branches.move(store, proposal.id, tip := tx.seal() or tip)
+        if not branches.move(store, proposal.id, tip := tx.seal() or tip):
+            raise GitmemError(
+                f"The rejection is on record, but {proposal.id} was moved or checked out "
+                "meanwhile, and still has that change.",
+                "Remove any worktree that has it, and reject the change again.",
+            )
     return Catalog(store).describe(proposal.id, tip)
 
 
@@ -188,6 +194,21 @@ def _check_open(tx: Transaction, proposal: Proposal, *, may_withdraw: bool) -> N
         raise GitmemError(
             f"{proposal.id} carries work that is in this clone already.",
             f"Have it merged on the forge: `gitmem review open {proposal.id}`.",
+        )
+
+
+def _refuse_if_unpurged(tx: Transaction, proposal: Proposal) -> None:
+    """A purge rewrites the proposals after the branch, and passes over one that is checked out."""
+    if not tx.tombstones:
+        return
+    from gitmem.erasure.eraser import Eraser
+
+    eraser = Eraser(tx.store)
+    if eraser.scan(eraser.cleaner(), [proposal.commit], [tx.store.tip()]).commits:
+        raise GitmemError(
+            f"The history of {proposal.id} holds something that was purged.",
+            "Remove any worktree that has it, run `gitmem purge --finish`, and try again. "
+            "Nothing was written.",
         )
 
 

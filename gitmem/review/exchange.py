@@ -62,6 +62,8 @@ class ProposalExchange:
         store, remote, ref = self._store, self._remote, REFS + name
         clean = theirs and self._purged(theirs)
         with store.locked():
+            if branches.is_decided(store, name):  # by a user, since `send` looked
+                return
             local = store.repo.location.read_ref(ref)
             if not (tip := self._purged(local) if local else clean):
                 return
@@ -77,7 +79,7 @@ class ProposalExchange:
             if self._would_conflict(base, tip):
                 tip = branches.take_in(store, name, tip, base, "gitmem/main")
             if local:
-                branches.move(store, name, tip)
+                branches.move(store, name, tip, replacing=local)
         if not theirs and [*branches.changes_of(store, base, tip)] == [branches.marker_path(name)]:
             return  # a checkout in which nothing is committed yet
         if tip != theirs:

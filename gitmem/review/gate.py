@@ -96,7 +96,7 @@ def _proposed(
     name, tip = target or new_id(PREFIX), own[target] if target else start
     if target and not _is_current(main, held, tip):
         tip = branches.take_in(main, name, tip, branches.shared_base(main, name), "gitmem/main")
-    part = branches.on_branch(tx, name, tip)
+    part = tx.on(REFS + name, tip, own.get(name), name)  # the swap is from the commit that was read
     part.changes = _rebased(tx, part, {path: _labelled(tx, path, name) for path in held})
     if not target:
         part.changes |= branches.new_marker(tx, name)

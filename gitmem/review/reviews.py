@@ -226,6 +226,8 @@ class Reviews:
                 return proposal
             commit = checkouts.with_events(store, proposal, self._citations(None))
             if commit != proposal.commit and not branches.move(store, proposal.id, commit):
+                if not store.repo.location.checkout_of(ref):
+                    raise decisions.changed_since(proposal)
                 checkouts.fast_forward(store, proposal.id, commit)
         return replace(proposal, commit=commit)
 

@@ -11,11 +11,11 @@ from gitmem.history.changes import between
 from gitmem.history.points import grafted
 from gitmem.records import event
 from gitmem.records.event import Event
-from gitmem.records.ids import new_id
+from gitmem.records.ids import derived_id
 from gitmem.records.kinds import id_at
 from gitmem.review import branches, decisions, forges, verdicts
 from gitmem.review.catalog import Catalog
-from gitmem.review.notes import PREFIX, REFS, Note, Notes
+from gitmem.review.notes import BRANCHES, PREFIX, REFS, Note, Notes
 from gitmem.store import rejections
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
@@ -52,8 +52,26 @@ class Settlement:
                 self._reject_what_was_dropped(note, kept)
             self._notes.update(name, settled=tip)
             self.done.add(name)
+        elif not note.actor and self._has_unseen_edits(note, tip, theirs):
+            if note.settled != tip:
+                store.notify(
+                    f"{name} was decided without your commits, so {BRANCHES}{name} stays here. "
+                    "Cherry-pick them in a new `gitmem checkout`, or delete that branch."
+                )
+                self._notes.update(name, settled=tip)
+            return
         with store.locked():
-            branches.drop(store, name)
+            branches.drop(store, name, tip)
+
+    def _has_unseen_edits(self, note: Note, tip: str, theirs: str) -> bool:
+        """On another clone's proposal, once decided: commits by hand that are only here."""
+        store = self._store
+        if not (closing := branches.closing_of(store, note.id)):
+            return False
+        known = (store.tip(), theirs, note.pushed, closing.commit)
+        spared = (f"^{commit}" for commit in known if commit)
+        own = history.log(store.repo.git, "--ignore-missing", "--no-merges", tip, *spared, "--")
+        return any(not commit.trailer("Gitmem-Op") for commit in own)
 
     def _seen(self, note: Note, closing: Event, tip: str, theirs: str) -> str:
         """The last commit of the branch that the decision took into account."""
@@ -123,13 +141,16 @@ class Settlement:
         if history.is_ancestor(store.repo.git, tip, seen):
             return set()
         rejected = {name for each in store.index.events(note.id) for name in each.related}
-        rest = branches.changes_of(store, grafted(store, store.tip(), seen), tip)
+        start = store.tip()  # read once, or the rest would undo a write that came in between
+        rest = branches.changes_of(store, grafted(store, start, seen), tip)
         rest = {path: new for path, new in rest.items() if id_at(path) not in {note.id, *rejected}}
         if not rest:
             return set()
-        name = new_id(PREFIX)
+        name = derived_id(PREFIX, note.id, store.clone_id, tip)
         with store.locked():
-            tx = branches.begin(store, "review.propose", name, store.tip())
+            if store.repo.location.read_ref(REFS + name) or branches.is_decided(store, name):
+                return {*map(id_at, rest)}  # made by a sync that was stopped
+            tx = branches.begin(store, "review.propose", name, start)
             tx.actor = replace(tx.actor, name=note.actor, session="")
             tx.summary, tx.changes = f"the rest of {note.id}", rest
             for path in filter(event.is_event, rest):
