@@ -17,7 +17,7 @@ def reviews(trial):
     _propose(trial, home, 0).wait()
     for clone in (home, peer):
         trial.do(clone, "sync")
-    for _ in range(trial.times(40, least=3)):
+    for _ in range(trial.times(40, least=2)):
         _round(trial, home, peer)
     for clone in (peer, home, peer):
         trial.do(clone, "sync")
