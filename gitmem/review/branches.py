@@ -1,6 +1,7 @@
 """Working with a proposal's branch: its marker, what it changes, and commits on it."""
 
 from collections.abc import Iterable
+from functools import partial, reduce
 
 from gitmem.git import history
 from gitmem.git.entry import Changes, Entry
@@ -50,8 +51,13 @@ def changes_of(store: Store, base: str, tip: str) -> Changes:
 
 
 def fork_of(store: Store, base: str, tip: str) -> str:
-    """The last commit of `base` that it has, which is what a forge compares it with."""
-    return next(iter(history.merge_bases(store.repo.git, tip, [base])), base)
+    """The last commit of `base` that it has, which is what a forge compares it with.
+
+    Several are merged, or what only the others have would count as the proposal's own.
+    """
+    return reduce(
+        partial(merged, store), history.merge_bases(store.repo.git, tip, [base]) or [base]
+    )
 
 
 def own_paths(store: Store, base: str, tip: str) -> set[str]:

@@ -80,7 +80,7 @@ class Settlement:
             return closing.commit
         pushed = note.pushed or closing.commit or tip
         if not theirs:
-            joint = branches.fork_of(store, store.tip(), tip)
+            joint = next(iter(history.merge_bases(git, tip, [store.tip()])), store.tip())
             is_merged = branches.file_at(store, joint, branches.marker_path(note.id))
             return joint if is_merged and history.is_ancestor(git, joint, tip) else pushed
         # What is still on the remote's branch, and did not arrive, was pushed too late.

@@ -168,3 +168,18 @@ def test_a_reviewers_commit_outlives_a_decision_in_another_clone(team, tmp_path)
     a.run("sync")
     assert "without your commits" in b.run("sync").stderr
     assert "without your commits" not in b.run("sync").stderr and has_commit_by_hand(b)
+
+
+@pytest.mark.slow
+def test_two_clones_may_accept_parts_of_one_proposal_at_once(team):
+    """It then has two merge bases, and neither has both clones' reviews."""
+    a, b = team
+    first, second, _ = (propose(a, text) for text in ("Use cents", "Log in UTC", "Tax is 20"))
+    for clone in team:
+        clone.run("sync")
+    for clone, memory in ((a, first), (b, second)):
+        clone.run("review", "accept", memory["proposal"], memory["id"])
+    for clone in (b, a):
+        clone.run("sync")
+    a.run("review", "accept")
+    assert texts(a) == ["Log in UTC", "Tax is 20", "Use cents"]
