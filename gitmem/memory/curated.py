@@ -128,9 +128,10 @@ class Curated:
             is_current = etag.startswith(if_version) if if_version else not etag
             if if_version is not None and not is_current:
                 raise StaleError(f"{edit.file.path} has changed.", "Read it again, then retry.")
-            page = Page.parse(data.encode() if isinstance(data, str) else data)
+            scrub = edit.tx.scrubber.text
+            page = Page.parse(scrub(data).encode() if isinstance(data, str) else data)
             raw = "".join(block.raw for block in page.blocks)
-            cleaned = (page.mark + edit.tx.scrubber.text(raw)).encode(page.encoding)
+            cleaned = (page.mark + scrub(raw)).encode(page.encoding)
             edit.save(Page.parse(cleaned), "")
             return ""
 

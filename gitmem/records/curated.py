@@ -167,6 +167,8 @@ class Page:
             rest or _BULLET.match(first) or _NO_ENTRY.match(first) or "```" in first
         )
         bullet = bullet if is_plain else "- "
+        if _NO_ENTRY.match(bullet + first):  # `- ---` is a rule
+            bullet = "+ "
         rows = [bullet + first, *(" " * len(bullet) + row for row in rest)]
         return Block("".join(row + self._newline for row in rows), True)
 

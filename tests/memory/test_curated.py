@@ -202,3 +202,15 @@ def test_relating_says_when_the_successor_does_not_fit(repo):
     repo.run("config", "limit.memory", "100")
     repo.run("memory", "promote", old)
     assert "too long to take" in repo.run("memory", "relate", new, "supersedes", old).stderr
+
+
+@pytest.mark.parametrize("text", ["---", "--", "- - -"])
+def test_dashes_are_an_entry_and_not_a_rule(repo, text):
+    assert repo.api.curated.add("soul", text).status == "active"
+    repo.api.curated.add("soul", "Be brief")
+    assert repo.api.curated.replace("soul", "brief", "-----").status == "active"
+    assert texts(repo, "soul") == [text, "-----"]
+
+
+def test_a_lone_surrogate_is_replaced_as_in_any_record(repo):
+    assert repo.api.curated.write("soul", "- caf\udce9 \ud83d\n").text == "- caf\ufffd \ufffd\n"
