@@ -78,7 +78,7 @@ def _span(name: str) -> tuple[str, str]:
     if ago := re.fullmatch(_AGO, name):
         moment = times.later(now, -int(ago[1]) * _UNITS[ago[2]])
         return moment, moment
-    with suppress(ValueError, OverflowError):
+    with suppress(ValueError):
         if re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", name):
             first = values.timestamp(name)
             return first, times.later(first, _seconds_named(name) - 0.001)

@@ -14,8 +14,8 @@ from gitmem.history.trail import LOOK_BACK, Trail, Why
 from gitmem.memory import curated
 from gitmem.memory.citations import Citations
 from gitmem.memory.code.places import Place, from_root
-from gitmem.records import times
-from gitmem.records.base import Record
+from gitmem.records import times, values
+from gitmem.records.base import Record, shorten
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.collaboration import Collaboration
 from gitmem.records.curated import FILES, PREFIX
@@ -212,23 +212,32 @@ class Inquiry:
         return why
 
     def _about_entry(self, name: str) -> Why | None:
-        for store in self.trail.personal.in_scope(None):
-            entries = (
-                entry for file in FILES.values() for entry in curated.read(store, file).entries
+        stores = self.trail.personal.in_scope(None)
+        found = [
+            entry
+            for store in stores
+            for file in FILES.values()
+            for entry in curated.read(store, file).entries
+            if entry.id.startswith(name)
+        ] or [entry for store in stores for entry in _removed_entries(store, name)]
+        if not found:
+            return None
+        entry, *others = {entry.id: entry for entry in found}.values()
+        if others:
+            listed = "".join(
+                f"\n  {each.id}  {shorten(values.line(each.text), 60)}"
+                for each in (entry, *others)[:8]
             )
-            if entry := next((entry for entry in entries if entry.id.startswith(name)), None):
-                by_hand = f"It was written by hand: see `git blame gitmem/main {entry.path}`."
-                return Why(
-                    "entry",
-                    entry.id,
-                    entry,
-                    [*entry.events],
-                    notes=[] if entry.events else [by_hand],
-                )
-            if events := store.index.events_by_prefix(name):
-                own = [event for event in events if event.record == events[-1].record]
-                gone = curated.Entry(
-                    own[-1].record, own[-1].file, own[-1].text, "removed", "", tuple(own)
-                )
-                return Why("entry", gone.id, gone, own)
-        return None
+            raise AmbiguousError(f"{name!r} fits several entries:{listed}", "Give more of the id.")
+        by_hand = f"It was written by hand: see `git blame gitmem/main {entry.path}`."
+        return Why(
+            "entry", entry.id, entry, [*entry.events], notes=[] if entry.events else [by_hand]
+        )
+
+
+def _removed_entries(store: Store, prefix: str) -> list[curated.Entry]:
+    events = store.index.events_of({event.record for event in store.index.events_by_prefix(prefix)})
+    return [
+        curated.Entry(name, own[-1].file, own[-1].text, "removed", "", tuple(own))
+        for name, own in events.items()
+    ]

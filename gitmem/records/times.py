@@ -21,7 +21,11 @@ def from_epoch(seconds: float) -> str:
 
 
 def later(timestamp: str, seconds: float) -> str:
-    return stamp(datetime.fromisoformat(timestamp) + timedelta(seconds=seconds))
+    """It stops at the ends of the calendar, which people write for "never" and "unknown"."""
+    try:
+        return stamp(datetime.fromisoformat(timestamp) + timedelta(seconds=seconds))
+    except OverflowError:
+        return stamp(datetime.max if seconds > 0 else datetime.min)
 
 
 def seconds_in(duration: str) -> int:

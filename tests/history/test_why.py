@@ -85,3 +85,21 @@ def test_what_is_not_there_is_named(repo, subject, words):
 
 def test_a_subject_too_long_for_a_path_is_not_found(repo):
     assert "not a record, a commit or a file" in repo.refused("why", "a" * 300)
+
+
+def test_a_prefix_of_several_entries_is_ambiguous(repo):
+    kept = repo.api.curated.add("soul", "Be brief").id
+    other = repo.api.curated.add("user", "Likes tea").id
+    assert f"several entries:\n  {kept}  Be brief\n  {other}" in repo.refused("why", "n-")
+    repo.api.curated.remove("user", other)
+    assert repo.api.why("n-").subject == kept
+    repo.api.curated.remove("soul", kept)
+    assert "several entries" in repo.refused("why", "n-")
+
+
+@pytest.mark.parametrize("moment", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_a_date_at_an_end_of_the_calendar(repo, moment):
+    commit = repo.commit("Change", {"app.py": "new\n"})
+    (checkpoint,) = repo.api.checkpoints.list()
+    repo.amend_by_hand(checkpoint.id, checkpoint.created, moment)
+    assert checkpoint.id in repo.run("why", commit).stdout
