@@ -45,7 +45,10 @@ class Inquiry:
 
     def _about_id(self, name: str) -> Why:
         git = self.store.repo.git
-        commit = history.full_id(git, name) if name.strip() else None
+        try:
+            commit = history.full_id(git, name) if name.strip() else None
+        except ValueError:  # a NUL or a lone surrogate, which no argument of a program can hold
+            commit = None
         if commit and history.is_ancestor(git, commit, self.store.tip()):
             raise InvalidError(
                 f"{name} is a commit of the store, not of the code.",

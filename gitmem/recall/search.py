@@ -87,4 +87,5 @@ def path_of(project: Store, typed: str) -> str:
     """From the repository's root. The file need not exist any more."""
     root, path = project.repo.location.worktree, Place.parse(typed).path
     paths = from_root(root, path) if root and path.isprintable() else []
-    return next((each for each in paths if root and (root / each).exists()), path)
+    present = (p for p in paths if root and os.path.exists(root / p))  # noqa: PTH110  (a long name would raise)
+    return next(present, path)

@@ -1,5 +1,6 @@
 import pytest
 
+from gitmem.errors import NotFoundError
 from tests.events import Run
 from tests.support import APP, actor, settle
 
@@ -103,3 +104,9 @@ def test_a_date_at_an_end_of_the_calendar(repo, moment):
     (checkpoint,) = repo.api.checkpoints.list()
     repo.amend_by_hand(checkpoint.id, checkpoint.created, moment)
     assert checkpoint.id in repo.run("why", commit).stdout
+
+
+@pytest.mark.parametrize("subject", ["a\0b", "\ud83d", "n-\ud83d", "r-\ud83d"])
+def test_a_subject_that_git_cannot_be_asked_about(repo, subject):
+    with pytest.raises(NotFoundError):
+        repo.api.why(subject)

@@ -189,3 +189,9 @@ def test_each_of_many_candidates_is_shown_or_has_a_reason(repo):
     assert reasons.keys() == {*ids}
     assert {name for name in ids if not reasons[name]} == {*packet["shown"]}
     assert {*reasons.values()} == {"", "no room"}
+
+
+def test_an_overlong_file_name_and_a_huge_budget(repo):
+    memory = repo.api.memories.remember("Cart totals are integer cents").id
+    packet = repo.api.context.build("Are cart totals cents?", files=["x" * 300], budget=10**400)
+    assert memory in packet.text

@@ -124,7 +124,7 @@ class Packets:
                     heading, most = _SECTIONS[trigger]
                     sections.append(Section(heading, choice.items, most=most, beyond=choice.beyond))
                     break
-        most_bytes = int(budget * BYTES_PER_TOKEN)
+        most_bytes = int(min(budget, 2**53) * BYTES_PER_TOKEN)
         layout = lay_out(
             name := new_id(Injection.prefix), sections, min(most_bytes, cap or most_bytes)
         )
