@@ -123,7 +123,9 @@ class Page:
         return (self.mark + "".join(block.raw for block in self.blocks)).encode(self.encoding)
 
     def adding(self, text: str) -> Self:
-        return self.inserting(len(self.blocks), self._item(text))
+        """At the end, or before a fence that was never closed and would swallow it."""
+        is_open = bool(self.blocks) and _leaves_a_fence_open(self.blocks[-1].raw.splitlines())
+        return self.inserting(len(self.blocks) - is_open, self._item(text))
 
     def inserting(self, at: int, block: Block) -> Self:
         """With the line breaks that keep it apart from its neighbours."""
@@ -161,7 +163,7 @@ class Page:
     def _item(self, text: str, bullet: str = "- ") -> Block:
         """Its other lines are indented, so that none can start an entry or a section of its own."""
         first, *rest = (row.rstrip() for row in text.splitlines() if row.strip())
-        if sum(row.lstrip().startswith("```") for row in rest) % 2:
+        if _leaves_a_fence_open(rest):
             rest.append("```")  # or it would swallow the rest of the file
         is_plain = bullet or not (
             rest or _BULLET.match(first) or _NO_ENTRY.match(first) or "```" in first
@@ -198,6 +200,10 @@ def merge_pages(base: bytes, first: bytes, second: bytes) -> bytes:
 
 def _key(block: Block) -> str:
     return " ".join(block.text.split())
+
+
+def _leaves_a_fence_open(rows: list[str]) -> bool:
+    return sum(row.lstrip().startswith("```") for row in rows) % 2 == 1
 
 
 def _are_items(one: Block, other: Block) -> bool:

@@ -214,3 +214,9 @@ def test_dashes_are_an_entry_and_not_a_rule(repo, text):
 
 def test_a_lone_surrogate_is_replaced_as_in_any_record(repo):
     assert repo.api.curated.write("soul", "- caf\udce9 \ud83d\n").text == "- caf\ufffd \ufffd\n"
+
+
+def test_an_unclosed_fence_does_not_swallow_a_new_entry(repo):
+    repo.by_hand({"SOUL.md": "- Be brief\n\n```\nmake test\n"})
+    assert repo.api.curated.add("soul", "Be exact").status == "active"
+    assert texts(repo, "soul") == ["Be brief", "Be exact", "```\nmake test"]
