@@ -137,7 +137,7 @@ class Inquiry:
                 if isinstance(record, Checkpoint)
                 else store.index.find(Checkpoint, record.checkpoint)
             )
-            if own and own.trigger == "commit":
+            if own and own.commit and own.trigger == "commit":
                 self.trail.add_commit(why, own.commit)
             elif own:
                 why.checkpoints.append(links.Link(own, inferred=False))

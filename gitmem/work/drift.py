@@ -59,7 +59,7 @@ def measure(
     drift.restorable = bool(absent) or drift.relation in ("behind", "diverged", "missing")
     if task and handoff and handoff.task_etag not in ("", task.etag):
         try:
-            frozen = codec.decode_record(Task, task.path, repo.objects.read(handoff.task_etag))
+            frozen = codec.decode_record(Task, task.path, repo.objects.raw(handoff.task_etag))
             drift.task_fields = differences(frozen, task)
             drift.task_changes = [*_in_words(frozen, task, drift.task_fields)]
         except GitmemError:  # the frozen version is beyond a shallow clone's history

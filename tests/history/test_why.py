@@ -110,3 +110,11 @@ def test_a_date_at_an_end_of_the_calendar(repo, moment):
 def test_a_subject_that_git_cannot_be_asked_about(repo, subject):
     with pytest.raises(NotFoundError):
         repo.api.why(subject)
+
+
+def test_a_checkpoint_that_has_lost_its_commit(repo):
+    commit = repo.commit("Change", {"app.py": "new\n"})
+    (checkpoint,) = repo.api.checkpoints.list()
+    repo.amend_by_hand(checkpoint.id, "\ncommit: ", "\n# commit: ")
+    why = repo.json("why", checkpoint.id)
+    assert names(why, "checkpoints") == [checkpoint.id] and commit not in names(why, "commits")

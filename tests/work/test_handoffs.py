@@ -359,3 +359,10 @@ def test_a_refused_snapshot_fails_the_sync_but_not_the_records(pair, world):
     settle(a, b)
     b.run("resume", "--restore")
     assert b.read("wip") == "x"
+
+
+def test_a_task_etag_that_names_a_commit(repo):
+    task = repo.task()
+    handoff = repo.api.handoffs.create(task, "codex", snapshot=False)
+    repo.amend_by_hand(handoff.id, handoff.task_etag, repo.tip())
+    assert repo.json("resume", task)["drift"]["task_fields"] == ["version"]
