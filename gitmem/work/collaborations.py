@@ -119,7 +119,7 @@ class Collaborations:
             edits.require_user(self._store, "choose against the vote")
 
         def edit(tx: Transaction, asked: Collaboration) -> Collaboration:
-            if position is None and not asked.votes:
+            if position is None and not any(asked.tally().values()):
                 raise GitmemError(f"{asked.id} has no votes.", "Add positions, and vote on them.")
             score = " to ".join(map(str, sorted(asked.tally().values(), reverse=True)))
             winner = _winner(asked) if position is None else _pick(asked, position)

@@ -113,8 +113,11 @@ def test_a_subject_that_git_cannot_be_asked_about(repo, subject):
 
 
 def test_a_checkpoint_that_has_lost_its_commit(repo):
-    commit = repo.commit("Change", {"app.py": "new\n"})
+    Run(repo).prompt("Change it.").write("app.py", "new\n")
+    commit = repo.commit("Change")
     (checkpoint,) = repo.api.checkpoints.list()
     repo.amend_by_hand(checkpoint.id, "\ncommit: ", "\n# commit: ")
     why = repo.json("why", checkpoint.id)
     assert names(why, "checkpoints") == [checkpoint.id] and commit not in names(why, "commits")
+    (episode,) = repo.ids("episode", "list")
+    assert "" not in names(repo.json("why", episode), "commits")

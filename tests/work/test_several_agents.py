@@ -196,3 +196,9 @@ def test_resume_prefers_a_handoff_to_any_name_of_the_caller(repo, name, env):
     repo.run("handoff", mine, "--to", name, env=ANT)
     repo.run("handoff", other, "--to", "cow", env=ANT)
     assert repo.json("resume", env=env)["task"]["id"] == mine
+
+
+def test_votes_for_positions_that_were_deleted(repo, question):
+    repo.run("collab", "vote", question["id"], "1")
+    repo.amend_by_hand(question["id"], "positions:", "former:")
+    assert "has no votes" in repo.refused("collab", "resolve", question["id"])

@@ -67,9 +67,10 @@ class Linker:
     @cached_property
     def _commits(self) -> list[Checkpoint]:
         span = slice(self._since, self._until)
-        return self._store.index.select(
+        made = self._store.index.select(
             Checkpoint, trigger="commit", created=span, order=["created"]
         )
+        return [found for found in made if found.commit]
 
     @cached_property
     def _rewritten(self) -> dict[str, str]:
