@@ -60,6 +60,8 @@ def is_random(value: str, least: int = 8) -> bool:
 def _secret_length(found: re.Match[str]) -> int:
     text, word, suffix = found.string, found["word"].lower(), found["suffix"] or ""
     before = text[max(found.start() - 40, 0) : found.start()].rpartition("\\n")[2]
+    if before.endswith("[REDACTED:"):  # an earlier pass's mark is no name
+        return 0
     prefix = before[len(before) - len(_read(r"[\w-]*+", before[::-1], 0)) :]
     is_variable = (prefix + found["word"]).isupper()
     strong = not suffix and word not in ("pass", "pwd", "key")

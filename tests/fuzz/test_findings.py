@@ -1,5 +1,6 @@
 """What the fuzzer has found, as people would meet it."""
 
+from gitmem.records.redact import Redactor
 from tests.events import deliver, view, write_lines
 
 DEEP = "[" * 900 + "]" * 900
@@ -46,3 +47,8 @@ def test_a_title_that_repeats_the_text_survives_an_export(repo, world):
     repo.by_hand({made["path"]: repo.file(made["path"]).decode().replace("\n", "\n# Mine\n", 1)})
     report = repo.api.import_records("jsonl", repo.run("export").stdout.encode())
     assert (report.unchanged, report.skipped) == (1, [])
+
+
+def test_a_redaction_mark_is_not_taken_for_a_secrets_name():
+    once = Redactor().text("password=hunter22 = 2026q4report")
+    assert Redactor().text(once) == once == "password=[REDACTED:secret] = 2026q4report"
