@@ -32,7 +32,7 @@ class Actor:
 
     @classmethod
     def of_agent(cls, agent: str, run: str) -> "Actor":
-        return cls(f"agent:{_plain(agent)}", _plain(run))
+        return cls(f"agent:{_plain(agent).replace(':', '_')[:64]}", _plain(run))
 
     @property
     def is_user(self) -> bool:
