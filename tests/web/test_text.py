@@ -70,3 +70,10 @@ def test_nodes_never_overlap_and_edges_lead_right(seed):
         x + layout.WIDTH <= drawing.width and y + layout.HEIGHT <= drawing.height
         for x, y in at.values()
     )
+
+
+def test_a_goal_whose_task_is_no_task_leaves_the_list_readable(repo, site):
+    goal, memory = repo.api.goals.create("Add coupons"), repo.api.memories.remember("Tax is 19%")
+    repo.by_hand({goal.path: repo.file(goal.path).decode().replace(goal.task, memory.id)})
+    assert "Add coupons" in site.read("/goals")
+    assert "Add coupons" in site.read(f"/records/{goal.id}")

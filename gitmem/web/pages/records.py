@@ -39,7 +39,7 @@ def record(visit: Visit) -> Response:
     if rest and prefix in _NOT_ON_THE_BRANCH:
         return _NOT_ON_THE_BRANCH[prefix](visit)
     found = visit.store.get(visit.name)
-    is_adrift = isinstance(found, Goal) and not visit.browse.named([found.task])
+    is_adrift = isinstance(found, Goal) and not visit.browse.records("task", id=found.task).total
     if found.kind in _OWN_PAGES and not is_adrift:
         return _OWN_PAGES[found.kind](visit, found)
     hidden = (*_SHOWN_APART, found.body_field())
