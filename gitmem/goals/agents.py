@@ -54,7 +54,9 @@ class Agent:
             return cls(re.sub(r"[^\w.+-]", "", Path(word).name)[:64] or "command", setting)
         program, mode, default, replaced_by = _PRESETS[first]
         if not shutil.which(program):
-            raise GitmemError(f"`{program}` is not on the PATH.", "Install it, or pass --agent.")
+            raise GitmemError(
+                f"`{program}` is not on the PATH.", "Install it, or name another with --agent."
+            )
         options = rest if re.search(replaced_by, rest) else f"{default} {rest}"
         return cls(first, f"{program} {mode} {options}".strip())
 
