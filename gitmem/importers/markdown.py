@@ -24,6 +24,7 @@ _RELATION = re.compile(r"(?:([\w-]+(?: [a-z]+)?) +)?(\[\[[^\[\]\n]+\]\](?: +\(.*
 _LINK = re.compile(r"(?<!!)\[\[([^\[\]|#^\n]++)[^\[\]\n]*+\]\]")
 _TAG = re.compile(r"(?<!\S)#((?![0-9]+\b|[0-9a-fA-F]{6}\b|fff\b)\w[\w/-]*)")
 _CODE = re.compile(r"(?s)(```|~~~).*?(?:\1|\Z)|`[^`\n]*`")
+_Words = tuple[str, ...]
 _TYPES = {name: name for name in TYPES} | {
     word: name
     for name, words in {
@@ -119,16 +120,19 @@ def _add_facts(
     scope: str,
 ) -> None:
     """An id follows from the file and the words, and so outlasts any reordering."""
-    stated: dict[str, tuple[Fact, Data]] = {}
+    stated: dict[_Words, tuple[Fact, Data, _Words]] = {}
     for fact in facts:
         fields = _fields(fact, shared, topic(fact), scope)
-        stated.setdefault(fields["text"], (fact, fields))
-    repeats = Counter(tuple(fact.text.split()) for fact, _ in stated.values())
-    for text, (fact, fields) in stated.items():
-        words = Redactor().text(fact.text if repeats[tuple(fact.text.split())] == 1 else text)
-        name = derived_id(Memory.prefix, "markdown", note.key, words.split())
+        stated.setdefault(_words(fields["text"]), (fact, fields, _words(fact.text)))
+    repeats = Counter(own for _, _, own in stated.values())
+    for whole, (fact, fields, own) in stated.items():
+        name = derived_id(Memory.prefix, "markdown", note.key, own if repeats[own] == 1 else whole)
         fields |= {"id": name, "external_id": f"{note.key}#{name[2:]}"}
         batch.items.append(Item(fact.line, Memory.load(fields), file=note.name, group=note.key))
+
+
+def _words(text: str) -> _Words:
+    return tuple(Redactor().text(text).split())
 
 
 def _fields(fact: Fact, shared: Data, topics: list[str], scope: str) -> Data:

@@ -52,3 +52,12 @@ def test_a_title_that_repeats_the_text_survives_an_export(repo, world):
 def test_a_redaction_mark_is_not_taken_for_a_secrets_name():
     once = Redactor().text("password=hunter22 = 2026q4report")
     assert Redactor().text(once) == once == "password=[REDACTED:secret] = 2026q4report"
+
+
+def test_facts_that_differ_only_in_spacing_or_a_secret_import_once(repo):
+    wrapped = "- Sign each tag\n- Sign each\n  tag\n"
+    keyed = "# Test\n\n- password=hunter22\n\n# Live\n\n- password=hunter33\n"
+    file = repo.write("CLAUDE.md", f"{wrapped}\n{keyed}")
+    assert repo.api.import_records("markdown", file).imported == 3
+    tip = repo.tip()
+    assert repo.api.import_records("markdown", file).unchanged == 3 and repo.tip() == tip
