@@ -137,13 +137,17 @@ class Workspace:
         task = getattr(active_task(store, store.actor), "id", "")
         if not trace_ids and (store.actor.is_user or not (store.folder / "ledger").exists()):
             return Origin(task)
-        from gitmem.capture.traces import Traces
         from gitmem.capture.witness import witness
         from gitmem.store.runs import RunNotes
 
-        cited = [Traces(store, self.trace_index).get(name) for name in trace_ids]
+        cited = [*map(self._trace, trace_ids)]
         shown = RunNotes(store.folder, self.session()).read().shown
         return Origin(task, *witness(store, cited), frozenset(shown))
+
+    def _trace(self, name: str) -> Trace:
+        from gitmem.capture.traces import Traces
+
+        return Traces(self.store, self.trace_index).get(name)
 
     def _proposal_with(self, record_id: str) -> str:
         """The id of an open proposal that has this record, which nobody else can read yet."""

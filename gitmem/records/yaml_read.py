@@ -1,6 +1,6 @@
 """Reading a YAML mapping as strings, lists and mappings.
 
-Most of what gitmem writes is printable ASCII in scalars, lists and lists of flat mappings. That is
+Most of what gitmem writes is printable ASCII in scalars, lists and lists of small mappings. That is
 read here, four times as fast as by libyaml and without its import. All else, and any fault, goes to
 libyaml, with which a test compares this.
 """
@@ -10,7 +10,8 @@ from typing import Any
 
 _PLAIN = r'[A-Za-z0-9](?:[!-9;-~]++|:(?=[!-~])| ++(?=[!"$-~]))*+'
 _ROW = re.compile(
-    rf'^(  - |    |)(?:([a-z_]{{1,40}}):(?: |$))?(?:({_PLAIN})|"([ !#-\[\]-~]++)"|)\n', re.M
+    rf'^(  - |      - |    |)(?:([a-z_]{{1,40}}):(?: |$))?(?:({_PLAIN})|"([ !#-\[\]-~]++)"|)\n',
+    re.M,
 )
 _NULLS = frozenset(("null", "Null", "NULL"))
 
@@ -36,19 +37,25 @@ def read_quickly(text: str) -> dict[str, Any] | None:
     if len(rows) != text.count("\n") or not text.endswith("\n"):
         return None
     data: dict[str, Any] = {}
-    listed, item = "", None  # the key whose list is open, and the mapping that is open in that
+    listed = inner = ""  # the key whose list is open, and the same within `item`
+    item: dict[str, Any] | None = None  # the mapping that is open in the outer list
     for indent, key, plain, quoted in rows:
         value = plain or quoted or None
         if plain in _NULLS:
             return None
+        if indent == "      - " and item and inner and value and not key:
+            item[inner] = item[inner] or []
+            item[inner].append(value)
+            continue
+        inner = ""
         if not indent and key and key not in data:
             data[key], listed, item = value, "" if value else key, None
         elif indent == "  - " and listed and value:
             item = {key: value} if key else None
             data[listed] = data[listed] or []
             data[listed].append(item or value)
-        elif indent == "    " and item and key and value and key not in item:
-            item[key] = value
+        elif indent == "    " and item and key and key not in item:
+            item[key], inner = value, "" if value else key
         else:
             return None
     return data

@@ -27,6 +27,18 @@ def test_it_agrees_with_libyaml_or_gives_way():
     assert taken > 1500
 
 
+def test_it_agrees_on_lists_within_items():
+    rows = ("a:", "b: x", "  - c: x", "  - c:", "  - x", "    d:", "    e:", "    e: x")
+    rows += ("      - x", "      - x", '      - "y z"', "      - f: x", "      - ", "      - null")
+    dice, taken = random.Random(1), 0
+    for _ in range(20_000):
+        text = "\n".join(["z:", "  - y: x", *dice.choices(rows, k=dice.randint(1, 4)), ""])
+        if (quick := read_quickly(text)) is not None:
+            taken += "      - " in text
+            assert quick == read_fully(text), text
+    assert taken > 200
+
+
 def test_it_reads_what_gitmem_writes(repo):
     memory = repo.api.memories.remember("Twenty lines", cite=["app.py:1-2"], tags=["a b"])
     (event,) = repo.api.events(memory.id)
