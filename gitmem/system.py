@@ -160,9 +160,11 @@ def write_durably(path: Path, data: bytes | Iterable[bytes], mode: int | None = 
     flush_folder(path.parent)
 
 
-def rewrite(path: Path, data: bytes) -> None:
+def rewrite(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Replace a user's file: through a link, as to a dotfiles repository, and with its mode."""
-    write_durably(path.resolve(), data, path.stat().st_mode & 0o7777 if path.exists() else None)
+    # `resolve` raises on a loop of links, and hooks cannot afford to import pathlib here.
+    target = type(path)(os.path.realpath(path))
+    write_durably(target, data, path.stat().st_mode & 0o7777 if path.exists() else None)
 
 
 def link_if_possible(link: Path, target: str) -> None:

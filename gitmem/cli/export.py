@@ -1,6 +1,5 @@
 """The export command."""
 
-import os
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -85,8 +84,7 @@ def _save(path: Path, pieces: Iterable[str]) -> None:
                 with path.open("wb") as stream:
                     stream.writelines(data)
             else:
-                mode = path.stat().st_mode & 0o7777 if path.exists() else None
-                system.write_durably(Path(os.path.realpath(path)), data, mode)
+                system.rewrite(path, data)
     except OSError as error:
         raise GitmemError(f"Cannot write {path}: {error.strerror}.", "Name another file.") from None
 
