@@ -229,7 +229,7 @@ SETTINGS = {
         "shared", "claim_ttl", DEFAULT_TTL, values.duration, "How long a claim lasts unless renewed"
     ),
     **{
-        f"limit.{file.path[:-3].lower()}": Declared(
+        file.limit_setting: Declared(
             "personal" if file == USER else "shared",
             file.limit_field,
             str(file.default_limit),

@@ -126,10 +126,9 @@ def _stage_page(tx: Transaction, file: File, text: str, events: list[Event]) -> 
 
     def check_size(size: int, about: str = "") -> None:
         if size > max(limit, len(before.text)):
-            setting = f"limit.{file.path.removesuffix('.md').lower()}"
             raise InvalidError(
                 f"{file.path} would have {about}{size:,} characters, over its limit of {limit:,}; "
-                f"raise `gitmem config {setting}` and import again"
+                f"raise `gitmem config {file.limit_setting}` and import again"
             )
 
     page = given

@@ -70,9 +70,7 @@ class PageEdit:
             rules.check_in_force(tx.get(Memory, name) or tx.store.index.resolve(Memory, name))
         for name in (name for name in added if not tx.actor.is_user):
             rejections.refuse_if_rejected(tx, rejections.mark_of(after[name].text))
-        if len(page.text) > max(
-            self._limit, len(self.page.text)
-        ):  # one that is too long may shrink
+        if len(page.text) > max(self._limit, len(self.page.text)):  # one over it may shrink
             raise self._overflow(len(page.text), [after[n] for n in after if n not in added])
         replaced = tuple(removed) if len(added) == len(removed) == 1 else ()
         events = [self._event(n, after[n], tx.op, reason, replaced) for n in added]
@@ -117,7 +115,7 @@ class PageEdit:
                 )
                 advice += f"{self._listed([block])} ({notes})"
                 needed -= len(block.raw)
-        setting = f"limit.{path.removesuffix('.md').lower()}"
+        setting = self.file.limit_setting
         drop = f"drop these with `gitmem curated remove {path} ID`" if needed <= 0 else ""
         ways = ", or ".join(
             filter(None, ("Shorten the text", f"raise `gitmem config {setting}`", drop))

@@ -22,6 +22,11 @@ class File(NamedTuple):
     limit_field: str  # in gitmem.yaml
     default_limit: int
 
+    @property
+    def limit_setting(self) -> str:
+        """As `gitmem config` names it."""
+        return f"limit.{self.path.removesuffix('.md').lower()}"
+
 
 SOUL = File("SOUL.md", "# Identity and principles", "soul_limit", 2000)
 MEMORY = File("MEMORY.md", "# Project facts", "memory_limit", 3600)
