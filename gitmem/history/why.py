@@ -19,7 +19,7 @@ from gitmem.records.base import Record, shorten
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.collaboration import Collaboration
 from gitmem.records.curated import FILES, PREFIX
-from gitmem.records.event import Evidence, in_effect
+from gitmem.records.event import Event, Evidence, in_effect
 from gitmem.records.goal import Goal
 from gitmem.records.learned import Observation, Summary
 from gitmem.records.memory import RELATIONS, Memory
@@ -239,7 +239,9 @@ class Inquiry:
 
 
 def _removed_entries(store: Store, prefix: str) -> list[curated.Entry]:
-    events = store.index.events_of({event.record for event in store.index.events_by_prefix(prefix)})
+    events: dict[str, list[Event]] = {}
+    for event in store.index.events_by_prefix(prefix):
+        events.setdefault(event.record, []).append(event)
     return [
         curated.Entry(name, own[-1].file, own[-1].text, "removed", "", tuple(own))
         for name, own in events.items()
