@@ -68,7 +68,7 @@ class Batch:
     notes: Counter[str] = field(default_factory=Counter)
     passed_over: int = 0  # files of other types
     archive: Archive = field(default_factory=Archive)
-    is_gone: Callable[[str], bool] = lambda key: False  # of a file that was imported before
+    is_gone: Callable[[str], bool] | None = None  # for a format whose files can be renamed
 
 
 def store_batch(

@@ -52,7 +52,7 @@ def objection(tx: Transaction, old: Memory) -> str:
 
 
 def predecessors(
-    index: Index, facts: Sequence[tuple[str, Memory]], is_gone: Callable[[str], bool]
+    index: Index, facts: Sequence[tuple[str, Memory]], is_gone: Callable[[str], bool] | None
 ) -> tuple[dict[str, Memory], list[Memory]]:
     """For each file's key and fact: the memory that it rewords. Also those that are just gone.
 
@@ -61,7 +61,7 @@ def predecessors(
     by_file = defaultdict(list)
     for key, memory in facts:
         by_file[key].append(memory)
-    renamed = _renamed(index, by_file, is_gone) if facts else {}
+    renamed = _renamed(index, by_file, is_gone) if facts and is_gone else {}
     found: dict[str, Memory] = {}
     gone: list[Memory] = []
     for key, stated in by_file.items():
