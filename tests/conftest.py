@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from gitmem.store.actor import VARIABLES
-from tests.support import Clone, World
+from tests.support import FORMAT, Clone, World
 
 GIT_CONFIG = """\
 [user]
@@ -22,6 +22,11 @@ GIT_CONFIG = """\
 [maintenance]
     auto = false
 """
+# Every repository is made in the format that `tests/formats/run` names.
+if "reftable" in FORMAT:
+    GIT_CONFIG += "[init]\n    defaultRefFormat = reftable\n"
+if "sha256" in FORMAT:
+    GIT_CONFIG += "[init]\n    defaultObjectFormat = sha256\n"
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,8 @@ from gitmem.cli.main import cli
 
 ROOT = Path(__file__).parent.parent
 BRANCH = "gitmem/main"
+FORMAT = os.environ.get("REPOSITORY_FORMAT", "")
+NO_ID = "0" * (64 if "sha256" in FORMAT else 40)
 GITMEM = [sys.executable, "-m", "gitmem"]
 # In two parts, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zx8Kq2Lm9Tb4Vn7Rc1Wd6Ys3Hf5Jg0Pa2UeQ"
@@ -132,7 +134,7 @@ class Clone:
         env = {"GIT_INDEX_FILE": str(self.state / "by-hand.index")}
         self.git("read-tree", BRANCH, env=env)
         for path, content in files.items():
-            row = f"0 {'0' * 40}\t{path}\0"
+            row = f"0 {NO_ID}\t{path}\0"
             if content is not None:
                 data = content if isinstance(content, bytes) else content.encode()
                 command = ["git", "hash-object", "-w", "--stdin"]

@@ -106,7 +106,7 @@ def _objects(store: Store) -> Iterator[Fault]:
 
 
 def _writes(store: Store) -> Iterator[Fault]:
-    lock = store.repo.location.common_dir / f"{store.repo.location.store_ref}.lock"
+    lock = store.repo.location.lock_file(store.repo.location.store_ref)
     with store.locked():  # clears a lock file that a killed gitmem left
         if seen := _identity_of(lock):  # plain git holds one for only a moment
             time.sleep(0.5)

@@ -1,6 +1,5 @@
 """Mending the branch itself. Each repair adds to history or points at it; none drops a commit."""
 
-from gitmem import system
 from gitmem.errors import GitError, InvalidError
 from gitmem.git import dirs, history
 from gitmem.git.remotes import find_remote
@@ -15,7 +14,7 @@ def last_known_commit(store: Store) -> str | None:
     repo, location = store.repo, store.repo.location
     remote = find_remote(repo)
     seen = [
-        *location.reflog(location.store_ref)[:1],
+        *(commit for commit, _ in location.reflog(location.store_ref)[-1:]),
         store.index.database.last_commit(),
         location.read_ref(remote.tracking_ref) if remote else None,
         dirs.read_packed_ref(str(location.common_dir), location.store_ref),
@@ -35,8 +34,8 @@ def restore_ref(store: Store, commit: str) -> None:
     with store.locked():
         try:
             location.read_ref(location.store_ref)
-        except GitError:  # it names no commit, and deleting it would uncover an older, packed one
-            system.write_durably(location.common_dir / location.store_ref, f"{commit}\n".encode())
+        except GitError:
+            location.overwrite_damaged_ref(location.store_ref, commit)
         else:
             store.publish(None, commit, "doctor")  # only creates; a branch that is there stays
 

@@ -1,4 +1,4 @@
-"""Finding a repository's folders and its HEAD with `os` alone.
+"""Finding a repository's folders and reading its refs, with `os` alone.
 
 Agent hooks start here, and cannot afford to import pathlib.
 """
@@ -6,6 +6,7 @@ Agent hooks start here, and cannot afford to import pathlib.
 import os
 
 from gitmem.errors import NotFoundError
+from gitmem.git import reftable
 
 BRANCH = "gitmem/main"
 BRANCH_REF = f"refs/heads/{BRANCH}"
@@ -19,7 +20,7 @@ _HEX = frozenset("0123456789abcdef")
 
 
 def is_object_id(text: str) -> bool:
-    return len(text) == 40 and _HEX.issuperset(text)
+    return len(text) in (40, 64) and _HEX.issuperset(text)
 
 
 def find_dirs(start: str) -> tuple[str, str, str] | None:
@@ -91,6 +92,8 @@ def worktree_name(git_dir: str, common_dir: str) -> str:
 
 def read_ref(common_dir: str, name: str) -> str | None:
     """Return what the ref holds, which is no object id if it is damaged."""
+    if reftable.is_used(common_dir):
+        return reftable.read_ref(common_dir, common_dir, name)
     if (loose := _read(common_dir, name)) is not None:
         return loose.strip()
     return read_packed_ref(common_dir, name)
@@ -100,15 +103,30 @@ def read_packed_ref(common_dir: str, name: str) -> str | None:
     """Return the ref's commit when git last packed the refs. A file of its own overrides that."""
     packed = read_text(common_dir, "packed-refs") + "\n"
     end = packed.find(f" {name}\n")
-    return packed[end - 40 : end] if end >= 40 else None
+    return packed[packed.rfind("\n", 0, end) + 1 : end] if end > 0 else None
 
 
 def read_head(git_dir: str, common_dir: str) -> tuple[str, str]:
     """Return the checked-out branch and commit. Either is empty where there is none."""
-    content = read_text(git_dir, "HEAD")
-    ref = content.removeprefix("ref: ") if content.startswith("ref: ") else ""
-    commit = (read_ref(common_dir, ref) or "") if ref else content
+    if reftable.is_used(common_dir):
+        ref, commit = reftable.read_head(git_dir, common_dir)
+    else:
+        content = read_text(git_dir, "HEAD")
+        ref = content.removeprefix("ref: ") if content.startswith("ref: ") else ""
+        commit = (read_ref(common_dir, ref) or "") if ref else content
     return ref.removeprefix("refs/heads/"), commit if is_object_id(commit) else ""
+
+
+def read_reflog(common_dir: str, name: str) -> list[tuple[str, str]]:
+    """Return each commit that the ref has pointed at, with the reason, oldest first."""
+    if not reftable.is_used(common_dir):
+        rows = [row.partition(" ")[2] for row in read_text(common_dir, f"logs/{name}").split("\n")]
+    elif read_ref(common_dir, name):
+        rows = reftable.log(common_dir, "%H %x09%gs", name)[::-1]
+    else:
+        rows = []
+    pairs = ((row.partition(" ")[0], row.partition("\t")[2]) for row in rows)
+    return [(commit, why) for commit, why in pairs if is_object_id(commit) and commit.strip("0")]
 
 
 def read_text(folder: str | os.PathLike[str], name: str) -> str:

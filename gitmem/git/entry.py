@@ -1,6 +1,7 @@
 """A file in a git tree."""
 
 import os
+import stat
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -31,13 +32,32 @@ class ObjectError(GitError):
 
 def tree_bytes(entries: Mapping[str, Entry]) -> bytes:
     """Return a folder as git stores it."""
+    named = ((os.fsencode(name), entry) for name, entry in entries.items())
+    return joined({name: raw_entry(name, entry) for name, entry in named})
 
-    def git_order(item: tuple[bytes, Entry]) -> bytes:
-        name, entry = item
-        return name + b"/" if entry.mode == TREE else name
 
-    named = sorted(((os.fsencode(name), entry) for name, entry in entries.items()), key=git_order)
-    return b"".join(b"%o %b\0%b" % (mode, name, bytes.fromhex(id)) for name, (mode, id) in named)
+def raw_entry(name: bytes, entry: Entry) -> bytes:
+    return b"%o %b\0%b" % (entry.mode, name, bytes.fromhex(entry.id))
+
+
+def joined(entries: dict[bytes, bytes]) -> bytes:
+    """Return raw entries, given by name, in git's order: a folder's name ends with a slash."""
+    folder = (b"40000 ", b"040000 ")
+    keyed = [
+        (name + b"/" if raw.startswith(folder) else name, raw) for name, raw in entries.items()
+    ]
+    return b"".join([raw for _, raw in sorted(keyed)])
+
+
+def unpacked(raw: bytes | None) -> Entry | None:
+    """Unpack a raw entry, with its mode in the one form that git itself would use."""
+    if raw is None:
+        return None
+    mode = int(raw.partition(b" ")[0], 8)
+    object_id = raw.partition(b"\0")[2].hex()
+    if stat.S_IFMT(mode) in (TREE, stat.S_IFLNK, SUBMODULE):
+        return Entry(stat.S_IFMT(mode), object_id)
+    return Entry(EXECUTABLE if mode & 0o111 else FILE, object_id)
 
 
 def is_forbidden(path: str) -> bool:

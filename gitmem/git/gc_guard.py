@@ -113,12 +113,14 @@ class GcGuard:
     def _collection_stamp(self) -> object:
         """Return a value that each collection changes, or None during one.
 
-        Each starts by writing the packed refs anew.
+        Each starts by writing the packed refs anew. Where there are none, the git folder's own time
+        serves, which gc.pid changes as it comes and goes.
         """
         started = _time_of(self._common / "gc.pid")
         if started and time.time() - started < _ABANDONED:
             return None
-        return _time_of(self._common / "packed-refs")
+        has_packed_refs = not self._repo.location.has_reftable
+        return _time_of(self._common / "packed-refs" if has_packed_refs else self._common)
 
 
 def _time_of(file: Path) -> float:

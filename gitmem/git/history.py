@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gitmem.errors import NotFoundError
+from gitmem.git import ids
 from gitmem.git.program import Git, line_joined
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 # The user's settings must not change what is parsed or hashed here.
 _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
 _BARE_PATCH = ("-p", "-U0", "--no-renames", "--full-index")
-_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 _MOST_COMPARED = 32 * 1024 * 1024  # bytes, of both versions of all the changed files
 LAST_SECOND = 253_402_300_799  # of the year 9999; git takes later dates, and Python does not
 
@@ -68,8 +68,8 @@ def log(git: Git, *args: str, stdin: bytes = b"") -> list[Commit]:
 
 def list_refs(git: Git, *patterns: str) -> dict[str, str]:
     """Return the object id of each ref that matches, by the ref's full name."""
-    rows = git.text("for-each-ref", "--format=%(objectname)%(refname)", *patterns).splitlines()
-    return {row[40:]: row[:40] for row in rows}
+    rows = git.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns).split("\n")
+    return dict(row.split(" ") for row in rows if row)
 
 
 def blame(git: Git, path: str, first: int, last: int) -> dict[int, tuple[str, str]]:
@@ -84,7 +84,7 @@ def blame(git: Git, path: str, first: int, last: int) -> dict[int, tuple[str, st
             return {}
         # Git gives up if the file that blame.ignoreRevsFile names is missing.
         output = git.text("blame", "--no-ignore-revs-file", *options, "--", path)
-    entry = r"(?ms)^([0-9a-f]{40}) [0-9]+ ([0-9]+) ([0-9]+)$.*?^filename ([^\n]*)"
+    entry = rf"(?ms)^({ids.FULL_ID}) [0-9]+ ([0-9]+) ([0-9]+)$.*?^filename ([^\n]*)"
     return {
         number: (commit, name)
         for commit, start, size, name in re.findall(entry, output)
@@ -155,7 +155,7 @@ def changed_blobs(git: Git, commit: Commit) -> dict[str, str]:
 
 def is_distinctive(blob: str) -> bool:
     """Return whether two commits that leave this blob at one path are likely the same work."""
-    return blob != _EMPTY_BLOB and bool(blob.strip("0"))
+    return not ids.is_id_of(blob, b"") and bool(blob.strip("0"))
 
 
 def patch_id(git: Git, objects: Objects, old: str | None, new: str) -> str:

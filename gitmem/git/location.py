@@ -1,4 +1,4 @@
-"""Finding a repository and reading its refs from the files alone.
+"""Finding a repository and reading its refs, as a rule from the files alone.
 
 Importing pygit2 costs more than a whole read from a current index, so reads start here.
 """
@@ -6,23 +6,14 @@ Importing pygit2 costs more than a whole read from a current index, so reads sta
 import re
 from pathlib import Path
 
-from gitmem.errors import GitError, NotFoundError, UnsupportedError
+from gitmem import system
+from gitmem.errors import GitError, NotFoundError
 from gitmem.frozen import frozen
-from gitmem.git import dirs
+from gitmem.git import dirs, ids, reftable
 from gitmem.git.dirs import is_object_id
 
-_UNSUPPORTED = (
-    (
-        r"objectformat\s*=\s*\"?sha256",
-        "SHA-256 object ids",
-        "Use a repository made with `git init --object-format=sha1`.",
-    ),
-    (
-        r"refstorage\s*=\s*\"?reftable",
-        "the reftable ref format",
-        "Convert it with `git refs migrate --ref-format=files`.",
-    ),
-)
+_EXTENSIONS = re.compile(r"(?ims)^\s*\[extensions\](.*?)(?=^\s*\[|\Z)")
+_SETTING = re.compile(r'(?m)^[ \t]*([\w-]+)[ \t]*(?:=[ \t]*"?([^"\s#;]*))?')
 
 
 @frozen
@@ -40,6 +31,10 @@ class Location:
     @property
     def worktree_name(self) -> str:
         return dirs.worktree_name(str(self.git_dir), str(self.common_dir))
+
+    @property
+    def has_reftable(self) -> bool:
+        return reftable.is_used(self.common_dir)
 
     @property
     def store_ref(self) -> str:
@@ -70,28 +65,35 @@ class Location:
         """Return the checked-out branch and commit. Either is empty where there is none."""
         return dirs.read_head(str(self.git_dir), str(self.common_dir))
 
-    def reflog(self, name: str) -> list[str]:
-        """Return the commits that the ref has pointed at, newest first."""
-        rows = _read(self.common_dir / "logs" / name).split("\n")
-        named = [*(row[41:81] for row in reversed(rows)), rows[0][:40]]
-        return [commit for commit in named if is_object_id(commit) and commit.strip("0")]
+    def reflog(self, name: str) -> list[tuple[str, str]]:
+        """Return each commit that the ref has pointed at, with the reason, oldest first."""
+        return dirs.read_reflog(str(self.common_dir), name)
+
+    def lock_file(self, name: str) -> Path:
+        """Return the file that git makes while it moves the ref. A reftable has one for all."""
+        return self.common_dir / f"{reftable.TABLES if self.has_reftable else name}.lock"
+
+    def overwrite_damaged_ref(self, name: str, commit: str) -> None:
+        """Replace a ref's file that names no commit. To delete it would uncover a packed one."""
+        system.write_durably(self.common_dir / name, f"{commit}\n".encode())
 
     def operation_in_progress(self) -> str:
         """Return the name of git's unfinished operation, such as `rebase`, or ""."""
-        markers = {
-            "rebase-merge": "rebase",
-            "rebase-apply": "rebase",
-            "MERGE_HEAD": "merge",
-            "CHERRY_PICK_HEAD": "cherry-pick",
-            "REVERT_HEAD": "revert",
-        }
-        return next((name for file, name in markers.items() if (self.git_dir / file).exists()), "")
+        files = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge"}
+        for file, name in files.items():
+            if (self.git_dir / file).exists():
+                return name
+        refs = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+        return next((name for ref, name in refs.items() if self._has_own_ref(ref)), "")
 
     def checkout_of(self, ref: str) -> Path | None:
         """Return the worktree that has the branch checked out or is rebasing it."""
         for git_dir in (self.common_dir, *self.common_dir.glob("worktrees/*")):
-            heads = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name")
-            if ref not in (_read(git_dir / name).removeprefix("ref: ") for name in heads):
+            if not (git_dir / "HEAD").exists():  # what is left of a worktree
+                continue
+            branch, _ = dirs.read_head(str(git_dir), str(self.common_dir))
+            rebased = (_read(git_dir / f"rebase-{way}/head-name") for way in ("merge", "apply"))
+            if ref not in (f"refs/heads/{branch}", *rebased):
                 continue
             if git_dir != self.common_dir:
                 folder = (git_dir / _read(git_dir / "gitdir")).parent.resolve()
@@ -103,9 +105,15 @@ class Location:
                 return git_dir.parent
         return None
 
+    def _has_own_ref(self, name: str) -> bool:
+        """Return whether this worktree has a ref of the kind that each has for itself."""
+        if self.has_reftable:
+            return bool(reftable.read_ref(str(self.git_dir), str(self.common_dir), name))
+        return (self.git_dir / name).exists()
+
 
 def discover(start: Path) -> Location:
-    """Find the repository that holds `start`. Raise unless there is one that gitmem can open."""
+    """Find the repository that holds `start`. Raise if there is none."""
     start = start.resolve()
     if not start.exists():
         raise NotFoundError(f"{start} does not exist.", "Name a folder in a git repository.")
@@ -114,17 +122,21 @@ def discover(start: Path) -> Location:
             f"{start} is not inside a git repository.", "Change to one, or run `git init` first."
         )
     git_dir, common_dir, worktree = found
-    _check_format(Path(common_dir))
     bare = git_dir == common_dir and _has_setting(Path(git_dir), r"bare\s*=\s*true")
     return Location(
         Path(git_dir), Path(common_dir), None if bare or not worktree else Path(worktree)
     )
 
 
-def _check_format(common_dir: Path) -> None:
-    for setting, name, hint in _UNSUPPORTED:
-        if _has_setting(common_dir, setting):
-            raise UnsupportedError(f"This repository uses {name}, which gitmem cannot open.", hint)
+def extensions_of(common_dir: Path) -> dict[str, str]:
+    """Return the ways in which the repository differs from git's first format, in lower case."""
+    sections = "\n".join(_EXTENSIONS.findall(_read(common_dir / "config")))
+    return dict(_SETTING.findall(sections.lower()))
+
+
+def id_format_of(common_dir: Path) -> str:
+    is_sha256 = extensions_of(common_dir).get("objectformat") == ids.SHA256
+    return ids.SHA256 if is_sha256 else ids.SHA1
 
 
 def _has_setting(git_dir: Path, pattern: str) -> bool:

@@ -1,18 +1,18 @@
-"""Blobs, trees, commits and refs, through pygit2."""
+"""Blobs, trees, commits and refs, in a repository of any format."""
 
 import os
 import re
-import stat
-import subprocess
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from gitmem.errors import GitError, InvalidError
+from gitmem.git import ids
+from gitmem.git.backend import Backend, Raw, can_libgit2_open
+from gitmem.git.dirs import read_text
 from gitmem.git.entry import (
-    EXECUTABLE,
     FILE,
     HUGE_BYTES,
     SUBMODULE,
@@ -20,17 +20,22 @@ from gitmem.git.entry import (
     Changes,
     Entry,
     ObjectError,
+    joined,
+    raw_entry,
+    unpacked,
 )
-from gitmem.git.libgit2 import pygit2
+from gitmem.git.location import extensions_of, id_format_of
 from gitmem.git.packing import Packs
-from gitmem.git.program import FLUSH, Git, clean_environment, error_output, line_joined
-from gitmem.git.raw_tree import RawTreeBuilder, is_utf8
+from gitmem.git.plumbing import Plumbing
+from gitmem.git.program import FLUSH, Git, error_output, line_joined
 
-_RAW_ENTRY = re.compile(rb"(?=[0-7]+ ([^\0]*))([0-7]+ [^\0]*\0.{20})", re.DOTALL)
+_RAW_ENTRY = rb"(?s)(?=[0-7]+ ([^\0]*))([0-7]+ [^\0]*\0.{%d})"  # with the bytes of an id
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
 _MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
+_MOST_KEPT = 100  # folders that `entry` has looked in
 _FETCH_TIMEOUT = 300  # seconds
-ObjectType, RepositoryOpenFlag = pygit2.enums.ObjectType, pygit2.enums.RepositoryOpenFlag
+
+_Listing = dict[bytes, bytes]  # each entry of a tree as git stores it, by name
 
 
 class Objects:
@@ -42,13 +47,22 @@ class Objects:
 
     def __init__(self, git_dir: Path, git: Git, *, is_project: bool = False) -> None:
         self._git_dir, self._git, self._is_project = git_dir, git, is_project
+        self.id_format = id_format_of(git_dir)
+        self._digits = ids.DIGITS[self.id_format]
+        self._raw_entry = re.compile(_RAW_ENTRY % (self._digits // 2))
+        self._folders: dict[str, _Listing] = {}
+        self._backend: Backend
         with _object_errors("open the repository"):
-            flags = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE
-            self._repo = pygit2.Repository(str(git_dir), flags)
-            self._odb = self._repo.odb
+            if can_libgit2_open(extensions_of(git_dir)):
+                from gitmem.git.libgit2 import Libgit2  # which the other formats are spared
+
+                self._backend = Libgit2(git_dir)
+            else:
+                self._backend = Plumbing(git_dir, git, self.id_format)
 
     def has(self, object_id: str) -> bool:
-        return object_id in self._odb
+        with _object_errors(f"read object {object_id}"):
+            return len(object_id) <= self._digits and self._backend.has(object_id)
 
     def renew(self, blob: str) -> bool:
         """Return whether the blob is here, and if so make it new, so that a prune spares it."""
@@ -57,7 +71,7 @@ class Objects:
     def read(self, object_id: str) -> bytes:
         """Return a blob's content."""
         if not self._is_project:
-            return bytes(self._get(object_id).data)
+            return self.raw(object_id)
         data = self.read_small(object_id, HUGE_BYTES)
         if isinstance(data, int):
             raise InvalidError(
@@ -68,10 +82,8 @@ class Objects:
 
     def read_in_pieces(self, blob: str, size: int) -> Iterator[bytes]:
         """Yield a blob of any length, `size` bytes at a time. libgit2 would load all of it."""
-        options = (f"--git-dir={self._repo.path}", "-c", f"core.bigFileThreshold={size}")
-        command = ("git", "--no-replace-objects", *options, "cat-file", "blob", blob)
-        streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, env=clean_environment(), **streams) as process:
+        git = self._git.using("--no-replace-objects", "-c", f"core.bigFileThreshold={size}")
+        with git.start("cat-file", "blob", blob) as process:
             while process.stdout and (piece := process.stdout.read(size)):
                 yield piece
         if process.returncode:
@@ -79,49 +91,44 @@ class Objects:
 
     def read_small(self, blob: str, most: int) -> bytes | int:
         """Return a blob's content, or its size if that is over `most`, without inflating it."""
-        name = pygit2.Oid(hex=blob)
-        try:
-            size = int(self._odb.read_header(name)[1])
-            return size if size > most else bytes(self._odb.read(name)[1])
-        except (KeyError, pygit2.GitError, OSError, ValueError):  # these fetch it, or say why not
-            size = self.size(blob)
-            return size if size > most else self.raw(blob)
+        size = self.size(blob)
+        return size if size > most else self.raw(blob)
 
     def raw(self, object_id: str) -> bytes:
         """Return an object of any type, as git stores it."""
-        found = self._get(object_id)
-        with _object_errors(f"read object {object_id}"):  # a purged one may still be cached
-            return bytes(found.read_raw())
+        return self._get(object_id).data
 
     def size(self, object_id: str) -> int:
         """Return a blob's size, without inflating it."""
-        if not self.has(object_id):
-            self._get(object_id)
-        with _object_errors(f"read object {object_id}"):
-            return int(self._odb.read_header(object_id)[1])
+        try:
+            size = self._backend.size(object_id)
+        except (OSError, ValueError):
+            size = None
+        return len(self.raw(object_id)) if size is None else size  # which fetches it, or raises
 
     def tree_of(self, commit: str) -> str:
-        return str(self._get(commit).tree_id)
+        return self._get(commit, "commit").data[5 : 5 + self._digits].decode()
 
     def parents(self, commit: str) -> list[str]:
-        return [str(parent) for parent in self._get(commit).parent_ids]
+        """Return the parents that this clone's history has: none at the end of a shallow one."""
+        if commit in read_text(self._git_dir, "shallow"):
+            return []
+        header = self._get(commit, "commit").data.partition(b"\n\n")[0]
+        return [parent.decode() for parent in re.findall(rb"(?m)^parent (.*)", header)]
 
     def entry(self, tree: str, path: str) -> Entry | None:
         """Return the file at `path`, or None if there is none or it is a folder."""
-        found = Entry(TREE, tree)
-        for name in path.split("/"):
-            if found.mode != TREE:
+        found: Entry | None = Entry(TREE, tree)
+        for name in os.fsencode(path).split(b"/"):
+            if not found or found.mode != TREE:
                 return None
-            folder = self._get(found.id)
-            if name not in folder:
-                return None
-            found = Entry(int(folder[name].filemode), str(folder[name].id))
-        return None if found.mode == TREE else found
+            found = unpacked(self._folder(found.id).get(name))
+        return found if found and found.mode != TREE else None
 
     def listing(self, tree: str | None) -> dict[str, Entry]:
         """Return the files and folders that are directly in a tree, by name."""
-        entries = self._get(tree) if tree else ()
-        return {os.fsdecode(e.raw_name): Entry(int(e.filemode), str(e.id)) for e in entries}
+        entries = ((name, unpacked(raw)) for name, raw in self._raw_listing(tree).items())
+        return {os.fsdecode(name): entry for name, entry in entries if entry}
 
     def files_under(self, tree: str, folder: str) -> Iterator[tuple[str, Entry]]:
         """Yield the path and entry of each file, at any depth, in a folder at the root."""
@@ -152,7 +159,7 @@ class Objects:
                 )
             for raw in sorted({name for name, _ in before.items() ^ after.items()}):
                 name = os.fsdecode(raw)
-                pair = _entry(before.get(raw)), _entry(after.get(raw))
+                pair = unpacked(before.get(raw)), unpacked(after.get(raw))
                 if pair[0] == pair[1]:
                     continue
                 if "/" in name and pair[1]:  # it could stand for a second file at one path
@@ -166,31 +173,26 @@ class Objects:
 
     def write_tree(self, base: str | None, changes: Changes) -> str:
         """Write the tree `base` with these changes, and return its id."""
+        contents = [value for value in changes.values() if isinstance(value, bytes)]
+        new = [Raw("blob", data) for data in contents]
+        entries: dict[str, Entry | None] = {}
+        for path, value in changes.items():
+            if isinstance(value, bytes):
+                value = Entry(FILE, ids.blob_id(value, self.id_format))
+            elif value and value.mode != SUBMODULE:
+                self._require(value.id)
+            entries[path] = value
         with _object_errors("write to the repository"):
-            contents = [value for value in changes.values() if isinstance(value, bytes)]
-            ids = iter(self.write_blobs(contents))
-            entries = {
-                path: Entry(FILE, next(ids)) if isinstance(value, bytes) else value
-                for path, value in changes.items()
-            }
-            return self._build_tree(base, entries) or str(self._repo.TreeBuilder().write())
+            tree = self._build_tree(base, entries, new)
+        return self._write(new if tree else [*new, Raw("tree", b"")])[-1]
 
     def write_blobs(self, contents: list[bytes]) -> list[str]:
-        if len(contents) < _PACK_THRESHOLD:
-            with _object_errors("write to the repository"):
-                return [str(self._repo.create_blob(data)) for data in contents]
-        stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in contents)
-        packer = self._git.using(*FLUSH, "-c", "fastimport.unpackLimit=0")
-        with _object_errors("write to the repository"):
-            result = packer.attempt("fast-import", "--quiet", stdin=stream)
-            if result.returncode:
-                raise OSError(error_output(result))
-        return [str(pygit2.hash(data)) for data in contents]
+        return self._write([Raw("blob", data) for data in contents])
 
     def write_file(self, file: Path) -> str:
         """Store a file's exact bytes as a blob, without holding them all in memory."""
-        with _object_errors(f"store {file}"), file.open("rb") as stream:
-            return str(self._repo.create_blob_fromiobase(stream))
+        with _object_errors(f"store {file}"):
+            return self._backend.write_file(file)
 
     def write_commit(
         self,
@@ -203,12 +205,13 @@ class Objects:
     ) -> str:
         if sign:
             return self._write_signed(tree, parents, message, identity)
+        now = int(time.time())
+        who = "{} <{}> {} {}".format(*identity, now, time.strftime("%z", time.localtime(now)))
+        people = [f"author {who}".encode(), f"committer {who}".encode()]
         with _object_errors("write to the repository"):
-            author = pygit2.Signature(*identity)
-            ids = [pygit2.Oid(hex=parent) for parent in parents]
-            text = self._repo.create_commit_string(author, author, message, tree, list(ids))
-            # `create_commit` returns an id even when a full disk kept it from writing the object.
-            return str(self._odb.write(ObjectType.COMMIT, str(text).encode()))
+            if "\0" in message:
+                raise ValueError("a commit's message cannot hold a NUL character")
+            return self._write_commit(tree, parents, people, message.encode())
 
     def scratch_commit(self, tree: str, parents: list[str]) -> str:
         """Write a commit that no ref will name, so git collects it.
@@ -221,8 +224,7 @@ class Objects:
     def with_tree(self, commit: str, tree: str) -> str:
         """Write a copy of an unsigned commit that differs only in its tree."""
         rest = self.raw(commit).partition(b"\n")[2]
-        with _object_errors("write to the repository"):
-            return str(self._odb.write(ObjectType.COMMIT, b"tree %b\n%b" % (tree.encode(), rest)))
+        return self._write([Raw("commit", b"tree %b\n%b" % (tree.encode(), rest))])[0]
 
     def copy_commit(
         self, commit: str, tree: str, parents: list[str], signer: tuple[str, str] | None
@@ -232,39 +234,22 @@ class Objects:
         Only a commit of `signer`'s is signed again.
         """
         header, _, message = self.raw(commit).partition(b"\n\n")
-        original = self._get(commit)
-        if signer and b"\ncommitter %b <%b> " % tuple(map(str.encode, signer)) in header:
-            author = original.author
-            zone = f"{'-' if author.offset < 0 else '+'}{abs(author.offset) // 60:02}"
+        author = re.search(rb"(?m)^author (.*) <(.*)> (.*)", header)
+        if author and signer and b"\ncommitter %b <%b> " % tuple(map(str.encode, signer)) in header:
+            name, email, date = map(os.fsdecode, author.groups())
             return self._write_signed(
-                *(tree, parents, original.message, signer),
-                GIT_AUTHOR_NAME=author.name,
-                GIT_AUTHOR_EMAIL=author.email,
-                GIT_AUTHOR_DATE=f"@{author.time} {zone}{abs(author.offset) % 60:02}",
+                *(tree, parents, message.decode(errors="replace"), signer),
+                GIT_AUTHOR_NAME=name,
+                GIT_AUTHOR_EMAIL=email,
+                GIT_AUTHOR_DATE=f"@{date}",
             )
-        rows = [f"tree {tree}".encode(), *(f"parent {parent}".encode() for parent in parents)]
-        rows += re.findall(rb"(?m)^(?:author|committer|encoding) .*", header)
-        with _object_errors("write to the repository"):
-            return str(self._odb.write(ObjectType.COMMIT, b"\n".join([*rows, b"", message])))
+        kept = re.findall(rb"(?m)^(?:author|committer|encoding) .*", header)
+        return self._write_commit(tree, parents, kept, message)
 
     def swap_ref(self, name: str, old: str | None, new: str, reason: str) -> bool:
         """Move a ref only if it still points at `old`. Return False if it moved or is locked."""
         with _object_errors(f"update {name}"):
-            try:
-                current = self._repo.references.get(name)
-                target = None if current is None else str(current.target)
-                if target != old:
-                    return False
-                if current is None:
-                    self._repo.create_reference_direct(name, new, False, message=reason)
-                else:  # libgit2 compares with the value just read, under the ref's lock
-                    current.set_target(new, reason)
-            except (pygit2.GitError, OSError, ValueError) as error:
-                races = ("old reference value", "already exists", "failed to lock", "locked file")
-                if any(race in str(error) for race in races) and "Permission" not in str(error):
-                    return False
-                raise
-            return True
+            return self._backend.swap_ref(name, old, new, reason)
 
     def pack_loose(self) -> None:
         """Pack the loose objects of gitmem's branches. Call it under the packing lock."""
@@ -296,23 +281,62 @@ class Objects:
             self.fetch(promisors[0], wanted)
             asked |= wanted
 
-    def _raw_listing(self, tree: str | None) -> dict[bytes, bytes]:
+    def _raw_listing(self, tree: str | None) -> _Listing:
         """Return each entry as git stores it, which is ten times quicker to compare than unpack."""
-        return dict(_RAW_ENTRY.findall(self.raw(tree))) if tree else {}
+        return dict(self._raw_entry.findall(self._get(tree, "tree").data)) if tree else {}
 
-    def _get(self, object_id: str) -> Any:
-        with _object_errors(f"read object {object_id}"):
-            found = self._repo.get(object_id)
-            if found is None and self._is_project and self._fetch_omitted(object_id):
-                found = self._repo.get(object_id)
-        if found is None:
+    def _folder(self, tree: str) -> _Listing:
+        """Return the same for a folder in which more names are likely to be looked up."""
+        if tree not in self._folders:
+            if len(self._folders) >= _MOST_KEPT:
+                self._folders.clear()
+            self._folders[tree] = self._raw_listing(tree)
+        return self._folders[tree]
+
+    def _get(self, object_id: str, type: str = "") -> Raw:
+        try:
+            found = self._backend.read(object_id)
+            if not found and self._is_project and self._fetch_omitted(object_id):
+                found = self._backend.read(object_id)
+        except (OSError, ValueError) as error:
+            raise _failure(f"read object {object_id}", error) from None
+        if not found or type not in ("", found.type):
+            fault = f"is no {type}" if found else "is missing"
             raise ObjectError(
-                f"The git object {object_id} is missing.", "Run `gitmem doctor` and `git fsck`."
+                f"The git object {object_id} {fault}.", "Run `gitmem doctor` and `git fsck`."
             )
         return found
 
-    def _build_tree(self, base: str | None, entries: dict[str, Entry | None]) -> str | None:
-        """Write one folder with these changes, and return its id, or None if it is left empty."""
+    def _require(self, object_id: str) -> None:
+        """Raise unless the object is here to be linked to. A collection may have taken it."""
+        if not self.has(object_id):
+            self._get(object_id)
+
+    def _write(self, objects: list[Raw]) -> list[str]:
+        """Write the objects in this order, and return their ids."""
+        blobs = [data for type, data in objects if type == "blob"]
+        with _object_errors("write to the repository"):
+            if len(blobs) < _PACK_THRESHOLD:
+                self._backend.write(objects)
+            else:
+                stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in blobs)
+                packer = self._git.using(*FLUSH, "-c", "fastimport.unpackLimit=0")
+                result = packer.attempt("fast-import", "--quiet", stdin=stream)
+                if result.returncode:
+                    raise OSError(error_output(result))
+                self._backend.write([each for each in objects if each.type != "blob"])
+        return [ids.object_id(type, data, self.id_format) for type, data in objects]
+
+    def _write_commit(self, tree: str, parents: list[str], rows: list[bytes], text: bytes) -> str:
+        for name in (tree, *parents):
+            self._require(name)
+        links = [f"tree {tree}".encode(), *(f"parent {parent}".encode() for parent in parents)]
+        return self._write([Raw("commit", b"\n".join([*links, *rows, b"", text]))])[0]
+
+    def _build_tree(
+        self, base: str | None, entries: dict[str, Entry | None], new: list[Raw]
+    ) -> str | None:
+        """Add one folder with these changes to `new`, and return its id, or None if it is empty."""
         files: dict[str, Entry | None] = {}
         folders: dict[str, dict[str, Entry | None]] = defaultdict(dict)
         for path, entry in entries.items():
@@ -321,30 +345,27 @@ class Objects:
                 folders[name][rest or name] = entry
             else:
                 files[name] = entry
-        names = files.keys() | folders.keys()
-        builder: Any
-        if all(map(is_utf8, names)):
-            builder = self._repo.TreeBuilder(self._get(base)) if base else self._repo.TreeBuilder()
-        else:
-            builder = RawTreeBuilder(self._odb, self.listing(base))
-        for name in names:
-            current, entry = builder.get(name), files.get(name)
-            is_folder = current is not None and current.filemode == TREE
+        listing = dict(self._folder(base)) if base else {}
+        for name in files.keys() | folders.keys():
+            key = os.fsencode(name)
+            current, entry = unpacked(listing.pop(key, None)), files.get(name)
+            inner = current.id if current and current.mode == TREE else None
             if name in folders:
-                if current is not None and not is_folder and name not in files:
+                if current and not inner and name not in files:
                     raise GitError(
                         f"The file {name} on the branch is where a folder must be.",
                         "Rename or remove it with plain git.",
                     )
-                subtree = self._build_tree(
-                    str(current.id) if current and is_folder else None, folders[name]
-                )
+                subtree = self._build_tree(inner, folders[name], new)
                 entry = Entry(TREE, subtree) if subtree else entry
             if entry:
-                builder.insert(name, entry.id, entry.mode)
-            elif current is not None:
-                builder.remove(name)
-        return str(builder.write()) if len(builder) else None
+                if name.lower() in ("", ".", "..", ".git") or "\0" in name:
+                    raise ValueError(f"git forbids the name {name!r}")
+                listing[key] = raw_entry(key, entry)
+        if not listing:
+            return None
+        new.append(Raw("tree", joined(listing)))
+        return ids.object_id(*new[-1], self.id_format)
 
     def _write_signed(
         self, tree: str, parents: list[str], message: str, identity: tuple[str, str], **author: str
@@ -370,24 +391,17 @@ class Objects:
         return result.stdout.decode().strip()
 
 
-def _entry(raw: bytes | None) -> Entry | None:
-    """Unpack a raw entry, with its mode in the one form that git itself would use."""
-    if raw is None:
-        return None
-    mode = int(raw.partition(b" ")[0], 8)
-    object_id = raw[-20:].hex()
-    if stat.S_IFMT(mode) in (TREE, stat.S_IFLNK, SUBMODULE):
-        return Entry(stat.S_IFMT(mode), object_id)
-    return Entry(EXECUTABLE if mode & 0o111 else FILE, object_id)
-
-
 @contextmanager
 def _object_errors(action: str) -> Iterator[None]:
-    """Turn a failure of libgit2 or of the disk into an ObjectError that names the action."""
+    """Turn a failure of git or of the disk into an ObjectError that names the action."""
     try:
         yield
-    except (pygit2.GitError, OSError, ValueError) as error:
-        raise ObjectError(
-            f"Could not {action}: {error}",
-            "Check that the git folder is writable and the disk has room, then `gitmem doctor`.",
-        ) from None
+    except (OSError, ValueError) as error:
+        raise _failure(action, error) from None
+
+
+def _failure(action: str, error: Exception) -> ObjectError:
+    return ObjectError(
+        f"Could not {action}: {error}",
+        "Check that the git folder is writable and the disk has room, then `gitmem doctor`.",
+    )

@@ -79,7 +79,7 @@ class Packs:
         made = ""
         if names:
             typed = self._git.text("cat-file", "--batch-check", stdin=line_joined(sorted(names)))
-            commits = [row[:40] for row in typed.splitlines() if row[41:].startswith("commit")]
+            commits = [row.split()[0] for row in typed.splitlines() if " commit " in row]
             paths = self._paths(commits)  # by which git finds the objects that are alike
             rows = [f"{name} {path}" for name, path in paths.items() if name in names]
             rows += sorted(names - paths.keys())
@@ -113,7 +113,7 @@ class Packs:
         """Return the path of each object in these commits but large files, the newest first."""
         walk = ("rev-list", "--objects", "--no-walk", "--missing=allow-any", "--stdin", _SMALL)
         rows = self._git.text(*walk, stdin=line_joined(commits)).split("\n") if commits else ()
-        return {row[:40]: row[41:] for row in rows}
+        return {name: path for name, _, path in (row.partition(" ") for row in rows)}
 
     def _loose(self) -> set[str]:
         found: set[str] = set()

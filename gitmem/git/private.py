@@ -11,7 +11,7 @@ from pathlib import Path
 from gitmem import system
 from gitmem.git import dirs
 from gitmem.git.history import list_refs
-from gitmem.git.location import Location
+from gitmem.git.location import Location, id_format_of
 from gitmem.git.objects import Objects
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, line_joined, quoted
 from gitmem.git.ref_locks import RefGuard
@@ -40,9 +40,7 @@ class PrivateRepo:
             with system.exclusive_lock(state / "private.lock"):
                 for name in ("HEAD.lock", "config.lock"):  # of a `git init` that was killed
                     (self.folder / name).unlink(missing_ok=True)
-                Git(state).using(GIT_DEFAULT_REF_FORMAT="files").output(
-                    "init", "-q", "--bare", "--template=", "--object-format=sha1", "private.git"
-                )
+                init_bare(self.folder, id_format_of(self._location.common_dir))
         return Git(self.folder, f"--git-dir={self.folder}", *FLUSH, *NO_HOOKS)
 
     @cached_property
@@ -167,3 +165,10 @@ class PrivateRepo:
         guard = RefGuard(self._location, "private", self.folder)
         with guard.held(), guard.intent(ref, target):
             yield
+
+
+def init_bare(folder: Path, id_format: str, *options: str) -> None:
+    """Make a repository of gitmem's own. Its refs are in files, which hooks read without git."""
+    Git(folder.parent).using(GIT_DEFAULT_REF_FORMAT="files").output(
+        "init", "-q", "--bare", "--template=", f"--object-format={id_format}", *options, folder.name
+    )

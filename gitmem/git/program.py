@@ -15,6 +15,7 @@ from gitmem.git.config import Config
 from gitmem.git.quick_status import clean_environment as clean_environment
 
 FLUSH = ("-c", "core.fsync=committed,reference")
+WAIT_FOR_REFS = ("-c", "reftable.lockTimeout=3000")  # ms; there, any ref's update locks them all
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
@@ -38,14 +39,24 @@ class Git:
         """Read git's configuration as it is now."""
         return Config(self)
 
+    def id_format(self) -> str:
+        return self.text("rev-parse", "--show-object-format")
+
     def pack(self, revisions: list[str]) -> bytes:
         """Return a pack of all that these commits lead to. `^commit` leaves out that history."""
         return self.output("pack-objects", "-q", "--revs", "--stdout", stdin=line_joined(revisions))
 
     def attempt(
-        self, *args: str, stdin: bytes = b"", timeout: float | None = None
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        timeout: float | None = None,
+        is_detached: bool = False,
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run git and return its result, whatever its exit status."""
+        """Run git and return its result, whatever its exit status.
+
+        If it `is_detached`, a kill of this process's group spares it.
+        """
         env = self._environment()
         # With no terminal, a session of its own stops ssh from finding one to prompt on.
         detached = timeout is not None and not system.has_terminal()
@@ -58,7 +69,7 @@ class Git:
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
-                start_new_session=detached,
+                start_new_session=detached or is_detached,
             )
         except FileNotFoundError:
             if not self.folder.is_dir():
@@ -81,6 +92,17 @@ class Git:
                     ) from None
                 raise
         return subprocess.CompletedProcess(args, process.returncode, output, errors)
+
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """Start a git that answers questions on its standard input until that is closed."""
+        return subprocess.Popen(
+            ["git", *self._options, *args],
+            cwd=self.folder,
+            env=self._environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
 
     @contextmanager
     def streaming(self, *args: str, stdin: bytes) -> Iterator[IO[bytes]]:

@@ -30,7 +30,7 @@ def clean_environment() -> dict[str, str]:
 def status_rows(root: str) -> list[str]:
     """Return a row for each uncommitted path outside submodules. The index is not written."""
     command = ["git", "--no-optional-locks", "-C", root, *STATUS, NO_SUBMODULES]
-    output, status = _run(command)
+    output, status = run_quietly(command)
     if status:
         raise GitError(f"`git status` fails in {root}.")
     rows = os.fsdecode(output).split("\0")[:-1]
@@ -41,8 +41,8 @@ def path_in(row: str) -> str:
     return row.split(" ", _FIELDS_BEFORE_PATH[row[0]])[-1]
 
 
-def _run(command: list[str]) -> tuple[bytes, int]:
-    """Return a program's output and its status. It gets none of this process's streams."""
+def run_quietly(command: list[str]) -> tuple[bytes, int]:
+    """Return a program's output and exit status. It gets none of this process's streams."""
     if not hasattr(os, "posix_spawnp"):
         import subprocess
 
@@ -58,4 +58,4 @@ def _run(command: list[str]) -> tuple[bytes, int]:
             child = os.posix_spawnp(command[0], command, clean_environment(), file_actions=streams)
         finally:
             os.close(writing)
-        return pipe.read(), os.waitpid(child, 0)[1]
+        return pipe.read(), os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

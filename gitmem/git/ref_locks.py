@@ -1,6 +1,7 @@
 """Clearing the git lock files that a killed gitmem left behind, and nobody else's."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -8,10 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import system
+from gitmem.git import reftable
 from gitmem.git.location import Location
 
 _SETTLE = 0.5  # seconds; a living git renames or removes its lock far sooner
 _LONGEST = 900  # seconds after the marker, from which a lock is taken to be someone else's
+_LONGEST_SWAP = 5  # the same for the move of one ref in a reftable, whose lock names no commit
 # What the holder of a lock may move at any time, through git commands that take several refs.
 _COVERED = {"sync": "refs/remotes/**/gitmem/**/* refs/gitmem/**/*"}
 _PACKED = ("packed-refs.new", "packed-refs.lock")
@@ -32,7 +35,8 @@ class RefGuard:
     """An OS lock, with a marker that names the refs which its holder is about to move."""
 
     def __init__(self, location: Location, name: str, git_dir: Path | None = None) -> None:
-        self._refs = git_dir or location.common_dir
+        self._location, self._refs = location, git_dir or location.common_dir
+        self._has_reftable = reftable.is_used(self._refs)
         self._lock = location.state_dir / f"{name}.lock"
         self._marker = location.state_dir / f"{name}.intent"
         self._covered = _COVERED.get(name)
@@ -42,6 +46,8 @@ class RefGuard:
         """Hold the lock, after clearing up what a killed holder left."""
         with system.exclusive_lock(self._lock):
             self._recover()
+            if self._has_reftable and self._locks(""):
+                self._recover_for_others()
             with self.intent(self._covered) if self._covered else nullcontext():
                 yield
 
@@ -59,11 +65,24 @@ class RefGuard:
             raise
         self._marker.unlink()
 
+    def _recover_for_others(self) -> None:
+        """Clear up after any killed holder, since a reftable's one lock stops every update."""
+        for name in ("write", "sync"):
+            other = RefGuard(self._location, name)
+            if (descriptor := system.take_lock(other._lock)) is not None:
+                try:
+                    other._recover()
+                finally:
+                    os.close(descriptor)
+
     def _recover(self) -> None:
         """Delete the lock files that the marker shows to be a killed gitmem's, and the marker."""
         try:
             ref, target, *others = json.loads(self._marker.read_bytes())
-            latest = self._marker.stat().st_mtime_ns + _LONGEST * 10**9
+            longest = _LONGEST
+            if self._has_reftable and target:
+                longest, target = _LONGEST_SWAP, ""
+            latest = self._marker.stat().st_mtime_ns + longest * 10**9
             ours = {
                 lock: state
                 for lock, state in self._locks(ref).items()
@@ -92,7 +111,7 @@ class RefGuard:
 
     def _locks(self, refs: str) -> dict[Path, _LockState]:
         files: list[Path] = []
-        for ref in refs.split(" "):
+        for ref in ["reftable/*"] if self._has_reftable else refs.split(" "):
             if "*" in ref:
                 files += self._refs.glob(f"{ref}.lock")
             else:

@@ -32,3 +32,8 @@ def is_protection(message: str) -> bool:
 def is_cut_off(message: str) -> bool:
     """Return whether the upload ended early, which is all that some servers say of a large one."""
     return bool(_CUT_OFF.search(message))
+
+
+def is_about_id_format(message: str) -> bool:
+    """Return whether one end has SHA-1 ids and the other SHA-256 ones."""
+    return "mismatched algorithms" in message or "repository's hash algorithm" in message

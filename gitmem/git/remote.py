@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gitmem.errors import GitError
+from gitmem.git import refusals
 from gitmem.git.dirs import BRANCH, BRANCH_REF
 from gitmem.git.program import Git, error_output, without_credentials
 
@@ -84,7 +85,8 @@ class Remote:
     def refs(self, *patterns: str) -> dict[str, str]:
         """Ask the remote for the refs that match, and return their ids by name."""
         listing = self._run("ls-remote", "--refs", "--", self.address, *patterns)
-        return {row[41:]: row[:40] for row in listing.splitlines()}
+        rows = (row.partition("\t") for row in listing.splitlines())
+        return {ref: commit for commit, _, ref in rows}
 
     def fetch_branch(self, *, deepen: bool) -> None:
         """Update the tracking ref. With `deepen`, a shallow clone gets the whole branch."""
@@ -106,6 +108,13 @@ class Remote:
 
     def unreachable(self, reason: str) -> GitError:
         """Return the error to raise when git could not use this remote."""
+        if refusals.is_about_id_format(reason):
+            return GitError(
+                f"{self.label} has SHA-1 ids and this repository SHA-256 ones, or the reverse.",
+                "Use a remote that was made with the same `git init --object-format`. Your "
+                "personal store needs sha1, so for sha256 projects name a second remote of your "
+                "own: `gitmem config --global sync.sha256-remote URL`. Your records are safe here.",
+            )
         return GitError(
             f"Could not use the remote {self.label}: {reason}",
             "Your records are safe here. Check the connection and `gitmem config sync.remote`.",

@@ -11,6 +11,7 @@ from gitmem.git.remote import DEFAULT_TIMEOUT, Remote
 from gitmem.git.repo import Repo
 
 REMOTE_KEY = "gitmem.remote"
+SHA256_KEY = "gitmem.sha256remote"
 TRACES_KEY = "gitmem.tracesremote"
 AUTO_SYNC_KEY = "gitmem.autosync"
 FOLLOW_KEY = "gitmem.follow"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError
 from gitmem.git.dirs import read_text
-from gitmem.git.location import discover
+from gitmem.git.location import discover, id_format_of
 
 if TYPE_CHECKING:
     from gitmem.git.config import Config
@@ -31,11 +31,17 @@ class Repo:
 
     @cached_property
     def git(self) -> Git:
-        from gitmem.git.program import Git
+        from gitmem.git.program import WAIT_FOR_REFS, Git
 
+        options = WAIT_FOR_REFS if self.location.has_reftable else ()
         if self.location.worktree:
-            return Git(self.location.worktree)
-        return Git(self.location.git_dir, f"--git-dir={self.location.git_dir}")
+            return Git(self.location.worktree, *options)
+        return Git(self.location.git_dir, f"--git-dir={self.location.git_dir}", *options)
+
+    @cached_property
+    def id_format(self) -> str:
+        """Return the hash that makes its object ids, and private.git's."""
+        return id_format_of(self.location.common_dir)
 
     @cached_property
     def objects(self) -> Objects:

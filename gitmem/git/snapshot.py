@@ -16,6 +16,7 @@ from typing import Any
 from gitmem.errors import GitError, InvalidError
 from gitmem.git.dirs import LOCAL_REFS, is_object_id
 from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Changes, Entry, is_forbidden
+from gitmem.git.ids import DIGITS
 from gitmem.git.objects import Objects
 from gitmem.git.program import FLUSH, NO_HOOKS, Git, nul_joined
 from gitmem.git.remote import SNAPSHOT_REFS, Remote
@@ -116,7 +117,7 @@ class SnapshotStore:
         root = self._repo.require_worktree()
         differing = {}
         for path, state in files.items():
-            state.exact = exact_on_disk(root, path) if state.work else None
+            state.exact = exact_on_disk(root, path, self.objects.id_format) if state.work else None
             if state.work and state.exact and state.exact.blob != state.work.id:
                 differing[path] = state.exact
         blobs = hash_files(self._writing_privately(), [*differing], "-w", "--no-filters")
@@ -251,13 +252,14 @@ class SnapshotStore:
                 "update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_joined(present)
             )
             rows = (row.partition("\t") for row in git.fields("ls-files", "--stage", "-z"))
-            return {path: Entry(int(meta[:6], 8), meta[7:47]) for meta, _, path in rows}
+            return {path: Entry(int(meta[:6], 8), meta.split()[1]) for meta, _, path in rows}
 
 
 def set_index_entries(git: Git, entries: dict[str, Entry | None]) -> None:
     """Set these entries in the index that `git` uses. None removes one."""
+    nothing = "" if all(entries.values()) else "0" * DIGITS[git.id_format()]
     rows = [
-        f"{entry.mode:o} {entry.id}\t{path}" if entry else f"0 {'0' * 40}\t{path}"
+        f"{entry.mode:o} {entry.id}\t{path}" if entry else f"0 {nothing}\t{path}"
         for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None)
     ]
     git.output("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(rows))

@@ -1,15 +1,15 @@
 """The id that git would give a working tree, were all of it committed. Nothing is written."""
 
-import hashlib
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.git import ids
 from gitmem.git.entry import EXECUTABLE, FILE, SUBMODULE, SYMLINK, TREE, Entry, tree_bytes
 from gitmem.git.repo import Repo
-from gitmem.git.worktree import EMPTY_TREE, blobs_on_disk, uncommitted
+from gitmem.git.worktree import blobs_on_disk, uncommitted
 
 
 class WorkingTree(NamedTuple):
@@ -26,9 +26,9 @@ def working_tree(repo: Repo) -> WorkingTree:
     root = repo.require_worktree()
     _, commit = repo.location.head()
     base = repo.git.text("rev-parse", f"{commit}^{{tree}}") if commit else None
-    found = uncommitted(repo.git)
+    found, empty = uncommitted(repo.git), ids.empty_tree(repo.id_format)
     if not (paths := found.paths()):
-        return WorkingTree(base or EMPTY_TREE, commit, {}, set())
+        return WorkingTree(base or empty, commit, {}, set())
     blobs = blobs_on_disk(repo.git, paths)
     changes: dict[str, Entry | None] = {}
     has_modes = repo.config().get("core.filemode") != "false"
@@ -47,7 +47,7 @@ def working_tree(repo: Repo) -> WorkingTree:
                 state.staged.mode if state and state.staged else FILE, blobs[path]
             )
     untracked = {p for p, s in found.files.items() if not s.entries() and not s.intent_to_add}
-    return WorkingTree(_hash_tree(repo, base, changes) or EMPTY_TREE, commit, changes, untracked)
+    return WorkingTree(_hash_tree(repo, base, changes) or empty, commit, changes, untracked)
 
 
 def _nested_repository(folder: Path, *, is_submodule: bool) -> Entry | None:
@@ -79,7 +79,7 @@ def _hash_tree(repo: Repo, base: str | None, changes: dict[str, Entry | None]) -
         elif _tree_in(entries.get(name)):
             entries[name] = None
     data = tree_bytes({name: entry for name, entry in entries.items() if entry})
-    return hashlib.sha1(b"tree %d\0%b" % (len(data), data)).hexdigest() if data else None
+    return ids.object_id("tree", data, repo.id_format) if data else None
 
 
 def _tree_in(entry: Entry | None) -> str | None:

@@ -169,7 +169,7 @@ def _bundle_ends(file: Path) -> tuple[list[str], list[str]]:
     with file.open("rb") as opened:
         for row in iter(lambda: os.fsdecode(opened.readline(PIECE_BYTES)).strip(), ""):
             if row.startswith("-"):
-                bases.append(row[1:41])
+                bases.append(row[1:].partition(" ")[0])
             elif not row.startswith(("#", "@")):
-                tips.append(row[:40])
+                tips.append(row.partition(" ")[0])
     return tips, bases

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.git.entry import SUBMODULE, Entry
+from gitmem.git.ids import empty_tree
 from gitmem.git.program import Git
 from gitmem.git.quick_status import NO_SUBMODULES, STATUS
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
 # With this, git streams a larger file and compares it by its id, and never loads it whole.
 STREAM_LARGE_FILES = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}")
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 INDEX_FLAGS = ("assume-unchanged", "skip-worktree")
 
 
@@ -90,7 +90,8 @@ def read_status(root: Path, rows: list[str]) -> Uncommitted:
 def read_index(git: Git) -> dict[str, FileState]:
     """Return each path in the index, without `base` and `work`. An unmerged one is empty."""
     with_content = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none")
-    added = set(git.fields("diff-index", *with_content, "--name-only", "-z", EMPTY_TREE))
+    nothing = empty_tree(git.id_format())
+    added = set(git.fields("diff-index", *with_content, "--name-only", "-z", nothing))
     found = {}
     for row in git.fields("ls-files", "--stage", "-v", "-z"):
         tag, mode, blob, stage, path = row.replace("\t", " ", 1).split(" ", 4)
@@ -119,13 +120,14 @@ def size_on_disk(root: Path, path: str) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
 
 
-def exact_on_disk(root: Path, path: str) -> Exact | None:
+def exact_on_disk(root: Path, path: str, id_format: str) -> Exact | None:
     """Return a regular file's permissions and blob id, or else None. Nothing is written."""
     if size_on_disk(root, path) is None or (root / path).is_symlink():
         return None
     with (root / path).open("rb") as file:
         status = os.fstat(file.fileno())
-        digest = hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % status.st_size))
+        header = b"blob %d\0" % status.st_size
+        digest = hashlib.file_digest(file, lambda: hashlib.new(id_format, header))
     return Exact(stat.S_IMODE(status.st_mode), digest.hexdigest())
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.git.entry import Entry
+from gitmem.git.ids import format_of
 from gitmem.git.objects import Objects
 from gitmem.git.repo import Repo
 from gitmem.index import passages, tables
@@ -149,7 +150,7 @@ def _add(
         if not seen:
             return
         if kind:
-            record = codec.decode_record(kind, path, seen.data)
+            record = codec.decode_record(kind, path, seen.data, format_of(entry.id))
             tables.insert_record(db, replace(record, private=True) if seen.private else record)
         elif is_tombstone(path):
             tombstone = json.dumps(codec.decode_tombstone(path, seen.data).dump())

@@ -1,9 +1,9 @@
 """Knowing that a `git push` has landed. git has a hook for its start, and none for its end."""
 
-import os
 import time
-from contextlib import suppress
 from pathlib import Path
+
+from gitmem.git.ref_changes import has_remote_branch_moved
 
 _MARK = "pushing"  # the pre-push hook touches this file in the state folder
 _LONGEST_WAIT = 60  # seconds
@@ -11,14 +11,8 @@ _LONGEST_WAIT = 60  # seconds
 
 def has_landed(state_dir: Path) -> bool:
     """Return whether a remote-tracking branch has moved since a push began."""
-    if not (began := _began(state_dir)):
-        return False
-    for folder, inner, _ in os.walk(state_dir.parent / "refs" / "remotes"):
-        inner[:] = (name for name in inner if name != "gitmem")
-        with suppress(OSError):
-            if Path(folder).stat().st_mtime >= began:
-                return True
-    return False
+    began = _began(state_dir)
+    return bool(began) and has_remote_branch_moved(str(state_dir.parent), began)
 
 
 def wait_for_landing(state_dir: Path) -> None:

@@ -331,7 +331,7 @@ class Eraser:
         if b"\nGitmem-Clone: " in content:
             return True
         with suppress(GitError):  # a commit by plain git, which starts `tree <id>`
-            entry = objects.entry(content[5:45].decode(), manifest.PATH)
+            entry = objects.entry(content.split()[1].decode(), manifest.PATH)
             return bool(entry and b"store_id:" in objects.read(entry.id))
         return False
 

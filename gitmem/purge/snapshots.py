@@ -12,12 +12,12 @@ from gitmem.checkpoints.rewind.points import saved_points
 from gitmem.git import held_commits
 from gitmem.git.dirs import LOCAL_REFS
 from gitmem.git.entry import Changes
+from gitmem.git.ids import FULL_ID, blob_id
 from gitmem.git.private import PrivateRepo
 from gitmem.git.repo import Repo
 from gitmem.git.snapshot import BUNDLE, MANIFEST
 from gitmem.purge.cleaner import Cleaner
 from gitmem.records.checkpoint import Checkpoint, Handoff
-from gitmem.records.codec import blob_id
 from gitmem.records.tombstone import covers_trace
 from gitmem.store.store import Store
 from gitmem.store.transaction import Transaction
@@ -83,7 +83,9 @@ def plan(repo: Repo, cleaner: Cleaner, only: Container[str] | None = None) -> Sn
                 if data is not None or name != path:
                     changes[path] = None
                     changes[name] = entry if data is None else data
-                    new_ids[entry.id] = entry.id if data is None else blob_id(data)
+                    new_ids[entry.id] = (
+                        entry.id if data is None else blob_id(data, objects.id_format)
+                    )
             if new := _purged_listing(objects.read(listing.id), cleaner, new_ids):
                 changes[MANIFEST] = new
         if changes:
@@ -106,9 +108,7 @@ def _purged_retellings(private: PrivateRepo, ref: str, cleaner: Cleaner) -> Chan
 
 def _purged_listing(stored: bytes, cleaner: Cleaner, new_ids: dict[str, str]) -> bytes | None:
     """Return a snapshot's own list of its files as purged, or None if it does not change."""
-    text = re.sub(
-        "[0-9a-f]{40}", lambda found: new_ids.get(found[0], found[0]), decode_stored(stored)
-    )
+    text = re.sub(FULL_ID, lambda found: new_ids.get(found[0], found[0]), decode_stored(stored))
     with suppress(ValueError, KeyError, TypeError, AttributeError):  # a restore refuses it anyway
         data = json.loads(text)
         clean = cleaner.strings.text

@@ -281,7 +281,7 @@ def _versions(store: Store, path: str) -> Iterator[bytes]:
         for row in dict.fromkeys(rows):
             with suppress(GitError):
                 if row.split()[1] == "blob":
-                    yield side.objects.read(row[:40])
+                    yield side.objects.read(row.split()[0])
 
 
 def _histories(store: Store) -> Iterator[tuple[Side, list[str]]]:

@@ -1,12 +1,12 @@
 """Converting between the bytes of a file on the branch and its typed value."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from gitmem.errors import InvalidError, UnsupportedError
+from gitmem.git.ids import SHA1, blob_id
 from gitmem.records import manifest
 from gitmem.records.base import Record
 from gitmem.records.document import Document, new_document
@@ -22,13 +22,11 @@ from gitmem.records.yaml_write import write_mapping
 R = TypeVar("R", bound=Record)
 
 
-def blob_id(data: bytes) -> str:
-    """Return the id that git gives to a file with this content."""
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+def decode_record(kind: type[R], path: str, data: bytes, id_format: str = SHA1) -> R:
+    """Read the file at `path` as a record of this kind, or raise InvalidError with the fault.
 
-
-def decode_record(kind: type[R], path: str, data: bytes) -> R:
-    """Read the file at `path` as a record of this kind, or raise InvalidError with the fault."""
+    A caller that hands the record's etag on must give the repository's `id_format`.
+    """
     with _reading(path, data):
         document = Document.parse(data, has_body=True)
         fields = document.metadata()
@@ -42,7 +40,7 @@ def decode_record(kind: type[R], path: str, data: bytes) -> R:
             fields = {"name": name} | fields | {"id": id_at(path)}
             if fields["name"] != name:
                 raise ValueError(f"name: a skill must have its folder's name, {name}")
-        record = kind.load(implied | fields, etag=blob_id(data))
+        record = kind.load(implied | fields, etag=blob_id(data, id_format))
         if not record.id.startswith(f"{kind.prefix}-"):
             raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
         if record.path != path:

@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 
+from gitmem.git.ids import FULL_ID
 from gitmem.records.ids import ID_PATTERN
 from gitmem.text import times
 
 CHOICES: set[str] = set()  # every fixed value that some field takes
 _LEADING_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 _NUMBER = re.compile(r"[Pp+]?([0-9]{1,18})(?:\.0+)?")
-_OBJECT_ID = re.compile("[0-9a-f]{40}")
+_OBJECT_ID = re.compile(FULL_ID)
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)  # as it is stored
 
 

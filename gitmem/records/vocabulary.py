@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from gitmem.git.ids import FULL_ID
 from gitmem.records import curated, event, manifest, tombstone, values
 from gitmem.records.kinds import KINDS
 from gitmem.records.schema import Shape
@@ -14,7 +15,7 @@ _OTHER_WORDS = (
     "required manual compaction restore passed verifier transcript interrupted response subagent "
     "Gitmem-"
 )
-_ID_OR_TIME = re.compile(r"[a-z]{1,3}-[0-9a-z]{10,14}|[0-9a-f]{40}|[0-9-]{10}T[0-9:.]{12}Z")
+_ID_OR_TIME = re.compile(FULL_ID + r"|[a-z]{1,3}-[0-9a-z]{10,14}|[0-9-]{10}T[0-9:.]{12}Z")
 
 
 def is_part_of_the_format(text: str) -> bool:

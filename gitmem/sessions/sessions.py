@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.git.ids import SHA1, blob_id
 from gitmem.local.preferences import read_preferences
 from gitmem.local.unlearned import Unlearned
-from gitmem.records import codec, values
+from gitmem.records import values
 from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.session import OUTCOMES, Episode, Session, main_episode
 from gitmem.records.task import Task
@@ -267,6 +268,6 @@ def _with_etag(record: R) -> R:
     """Give a record that is not on the branch an etag and a time of update."""
     return replace(
         record,
-        etag=record.etag or codec.blob_id(json.dumps(record.dump()).encode()),
+        etag=record.etag or blob_id(json.dumps(record.dump()).encode(), SHA1),
         updated=record.updated or record.last_active,
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from gitmem.git.ids import SHORT_ID
 from gitmem.local.ledger import Ledger, has_line, read_lines
 from gitmem.local.pending import QUIET
 from gitmem.records.trace import LISTED, Trace
@@ -18,7 +19,7 @@ from gitmem.text.prompts import without_wrappers
 
 _KEPT_TEXT = 2000
 _KEPT_OUTPUT = 300
-_COMMIT_MADE = r"(?m)^\[[^\]\n]{1,200}? ([0-9a-f]{7,40})\] (.{0,200})"
+_COMMIT_MADE = rf"(?m)^\[[^\]\n]{{1,200}}? ({SHORT_ID})\] (.{{0,200}})"
 
 
 @dataclass

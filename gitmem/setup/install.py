@@ -122,7 +122,7 @@ def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
 def _take_over_purges(store: Store, *, is_new: bool) -> None:
     """Note the store's purges as applied if this clone has only seen the purged history."""
     eraser, location = Eraser(store), store.repo.location
-    earlier = {commit for ref in eraser.copies() for commit in location.reflog(ref)}
+    earlier = {commit for ref in eraser.copies() for commit, _ in location.reflog(ref)}
     is_clean = is_new and all(
         is_ancestor(store.repo.git, commit, store.tip()) for commit in earlier
     )

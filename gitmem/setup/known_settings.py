@@ -96,6 +96,9 @@ SETTINGS = {
     "sync.remote": Declaration(
         "local", remotes.REMOTE_KEY, "", str, "The only remote that may receive records"
     ),
+    "sync.sha256-remote": Declaration(
+        "local", remotes.SHA256_KEY, "", str, "With --global, your own remote for SHA-256 projects"
+    ),
     "sync.private": Declaration(
         "shared", "private", "false", _switch, "Keep the records off the code's remote"
     ),

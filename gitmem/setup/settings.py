@@ -18,6 +18,8 @@ from gitmem.sync import private_store
 from gitmem.sync.private_side import is_following
 from gitmem.text import times
 
+_OWN_REMOTES = ("sync.remote", "sync.sha256-remote")  # in the personal store
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -69,6 +71,8 @@ class Settings:
             raise InvalidError(f"{key}: {error}", "The setting was not changed.") from None
         if key == "sync.private" and value != "true":
             only_a_user_shares(self._store.actor, "The store may be private")
+        if key == "sync.sha256-remote" and not self._store.is_personal:
+            raise InvalidError(f"{key} is for all of your projects.", "Add --global.")
         self._write(key, value)
         self._put_into_effect(key, value)
         self._announce(key, value)
@@ -95,7 +99,7 @@ class Settings:
             self._set_preference(declared.stored_as, value or "")
         else:
             config = self._store.repo.config()
-            if key.endswith(".remote") and value is not None:
+            if key.endswith("remote") and value is not None:
                 value = remotes.checked_address(config, value)
             config.set(declared.stored_as, value)
 
@@ -103,7 +107,7 @@ class Settings:
         repo = self._store.repo
         if key == "sync.remote" and value and repo.location.read_ref(repo.location.store_ref):
             private_store.mark_if_private(self._store, is_newly_set=True)
-        if key == "sync.remote" and value and self._store.is_personal:
+        if key in _OWN_REMOTES and value and self._store.is_personal:
             config = repo.config()
             config.set(remotes.FOLLOW_KEY, config.get(remotes.FOLLOW_KEY) or "true")
         if key == "sync.private":
@@ -120,7 +124,7 @@ class Settings:
                 f"From now on, gitmem syncs with {target.label if target else 'origin'} without "
                 "asking. `gitmem sync --dry-run` lists what a sync would send."
             )
-        is_about_following = key in ("sync.remote", "sync.follow") and self._store.is_personal
+        is_about_following = key in (*_OWN_REMOTES, "sync.follow") and self._store.is_personal
         if is_about_following and value and is_following(self._store):
             notify(
                 "From now on, each project's unpushed commits, uncommitted files and latest "

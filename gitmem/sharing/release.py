@@ -64,11 +64,13 @@ def would_release(store: Store) -> dict[str, bytes]:
 def _records_to_consider(store: Store, last_tip: str, *, is_code_new: bool) -> list[Record]:
     """Return the private records whose team version may have changed since the last release."""
     private = [record for kind in _KINDS for record in store.index.private_records(kind)]
+    if not last_tip:
+        return private
     objects = store.repo.private.objects
     try:
-        trees = objects.tree_of(last_tip or "0" * 40), objects.tree_of(store.private_tip())
+        trees = objects.tree_of(last_tip), objects.tree_of(store.private_tip())
         changed = {id_at(path) for path, _, new in objects.diff(*trees) if new}
-    except (GitError, ValueError):  # there was none, or a purge has rewritten it
+    except (GitError, ValueError):  # a purge has rewritten it
         return private
     sessions = {record.session for record in private if record.id in changed} - {""}
     horizon = times.later(times.now(), -_RECONSIDERED)

@@ -6,7 +6,8 @@ from pathlib import Path
 from gitmem import system
 from gitmem.errors import NotFoundError
 from gitmem.git.dirs import BRANCH
-from gitmem.git.program import Git
+from gitmem.git.ids import SHA1
+from gitmem.git.private import init_bare
 from gitmem.local import receipts
 from gitmem.records.manifest import Manifest
 from gitmem.store.store import Store
@@ -19,10 +20,8 @@ def initialize(path: Path) -> None:
     try:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with system.exclusive_lock(path.parent / "personal.lock"):
-            options = ("-q", "--bare", "--template=", "--object-format=sha1", "-b", BRANCH)
-            Git(path.parent).using(GIT_DEFAULT_REF_FORMAT="files").output(
-                "init", *options, path.name
-            )
+            # The same on every machine, whatever its git's default, so that they can share it.
+            init_bare(path, SHA1, "-b", BRANCH)
     except OSError as error:
         raise NotFoundError(
             f"Cannot make the personal store in {path}: {error.strerror}.",

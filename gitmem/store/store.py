@@ -190,7 +190,7 @@ class Store:
                 return False
             time.sleep(0.05)
         raise GitError(
-            f"{location.common_dir / ref}.lock exists, and gitmem did not make it.",
+            f"{location.lock_file(ref)} exists, and gitmem did not make it.",
             "If no git command is running, delete that file. Nothing was written.",
         )
 

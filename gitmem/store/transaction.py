@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from gitmem.errors import InvalidError
 from gitmem.git.dirs import BRANCH_REF, PRIVATE_REF
 from gitmem.git.entry import Changes
+from gitmem.git.ids import blob_id
 from gitmem.local.preferences import read_preferences
 from gitmem.local.unfinished_write import Move
 from gitmem.records import codec, manifest, sides, values
@@ -214,7 +215,9 @@ class Transaction:
         """Return a record by its exact id, with what is staged. Raise if its file is unreadable."""
         path = self.path_of(kind, record_id)
         data = self.read(path)
-        return None if data is None else self._with_side(codec.decode_record(kind, path, data))
+        if data is None:
+            return None
+        return self._with_side(codec.decode_record(kind, path, data, self.store.repo.id_format))
 
     def put(
         self,
@@ -280,7 +283,7 @@ class Transaction:
         if record.private:
             self._private_paths.add(record.path)
         self._stage({record.path: data}, events)
-        stored = self._with_side(replace(record, etag=codec.blob_id(data)))
+        stored = self._with_side(replace(record, etag=blob_id(data, self.store.repo.id_format)))
         self._staged[record.id] = stored
         return stored
 

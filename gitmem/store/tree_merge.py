@@ -10,8 +10,8 @@ from gitmem.errors import GitError
 from gitmem.git import history
 from gitmem.git.dirs import BRANCH
 from gitmem.git.entry import FILE, Changes, Entry, is_forbidden
+from gitmem.git.ids import blob_id
 from gitmem.git.repo import Repo
-from gitmem.records import codec
 from gitmem.records.ids import derived_id
 from gitmem.records.kinds import MAX_RECORD_BYTES, SET_ASIDE
 from gitmem.store import after_merge
@@ -47,7 +47,7 @@ class TreeMerge:
         result = {path: merge.get(path) for path in differing}
         sides = self._reader(a), self._reader(b)
         for path, data in after_merge.mend_merge(self._reader(merge), sides, [*differing]).items():
-            blob = codec.blob_id(data)
+            blob = blob_id(data, self.repo.objects.id_format)
             self._merged_blobs[blob] = data
             result[path] = Entry(FILE, blob)
             differing[path] = a.get(path)
@@ -84,7 +84,7 @@ class TreeMerge:
         merged, lost = merge_file(self.repo.git, path, old, (first, second))
         if lost is not None:
             return (a, b) if lost == second else (b, a)
-        entry = Entry(FILE, codec.blob_id(merged))
+        entry = Entry(FILE, blob_id(merged, self.repo.objects.id_format))
         self._merged_blobs[entry.id] = merged
         return entry, None
 

@@ -3,6 +3,7 @@
 import re
 
 from gitmem.errors import InvalidError, StaleError
+from gitmem.git.ids import SHORT_ID
 from gitmem.records.base import Record
 
 
@@ -17,7 +18,7 @@ def check_version(record: Record, expected: int | str | None) -> None:
     given = str(expected).strip().lower()
     if re.fullmatch(r"[0-9]{1,6}", given) or isinstance(expected, int):
         matches = int(given) == record.version
-    elif re.fullmatch(r"[0-9a-f]{7,40}", given):
+    elif re.fullmatch(SHORT_ID, given):
         matches = record.etag.startswith(given)
     else:
         raise InvalidError(

@@ -10,7 +10,7 @@ from gitmem.errors import GitError
 from gitmem.git import history
 from gitmem.git.ref_locks import RefGuard
 from gitmem.git.remote import TRACES_REF, Remote
-from gitmem.git.remotes import keep_to_fork
+from gitmem.git.remotes import SHA256_KEY, keep_to_fork
 from gitmem.jobs.jobs import Jobs
 from gitmem.learn.profile.page import refresh as refresh_profile
 from gitmem.local.preferences import read_preferences
@@ -22,7 +22,12 @@ from gitmem.store.store import Store
 from gitmem.sync import first_sync, private_store, traces
 from gitmem.sync.exchange import Exchange
 from gitmem.sync.preview import SnapshotPreview, SyncPreview, preview
-from gitmem.sync.private_side import PrivateExchange, is_following, personal_remote
+from gitmem.sync.private_side import (
+    PrivateExchange,
+    is_following,
+    personal_remote,
+    refuse_other_branches,
+)
 from gitmem.sync.proposal_steps import exchange_proposals
 from gitmem.sync.report import SyncOptions, SyncReport
 from gitmem.sync.work_exchange import WorkExchange
@@ -94,8 +99,13 @@ def preview_sync(store: Store, options: SyncOptions) -> SyncPreview:
 
 def introduce_personal_store(store: Store) -> None:
     """Sync the personal store if its remote is not known to hold it. That refuses a project's."""
-    if (found := personal_remote(store)) and not _has_synced(*found):
-        sync(found[0], SyncOptions(is_attended=False))
+    if not (found := personal_remote(store)):
+        return
+    personal, remote = found
+    if remote.address == personal.repo.config().get(SHA256_KEY):  # which cannot hold that store
+        refuse_other_branches(remote)
+    elif not _has_synced(personal, remote):
+        sync(personal, SyncOptions(is_attended=False))
 
 
 def pack_if_following(store: Store) -> None:

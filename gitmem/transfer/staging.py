@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.git import ids
 from gitmem.memory import rules as memory_rules
 from gitmem.memory.citations import Citations
 from gitmem.records import codec
@@ -66,7 +67,8 @@ def stage(tx: Transaction, source: str, item: Item, citations: Citations) -> str
             record = replace(record, cite=current.cite, imported_from=current.imported_from)
         record, source_anchors = with_source_cited(tx, record, item, events, citations)
     data = codec.encode(record)
-    original = codec.blob_id(data)  # empty once what is stored is not the row itself
+    # Empty once what is stored is not the row itself.
+    original = ids.blob_id(data, tx.store.repo.id_format)
     stated = merging.field_fingerprints(record)
     base = next((event.original for event in reversed(imports) if event.original), "")
     if current and current.etag != base:  # changed both here and at the source
@@ -83,7 +85,7 @@ def stage(tx: Transaction, source: str, item: Item, citations: Citations) -> str
             allowed = task_rules.checked(tx, current, record)
             data = codec.amend(data, record, allowed)
             record = allowed
-            if codec.blob_id(data) != original:
+            if not ids.is_id_of(original, data):
                 original = ""
         elif isinstance(current, Memory) and isinstance(record, Memory):
             memory_rules.checked(tx, current, record)

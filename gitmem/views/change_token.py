@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem.git.ref_changes import files_of_own_refs
 from gitmem.records.ids import digest
 from gitmem.store.personal import personal_path
 from gitmem.workspace.workspace import Workspace
@@ -20,11 +21,10 @@ def change_token(workspace: Workspace) -> str:
     """Return a short hash that changes when anything that a viewer shows may have."""
     store = workspace.catch_up()
     place, state = store.repo.location, store.folder
-    personal = personal_path()
     folders = [state / "pending", state / "packets"]
-    for refs in (place.common_dir / "refs", personal / "refs"):
-        folders += [refs / "heads/gitmem", *refs.glob("remotes/*/gitmem"), refs / "gitmem"]
-    files = [state / "state.db", place.common_dir / "packed-refs", place.common_dir / "config"]
+    files = [state / "state.db", place.common_dir / "config"]
+    for git_dir in (place.common_dir, personal_path()):
+        files += map(Path, files_of_own_refs(str(git_dir)))
     if place.worktree:
         sql = "SELECT DISTINCT path FROM cited LIMIT ?"
         cited = store.index.database.query(sql, (_MOST_CITED,))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from gitmem.errors import InvalidError
 from gitmem.git import history
+from gitmem.git.dirs import is_object_id
 from gitmem.records.kinds import id_at, kind_at
 from gitmem.records.schema import Data
 from gitmem.sessions.traces import Traces
@@ -90,7 +91,7 @@ class Feed:
         start = self._cursor.commit_on(side)
         if tip == start:
             return
-        if start and (len(start) < 40 or not objects.has(start)):
+        if start and not (is_object_id(start) and objects.has(start)):
             self._cursor = self._cursor.advanced(side, tip)
             yield self._event("reset", reason="The branch was rewritten; list the records again.")
             return

@@ -6,8 +6,6 @@ import time
 from datetime import datetime, timedelta
 from functools import partial
 
-import pygit2
-
 from gitmem.text import times
 from tests.faults.checker import MARK, check
 from tests.faults.kills import start_daemon, use_daemon
@@ -138,7 +136,7 @@ def _replacement(trial, clone):
 
 def skew_clock(seconds):
     """Move every clock that this process reads, including the one that dates its commits."""
-    real, signature = time.time, pygit2.Signature
+    real = time.time
 
     class Skewed(datetime):
         @classmethod
@@ -146,4 +144,3 @@ def skew_clock(seconds):
             return datetime.now(tz) + timedelta(seconds=seconds)
 
     times.datetime, time.time = Skewed, lambda: real() + seconds
-    pygit2.Signature = lambda name, address, *_: signature(name, address, int(time.time()), 0)

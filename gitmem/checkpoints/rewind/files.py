@@ -92,7 +92,7 @@ class PresentFiles:
 
     def _is_same(self, path: str, now: Entry, then: FileState) -> bool:
         if then.exact:
-            return exact_on_disk(self._root, path) == then.exact
+            return exact_on_disk(self._root, path, self._repo.id_format) == then.exact
         return now == then.work if self._has_modes else bool(then.work and now.id == then.work.id)
 
     def _hash(self, paths: Iterable[str]) -> None:

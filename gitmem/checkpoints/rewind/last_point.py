@@ -10,7 +10,7 @@ import os
 import time
 import zlib
 
-from gitmem.git import dirs, quick_status
+from gitmem.git import dirs, quick_status, ref_changes
 
 Stamp = tuple[int, ...]
 
@@ -46,9 +46,10 @@ class Glance:
             _stamp(f"{common}/config"),
         ]
         self.fingerprint = (
-            zlib.crc32(os.fsencode("\0".join([dirs.read_text(occasion.git_dir, "HEAD"), *rows]))),
-            dirs.read_head(occasion.git_dir, common)[1],
-            [*self.stamps.values(), *self.settings, *map(_stamp, _ref_files(common))],
+            zlib.crc32(os.fsencode("\0".join(rows))),
+            dirs.read_head(occasion.git_dir, common),
+            [*self.stamps.values(), *self.settings],
+            ref_changes.code_branches_stamp(common, _stamp),
         )
 
     def reuse_last_point(self) -> bool:
@@ -107,17 +108,6 @@ def _stamp(file: str) -> Stamp:
     if not changed % 10**9 and time.time_ns() - changed < _COARSE_CLOCK:
         return (time.time_ns(),)  # it could change again and keep its time
     return found.st_ino, found.st_size, found.st_mtime_ns, changed
-
-
-def _ref_files(common_dir: str) -> list[str]:
-    """Return the files that hold the stash and the branches, other than gitmem's own."""
-    files = [f"{common_dir}/packed-refs", f"{common_dir}/logs/refs/stash"]
-    heads = f"{common_dir}/refs/heads"
-    for folder, folders, names in os.walk(heads):
-        if folder == heads and "gitmem" in folders:
-            folders.remove("gitmem")
-        files += (f"{folder}/{name}" for name in names)
-    return files
 
 
 def _write(file: str, data: bytes) -> None:

@@ -63,8 +63,7 @@ def branches_of(repo: Repo) -> dict[str, str]:
 
 def stashes_of(repo: Repo) -> dict[str, str]:
     """Return the message of each entry of the stash, by its commit, oldest first."""
-    rows = dirs.read_text(repo.location.common_dir, "logs/refs/stash").split("\n")
-    return {row[41:81]: row.partition("\t")[2] for row in rows if dirs.is_object_id(row[41:81])}
+    return dict(repo.location.reflog("refs/stash"))
 
 
 def saved_points(repo: Repo) -> list[tuple[SavedPoint, str]]:

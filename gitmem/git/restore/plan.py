@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gitmem.errors import GitmemError
 from gitmem.git.entry import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, is_forbidden
+from gitmem.git.ids import format_of
 from gitmem.git.program import NO_HOOKS, Git
 from gitmem.git.repo import Repo
 from gitmem.git.snapshot import set_index_entries
@@ -204,7 +205,7 @@ def _is_in_place(
     root: Path, path: str, state: FileState, blob: str | None, *, has_modes: bool
 ) -> bool:
     if state.exact:
-        return exact_on_disk(root, path) == state.exact
+        return exact_on_disk(root, path, format_of(state.exact.blob)) == state.exact
     if not state.work or blob != state.work.id:
         return False
     mode = (root / path).lstat().st_mode

@@ -75,7 +75,7 @@ class LocalState:
         if pointer := lfs.pointer_in(committed):
             is_stored = lfs.LfsStore(self._repo).has(pointer)
             return is_stored and lfs.oid_of(self._root / path) == pointer.oid
-        exact = exact_on_disk(self._root, path)
+        exact = exact_on_disk(self._root, path, self._repo.id_format)
         return bool(exact and exact.blob == state.work.id)
 
     def _folders(self) -> dict[str, int]:

@@ -59,14 +59,14 @@ class Codebase:
             id=str(place),
             lines=str(lines) if place.symbol else "",
             commit=commit,
-            blob=source.blob,
+            blob=source.blob(self.version.repo.id_format),
             fingerprint=str(Fingerprint.of(source, lines)),
         )
 
     def find(self, anchor: Anchor) -> Found | None:
         """Find the anchor's code, or return None if the anchor is unreadable or says too little."""
         source = self.source(Place.of(anchor).path)
-        is_same_file = source is not None and source.blob == anchor.blob
+        is_same_file = source is not None and source.is_blob(anchor.blob)
         retaken = None if is_same_file else self._retake(anchor)
         anchor = retaken or anchor
         place, cited = Place.of(anchor), Fingerprint.parse(anchor.fingerprint)
@@ -125,7 +125,7 @@ class Codebase:
         source = self.source(place.path)
         if not source or not cited:
             return None
-        if source.blob == anchor.blob:
+        if source.is_blob(anchor.blob):
             return Found("fresh", place.path, place.lines)
         if not place.lines:
             return self._find_whole_file(place, anchor, cited, source)
@@ -232,11 +232,13 @@ class Codebase:
         left = locate.site_of(own, cited, was.first) if own and not place.symbol else None
         enough_context = max(min(len(cited.before) + len(cited.after), 4), 2)
         for path, source in self._other_files(place, anchor, cited):
-            same = was if source.blob == anchor.blob else locate.unchanged(source, cited, was.first)
+            same = (
+                was if source.is_blob(anchor.blob) else locate.unchanged(source, cited, was.first)
+            )
             context = cited.context_at(source, same) if same else 0
             if same and left and left.lines and 0 < left.context <= context:
                 continue  # a copy of the file, whose original was then edited
-            if source.blob != anchor.blob and locate.is_commonplace(cited) and context < 2:
+            if not source.is_blob(anchor.blob) and locate.is_commonplace(cited) and context < 2:
                 same = None
             defined = self._symbols(source).find(place.symbol) if place.symbol else []
             if same and (not defined or any(cited.is_at(source, lines) for lines in defined)):
@@ -260,7 +262,7 @@ class Codebase:
             return Found("fresh" if is_same(own) else "changed", place.path)
         closest = 0, Found("missing")
         for path, source in self._other_files(place, anchor, cited):
-            if (source.blob == anchor.blob and source.data.strip()) or is_same(source):
+            if (source.is_blob(anchor.blob) and source.data.strip()) or is_same(source):
                 return Found("moved", path)
             kept = len({hint for _, hint in source.hints} & set(cited.sketch))
             if kept > closest[0] and locate.is_recognisable(locate.Site(None, kept, 0), cited):

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from hashlib import sha1
 from itertools import accumulate
 from zlib import crc32
 
+from gitmem.git import ids
 from gitmem.memory.code import lexer
 from gitmem.memory.code.places import Lines
 from gitmem.memory.code.syntax import Syntax
@@ -24,10 +24,16 @@ class Source:
     def __init__(self, data: bytes, syntax: Syntax) -> None:
         self.data = data
         self.syntax = syntax
+        self._blobs: dict[str, str] = {}
 
-    @cached_property
-    def blob(self) -> str:
-        return sha1(b"blob %d\0%b" % (len(self.data), self.data), usedforsecurity=False).hexdigest()
+    def blob(self, id_format: str) -> str:
+        if id_format not in self._blobs:
+            self._blobs[id_format] = ids.blob_id(self.data, id_format)
+        return self._blobs[id_format]
+
+    def is_blob(self, blob: str) -> bool:
+        """Return whether this is the content that has that id."""
+        return blob == self.blob(ids.format_of(blob))
 
     @cached_property
     def is_binary(self) -> bool:

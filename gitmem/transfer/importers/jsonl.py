@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from gitmem.git.ids import is_id_of
 from gitmem.records import codec, values
 from gitmem.records.base import TITLE_WIDTH, Record
 from gitmem.records.ids import derived_id, digest
@@ -76,7 +77,7 @@ def _read_exported(line: int, kind: type[Record], data: Data) -> Item:
     if not record.id.startswith(f"{kind.prefix}-"):
         raise ValueError(f"id: a {kind.kind}'s id must start with {kind.prefix}-")
     # A row's title may only be the start of its text. The etag tells whether the file had one.
-    if not kind.specs()["title"].required and codec.blob_id(codec.encode(record)) != data["etag"]:
+    if not kind.specs()["title"].required and not is_id_of(str(data["etag"]), codec.encode(record)):
         untitled = kind.load(fields | {"title": None})
         if values.line(untitled.headline) == record.title:
             record = untitled

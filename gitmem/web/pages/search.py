@@ -10,6 +10,7 @@ from starlette.responses import Response
 from gitmem.api import Gitmem
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.dirs import POINT_PREFIX
+from gitmem.git.ids import SHORT_ID
 from gitmem.memory.code.places import Place
 from gitmem.past_work.passages import KIND as PASSAGE
 from gitmem.records.curated import PREFIX as ENTRY_PREFIX
@@ -27,7 +28,7 @@ _FULL_ID: dict[str, Callable[[Gitmem, str], str]] = {
     PASSAGE_PREFIX: lambda store, name: store.passage(name).passage.id,
     PROPOSAL_PREFIX: lambda store, name: store.reviews.get(name).id,
 }
-_REVISION = r"[0-9a-fA-F]{7,40}|HEAD[~^0-9]*"
+_REVISION = rf"(?i:{SHORT_ID})|HEAD[~^0-9]*"
 _COLUMN = r"(?<=:)([0-9]+):[0-9]*:?$"  # as a compiler writes `cart.py:20:5`
 
 
