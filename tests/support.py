@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+import pytest
 from click.testing import CliRunner
 
 import gitmem
@@ -19,10 +20,13 @@ ROOT = Path(__file__).parent.parent
 BRANCH = "gitmem/main"
 FORMAT = os.environ.get("REPOSITORY_FORMAT", "")
 NO_ID = "0" * (64 if "sha256" in FORMAT else 40)
+OWN_REMOTE = "sync.sha256-remote" if "sha256" in FORMAT else "sync.remote"
 GITMEM = [sys.executable, "-m", "gitmem"]
 # In two parts, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zx8Kq2Lm9Tb4Vn7Rc1Wd6Ys3Hf5Jg0Pa2UeQ"
 APP = "".join(f"line {number}\n" for number in range(1, 21))
+
+with_ref_files = pytest.mark.skipif("reftable" in FORMAT, reason="it is about refs' own files")
 
 
 class Clone:
@@ -41,6 +45,11 @@ class Clone:
     @property
     def state(self):
         return Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir")) / "gitmem"
+
+    def ref_lock(self, ref):
+        """The file that git makes while it moves that ref."""
+        name = "reftable/tables.list" if "reftable" in FORMAT else ref
+        return self.path / ".git" / f"{name}.lock"
 
     def attempt(self, *args, env=None, stdin=""):
         return subprocess.run(

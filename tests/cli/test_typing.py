@@ -135,7 +135,7 @@ def test_every_empty_state_says_what_to_do_next(repo):
 
 @pytest.mark.slow
 def test_hints_about_the_personal_store_reach_it(world):
-    world.empty("personal.git", "--bare")
+    world.empty("personal.git", "--bare", "--object-format=sha1")
     one, two = ({"XDG_DATA_HOME": str(world.root / name)} for name in ("one", "two"))
     repo = world.repo("repo")
     for env, value in ((one, "concise"), (two, "detailed")):

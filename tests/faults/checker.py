@@ -88,9 +88,8 @@ def fsck(clone):
 def lock_files(state):
     """git's, in the repository that has this state folder and in its private.git."""
     folders = state.parent, state / "private.git"
-    return {
-        file for git in folders for each in ("*.lock", "refs/**/*.lock") for file in git.glob(each)
-    }
+    patterns = "*.lock", "refs/**/*.lock", "reftable/*.lock"
+    return {file for git in folders for each in patterns for file in git.glob(each)}
 
 
 def left_locks(clone):

@@ -127,7 +127,7 @@ class Killer:
         chance, folders = self.chance, self.folders()
         how, group = chance.choice(["moment", "file", "file", "ref"]), chance.random() < 0.8
         delay = chance.uniform(0, usual) * (how != "ref" or chance.random() < 0.5)
-        refs = [folder for folder in folders if "/refs" in folder]
+        refs = [folder for folder in folders if "/refs" in folder or "/reftable" in folder]
         aim = (refs, chance.choice([CREATED, MODIFIED])) if how == "ref" else (folders, CHANGED)
         with ExitStack() as stack:
             changes, trap = stack.enter_context(Watch(folders)), stack.enter_context(Watch(*aim))

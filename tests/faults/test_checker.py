@@ -36,6 +36,6 @@ def test_it_finds_a_wrong_index_a_left_lock_and_a_missing_object(repo):
     with closing(sqlite3.connect(repo.state / "index/records.db")) as db, db:
         db.execute("DELETE FROM events")
     assert [*index_faults(repo)] == ["the index differs from a rebuild"]
-    repo.write(".git/refs/heads/gitmem/main.lock", "")
+    repo.ref_lock("refs/heads/gitmem/main").touch()
     (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
     assert len(left_locks(repo)) == 1 and f"missing blob {blob}" in next(fsck(repo))

@@ -6,6 +6,7 @@ from gitmem.git.location import discover
 from gitmem.git.program import Git
 from gitmem.git.ref_locks import RefGuard
 from gitmem.git.repo import Repo
+from tests.support import with_ref_files
 
 PROPOSAL = ".git/refs/remotes/origin/gitmem/review/rv-1.lock"
 
@@ -28,12 +29,14 @@ def interrupted_sync(repo, *locks):
         return {str(f.relative_to(repo.path)) for f in found if f.name != "sync.lock"}
 
 
+@with_ref_files
 def test_a_sync_clears_its_locks_on_any_of_gitmems_tracking_refs_and_no_others(repo):
     earlier, code = ".git/refs/remotes/b/gitmem/main.lock", ".git/refs/remotes/origin/main.lock"
     repo.write(earlier, "")
     assert interrupted_sync(repo, PROPOSAL, code) == {earlier, code}
 
 
+@with_ref_files
 def test_the_lock_on_packed_refs_goes_only_with_that_of_a_ref_being_deleted(repo):
     packed = ".git/packed-refs.lock"
     assert interrupted_sync(repo, PROPOSAL, packed) == set()

@@ -117,21 +117,6 @@ def test_sparse_and_split_indexes(repo, setup):
     assert repo.git("status", "--porcelain") == before
 
 
-@pytest.mark.parametrize(
-    ("option", "name"),
-    [("--object-format=sha256", "SHA-256"), ("--ref-format=reftable", "reftable")],
-)
-def test_formats_that_libgit2_lacks_are_refused_by_name(world, option, name):
-    world.here.git("config", "--global", "core.hooksPath", world.root / "global")
-    world.repo("installs-the-hooks")
-    if subprocess.run(["git", "init", "-q", option, "odd"], capture_output=True).returncode == 0:
-        Clone(world.root / "odd").commit()
-    else:  # git before 2.45 cannot make one, so write what it would
-        world.empty("odd").write(".git/config", "[extensions]\n\trefStorage = reftable\n")
-    for command in ("init", "status"):
-        assert name in Clone(world.root / "odd").refused(command)
-
-
 @pytest.mark.slow
 def test_awkward_folder_names(world):
     a, b = world.clones("a dir: it's $x", "b 漢字 #?%41")

@@ -87,7 +87,7 @@ def test_an_agents_word_gives_way_to_its_users(repo):
 @pytest.mark.slow
 @pytest.mark.parametrize("values", [("concise", "detailed"), ("detailed", "concise")])
 def test_it_travels_between_machines_through_a_personal_remote(world, repo, values):
-    remote = world.empty("personal.git", "--bare").path
+    remote = world.empty("personal.git", "--bare", "--object-format=sha1").path
     homes = [{"env": {"XDG_DATA_HOME": str(world.root / name)}} for name in ("one", "two")]
     for home, verbosity, consent in zip(homes, values, ("on", "off"), strict=True):
         repo.run("config", "--global", "sync.remote", remote, **home)

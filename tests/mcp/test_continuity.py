@@ -3,6 +3,7 @@
 import pytest
 
 from tests.checkpoints.test_recap import REQUEST, cut_off
+from tests.support import OWN_REMOTE
 
 
 def test_resume_gives_the_recap_and_names_tools(repo, connect):
@@ -22,7 +23,7 @@ def test_work_goes_to_the_users_other_machine(world, connect):
     assert "only a task" in call("handoff", to="codex", fails=True)
     assert "needs a receiver" in call("handoff", task=laptop.task(), fails=True)
 
-    laptop.run("--global", "config", "sync.remote", world.empty("mine.git", "--bare").path)
+    laptop.run("--global", "config", OWN_REMOTE, world.empty("mine.git", "--bare").path)
     sent = call("handoff", next_action="Round half up")
     assert sent["files"] == ["basket.py"] and sent["id"] in call.said
     there = connect(desktop, "codex")

@@ -393,7 +393,7 @@ def test_a_purge_that_dies_with_the_branch_locked_blocks_no_write(repo, monkeypa
 
     def die(git, *args, **options):
         if args[0] == "reflog":
-            (repo.state.parent / f"{args[-1]}.lock").touch()
+            repo.ref_lock(args[-1]).touch()
             raise KeyboardInterrupt
         return real(git, *args, **options)
 

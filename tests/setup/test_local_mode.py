@@ -6,7 +6,7 @@ import pytest
 
 from tests.events import Run
 from tests.sharing.scenes import state_rule, words_on
-from tests.support import BRANCH, actor, script
+from tests.support import BRANCH, OWN_REMOTE, actor, script
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_it_reads_the_teams_records_and_sends_nothing(world, team, me):
     team.task("Later")
     team.run("sync")
     own = world.empty("mine.git", "--bare")
-    me.run("--global", "config", "sync.remote", own.path)
+    me.run("--global", "config", OWN_REMOTE, own.path)
     me.run("config", "traces.remote", "origin")
     state_rule(me)
     Run(me, "second").fix().end()

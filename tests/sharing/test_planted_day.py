@@ -4,7 +4,7 @@ import pytest
 
 from tests.events import Run, stored
 from tests.sharing.scenes import RULE, words_on
-from tests.support import TOKEN, actor, script
+from tests.support import OWN_REMOTE, TOKEN, actor, script
 
 PLANTED = (
     *("Wibblecorp", "promptsecret", "answersecret", "outputsecret", "pastedsecret"),
@@ -77,7 +77,7 @@ def test_no_private_word_is_in_any_object_on_the_remote(world, review):
     a.run("config", "review", review)
     traces, mine = (world.empty(name, "--bare") for name in ("traces.git", "mine.git"))
     a.run("config", "traces.remote", traces.path)
-    a.run("--global", "config", "sync.remote", mine.path)
+    a.run("--global", "config", OWN_REMOTE, mine.path)
     work_in_private(a)
     a.run("sync", "--allow-first-branch")
     work_for_the_team(a)

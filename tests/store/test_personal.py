@@ -51,7 +51,7 @@ def test_the_two_stores_never_refer_to_each_other(repo, world):
 
 
 def test_it_syncs_between_machines_through_a_remote_of_its_own(repo, world):
-    remote = world.empty("personal.git", "--bare")
+    remote = world.empty("personal.git", "--bare", "--object-format=sha1")
     machines = [{"XDG_DATA_HOME": str(world.root / name)} for name in ("desk", "laptop")]
     for number, env in enumerate(machines):
         repo.run("curated", "add", "user", f"From machine {number}", env=env)

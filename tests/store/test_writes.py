@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 
 import pytest
 
@@ -28,9 +29,10 @@ for n in range(25):
 # Dies where a real kill does most harm: with git's lock on the ref taken and not yet renamed.
 VICTIM = """
 import os, pathlib, signal, gitmem
+from gitmem.git.location import discover
 from gitmem.git.objects import Objects
 def die(self, name, old, new, reason):
-    pathlib.Path(".git", name + ".lock").write_text({content})
+    discover(pathlib.Path()).lock_file(name).write_text({content})
     os.kill(os.getpid(), signal.SIGKILL)
 Objects.swap_ref = die
 gitmem.open().memories.remember("never acknowledged")
@@ -88,7 +90,7 @@ def test_concurrent_edits_of_different_fields_all_survive(repo):
 def test_the_next_command_recovers_from_a_killed_writer(repo, content):
     killed = subprocess.run([sys.executable, "-c", VICTIM.format(content=content)], cwd=repo.path)
     assert killed.returncode == -signal.SIGKILL
-    assert (repo.path / ".git/refs/heads/gitmem/main.lock").exists()
+    assert repo.ref_lock("refs/heads/gitmem/main").exists()
     repo.run("remember", "after the crash")
     assert [m["text"] for m in repo.json("memory", "list")] == ["after the crash"]
     repo.fsck()
@@ -100,7 +102,9 @@ def test_someone_elses_git_lock_is_left_alone(repo, after_a_crash, monkeypatch):
     monkeypatch.setattr("gitmem.store.store._PATIENCE", 0.1)
     if after_a_crash:
         subprocess.run([sys.executable, "-c", VICTIM.format(content="''")], cwd=repo.path)
-    lock = repo.write(".git/refs/heads/gitmem/main.lock", "f" * 40 + "\n")
+    lock = repo.ref_lock("refs/heads/gitmem/main")
+    lock.write_text("f" * 40 + "\n")
+    os.utime(lock, (time.time() + 60,) * 2)
     assert "gitmem did not make it" in repo.refused("remember", "blocked")
     repo.run("doctor", "--fix", code=1)
     assert lock.read_text() == "f" * 40 + "\n"

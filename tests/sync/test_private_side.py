@@ -3,6 +3,7 @@
 import pytest
 
 from tests.sharing.scenes import state_rule, words_on
+from tests.support import OWN_REMOTE
 
 OTHER = "Always ask Quuxly before a release."
 
@@ -13,7 +14,7 @@ def own(world, pair, machine):
     remote = world.empty("mine.git", "--bare")
     for name, clone in zip("ab", pair, strict=True):
         machine(name)
-        clone.run("--global", "config", "sync.remote", remote.path)
+        clone.run("--global", "config", OWN_REMOTE, remote.path)
     machine("a")
     return remote
 
@@ -55,7 +56,7 @@ def test_a_purge_reaches_my_remote_and_my_other_machine(pair, machine, own):
 @pytest.mark.slow
 def test_a_purge_names_my_remote_where_the_project_has_none(world, repo):
     own = world.empty("mine.git", "--bare")
-    repo.run("--global", "config", "sync.remote", own.path)
+    repo.run("--global", "config", OWN_REMOTE, own.path)
     rule = state_rule(repo)["id"]
     repo.run("sync", "--global")
     assert words_on(own, "Wibblecorp")
@@ -68,7 +69,7 @@ def test_a_purge_names_my_remote_where_the_project_has_none(world, repo):
 def test_a_projects_remote_is_never_taken_for_mine(world, pair):
     a, _ = pair
     state_rule(a)
-    a.run("--global", "config", "sync.remote", world.origin.path)
+    a.run("--global", "config", OWN_REMOTE, world.origin.path)
     a.refused("sync")
     assert words_on(world.origin, "Wibblecorp") == []
 
@@ -77,12 +78,12 @@ def test_a_projects_remote_is_never_taken_for_mine(world, pair):
 def test_the_branch_moves_when_a_merge_changes_the_stores_id(world, machine):
     own, clones = world.empty("mine.git", "--bare"), [world.clone(name) for name in "ab"]
     later, first = sorted(clones, key=lambda clone: clone.json("status")["store_id"], reverse=True)
-    later.run("--global", "config", "sync.remote", own.path)
+    later.run("--global", "config", OWN_REMOTE, own.path)
     state_rule(later)
     later.run("sync")
     machine("other")
     first.run("sync")
     machine("")
-    later.run("--global", "config", "sync.remote", own.path)
+    later.run("--global", "config", OWN_REMOTE, own.path)
     later.run("sync")
     assert len(own.git("for-each-ref", "refs/heads/gitmem/private/").splitlines()) == 1

@@ -9,7 +9,7 @@ from gitmem.text import times
 from tests.events import Run
 from tests.past_work.scenes import CAUSE, fix_dates
 from tests.recall.scenes import Listener
-from tests.support import actor, settle
+from tests.support import OWN_REMOTE, actor, settle
 from tests.web.serving import served
 from tests.web.test_browser import visit
 
@@ -33,7 +33,7 @@ def test_the_overview_opens_with_where_we_left_off(repo, site, page):
 
 def test_the_overview_tells_of_work_from_another_machine(world, page):
     own = world.empty("mine.git", "--bare")
-    world.here.run("--global", "config", "sync.remote", own.path)
+    world.here.run("--global", "config", OWN_REMOTE, own.path)
     laptop, desktop = world.clone("laptop"), world.clone("desktop")
     Run(laptop).prompt("Add coupons to the cart").write("cart.py").stop("Half done.").end()
     settle(laptop, desktop)

@@ -1,11 +1,13 @@
 import pytest
 
+from tests.support import OWN_REMOTE
+
 
 @pytest.fixture
 def own(world):
     """The user's own remote. In these tests, all of the user's machines have one personal store."""
     remote = world.empty("mine.git", "--bare")
-    world.here.run("--global", "config", "sync.remote", remote.path)
+    world.here.run("--global", "config", OWN_REMOTE, remote.path)
     return remote
 
 

@@ -5,7 +5,7 @@ import pytest
 from gitmem import system
 from tests.checkpoints.own_work.scenes import REQUEST, cut_off, refs_on, told
 from tests.events import Run
-from tests.support import eventually, script
+from tests.support import OWN_REMOTE, eventually, script
 
 pytestmark = pytest.mark.slow
 
@@ -59,7 +59,7 @@ def test_hooks_answer_while_my_remote_hangs(world):
     laptop, hold = world.clone("laptop"), world.root / "hold"
     hold.touch()
     ssh = script(world.root / "ssh", f"while [ -e {hold} ]; do sleep 0.1; done; exit 1")
-    laptop.run("--global", "config", "sync.remote", "mock:mine.git")
+    laptop.run("--global", "config", OWN_REMOTE, "mock:mine.git")
     try:
         run = cut_off(laptop, process=True, env={"GIT_SSH_COMMAND": str(ssh)}).stop()
         assert system.is_locked(laptop.state / "own-work/send.lock")

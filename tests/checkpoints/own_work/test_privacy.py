@@ -7,7 +7,7 @@ import pytest
 
 from tests.checkpoints.own_work.scenes import REQUEST, cut_off, kept_by, refs_on, send, waiting
 from tests.events import Run
-from tests.support import TOKEN, Clone
+from tests.support import OWN_REMOTE, TOKEN, Clone
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,7 @@ def test_the_teams_remote_is_never_taken_for_mine(world, is_known):
     laptop = world.clone("laptop")
     (world.root / "alias").symlink_to(world.origin.path)
     address = world.origin.path if is_known else (world.root / "alias").as_uri()
-    laptop.run("--global", "config", "sync.remote", address)
+    laptop.run("--global", "config", OWN_REMOTE, address)
     cut_off(laptop)
     assert "private repository" in laptop.refused("handoff")
     assert world.origin.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"

@@ -116,12 +116,12 @@ def test_a_file_that_is_saved_meanwhile_stops_it(waiting):
     assert (waiting.read("app.py"), waiting.read("README")) == ("mine\ntyped\n", "hello\n")
 
 
-@pytest.mark.parametrize("lock", ["refs/heads/feature.lock", "HEAD.lock"])
+@pytest.mark.parametrize("ref", ["refs/heads/feature", "HEAD"])
 @pytest.mark.slow
-def test_a_failure_after_the_files_were_replaced_takes_it_all_back(waiting, lock):
-    waiting.write(f".git/{lock}", "")
+def test_a_failure_after_the_files_were_replaced_takes_it_all_back(waiting, ref):
+    waiting.ref_lock(ref).touch()
     assert "The restore failed" in refusal(waiting)
-    (waiting.path / ".git" / lock).unlink()
+    waiting.ref_lock(ref).unlink()
     assert restore(waiting)["files"] == ["app.py", "z.dat"]
 
 
