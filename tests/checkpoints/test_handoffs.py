@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from gitmem.git.objects import Objects
 from gitmem.git.repo import Repo
 from tests.support import APP, BRANCH, TOKEN, Clone, actor, script, settle
 
@@ -326,7 +325,7 @@ def test_restoring_runs_no_hook_that_arrived_with_the_work(pair, world):
 def test_a_snapshot_with_a_path_outside_the_working_tree_is_refused(repo, path):
     repo.write("wip", "x")
     taken = repo.json("checkpoint")
-    private = Objects(repo.state / "private.git", Repo(repo.path).git)
+    private = Repo(repo.path).private.objects
     listing = json.loads(
         private.read(private.entry(private.tree_of(taken["snapshot"]), "snapshot.json").id)
     )

@@ -7,7 +7,6 @@ import signal
 
 import pytest
 
-from gitmem.git.objects import Objects
 from gitmem.git.repo import Repo
 from tests.git.restore.scenes import everything, hand_off, restore, share
 from tests.support import Clone, script
@@ -166,7 +165,7 @@ def test_a_kill_in_the_last_moments_is_reported_and_can_be_undone(waiting, world
 
 def edit_listing(repo, checkpoint, change, folder):
     """Put a snapshot with a changed list of files in the place of this checkpoint's."""
-    private = Objects(repo.state / "private.git", Repo(repo.path).git)
+    private = Repo(repo.path).private.objects
     tree = private.tree_of(checkpoint["snapshot"])
     listing = json.loads(private.read(private.entry(tree, "snapshot.json").id))
     change(listing)
