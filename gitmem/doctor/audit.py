@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from gitmem.errors import GitmemError
 from gitmem.git import history
+from gitmem.git.ids import FULL_ID
 from gitmem.git.program import line_joined
 from gitmem.git.remotes import find_remote
 from gitmem.memory import curated, trust
@@ -144,7 +145,7 @@ def check_signatures(store: Store) -> Iterator[Fault]:
     if signed:
         options = ("--no-walk=unsorted", "--no-show-signature", "--format=%H %G?", "--stdin")
         result = git.attempt("log", *options, stdin=line_joined(signed[:_MOST_VERIFIED]))
-        found = dict(row.split() for row in result.stdout.decode().splitlines() if len(row) == 42)
+        found = dict(re.findall(rf"(?m)^({FULL_ID}) (\w)$", result.stdout.decode()))
         for commit in signed[:_MOST_VERIFIED]:  # git says N where it has no list of SSH signers
             verdicts.setdefault(found.get(commit, "E").replace("N", "E"), []).append(commit)
     for verdict, (level, words) in _SIGNATURE_FAULTS.items():

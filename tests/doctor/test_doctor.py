@@ -16,7 +16,7 @@ from gitmem.sessions.trace_index import TraceIndex
 from gitmem.store.store import Store
 from gitmem.system import is_locked
 from tests.events import Run, ledger_files
-from tests.support import BRANCH, TOKEN
+from tests.support import BRANCH, FORMAT, TOKEN, with_ref_files
 
 
 def levels(repo, *options, code=0):
@@ -45,6 +45,8 @@ FAULTS = {
     "no manifest": ("format", lambda repo: repo.by_hand({"gitmem.yaml": None})),
     "index": ("index", falsify_index),
 }
+if "reftable" in FORMAT:
+    del FAULTS["emptied"]
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -86,6 +88,7 @@ def test_a_missing_object_is_an_error(repo):
     assert levels(repo, "--fix", code=1)["objects"] == "error"
 
 
+@with_ref_files
 def test_a_damaged_ref_does_not_fall_back_to_its_packed_commit(repo):
     repo.git("pack-refs", "--all")
     repo.task()

@@ -4,7 +4,7 @@ import hashlib
 import subprocess
 import zlib
 
-from tests.support import BRANCH
+from tests.support import BRANCH, FORMAT
 
 FILE, LINK, SUBMODULE, FOLDER = b"100644", b"120000", b"160000", b"40000"
 
@@ -51,7 +51,7 @@ def _tree(repo, listing):
 def _store(repo, kind, content):
     """As a loose object."""
     data = b"%b %d\0%b" % (kind.encode(), len(content), content)
-    name = hashlib.sha1(data).hexdigest()
+    name = hashlib.new("sha256" if "sha256" in FORMAT else "sha1", data).hexdigest()
     folder = repo.path / ".git" if (repo.path / ".git").exists() else repo.path
     if not (file := folder / "objects" / name[:2] / name[2:]).exists():
         file.parent.mkdir(exist_ok=True)

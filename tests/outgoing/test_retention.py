@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import Clone, script, settle
+from tests.support import NO_ID, Clone, script, settle
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_remote_that_deletes_nothing_does_not_fail_the_sync(pair, world, a_mon
     a.run("sync")
     a.run("task", "done", task)
     a_month_later()
-    hook = script(world.origin.path / "hooks/update", f'[ "$3" != {"0" * 40} ]')
+    hook = script(world.origin.path / "hooks/update", f'[ "$3" != {NO_ID} ]')
     assert "would not delete" in a.run("sync").stderr and world.origin.tip() == a.tip()
     hook.unlink()
     assert a.json("sync")["snapshots_expired"] and not snapshots(world.origin)
