@@ -9,6 +9,7 @@ from gitmem.api import Gitmem
 from gitmem.display import passage_text
 from gitmem.errors import InvalidError
 from gitmem.mcp import texts
+from gitmem.mcp.arguments import Words
 from gitmem.mcp.results import Reply
 from gitmem.records.ids import PASSAGE_PREFIX
 
@@ -65,8 +66,8 @@ def remember(
     type: Literal["fact", "convention", "decision", "warning", "bugfix", "procedure"] = "fact",
     cite: Cite = (),
     key: Annotated[str, Field(description="A subject with one value, as db.engine")] = "",
-    tags: tuple[str, ...] = (),
-    supersedes: Annotated[tuple[str, ...], Field(description="Memory ids")] = (),
+    tags: Words = (),
+    supersedes: Annotated[Words, Field(description="Memory ids")] = (),
 ) -> Reply:
     """Store a fact for later sessions.
 

@@ -7,6 +7,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool
 from pydantic import ValidationError
 
+from gitmem.mcp.arguments import as_meant, describe_fault, quoted
+
 _ADDED_BY_CLIENTS = ("wait_for_previous",)  # Gemini CLI adds it to every tool
 
 
@@ -25,19 +27,20 @@ class StrictServer(MCPServer[Any]):
     ) -> CallToolResult | InputRequiredResult:
         schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
         if name not in schemas:
-            raise ToolError(f"There is no tool {name!r}. Use one of {', '.join(schemas)}.")
-        known = schemas[name]["properties"]
+            raise ToolError(f"There is no tool {quoted(name)}. Use one of {', '.join(schemas)}.")
+        schema = schemas[name]
+        known = schema["properties"]
         advice = f"Nothing was done. {name} takes {', '.join(known)}."
         if unknown := [
             key for key in arguments if key not in known and key not in _ADDED_BY_CLIENTS
         ]:
-            raise ToolError(f"{unknown[0]!r} is not an argument. {advice}")
+            raise ToolError(f"{quoted(unknown[0])} is not an argument. {advice}")
         try:
-            return await super().call_tool(name, arguments, context)
+            return await super().call_tool(name, as_meant(arguments, schema), context)
         except ToolError as error:
             if not isinstance(error.__cause__, ValidationError):
                 raise
-            faults = (f"{_place(each['loc'])}: {each['msg']}." for each in error.__cause__.errors())
+            faults = (describe_fault(each, schema) for each in error.__cause__.errors())
             raise ToolError(" ".join([*dict.fromkeys(faults), advice])) from None
 
 
@@ -49,12 +52,3 @@ def _trimmed(schema: dict[str, Any]) -> dict[str, Any]:
     if "properties" in kept:
         kept["properties"] = {name: _trimmed(each) for name, each in kept["properties"].items()}
     return kept
-
-
-def _place(location: tuple[int | str, ...]) -> str:
-    """Return the argument that is at fault, or a field in a list of objects, as `notes[0].cite`."""
-    match location:
-        case (name, int(number), str(field), *_):
-            return f"{name}[{number}].{field}"
-        case _:
-            return str(location[0])

@@ -12,6 +12,7 @@ from gitmem.checkpoints.own_work.work import Work
 from gitmem.display.resume_text import render_resumption
 from gitmem.errors import InvalidError
 from gitmem.mcp import advice, texts
+from gitmem.mcp.arguments import Words
 from gitmem.mcp.results import Reply
 from gitmem.records.checkpoint import Handoff
 from gitmem.text.phrases import count
@@ -56,9 +57,9 @@ def task_create(
     title: str,
     objective: Annotated[str, Field(description="What counts as done")] = "",
     priority: Priority = 2,
-    after: Annotated[tuple[str, ...], Field(description="Tasks that must finish first")] = (),
+    after: Annotated[Words, Field(description="Tasks that must finish first")] = (),
     parent: str = "",
-    labels: tuple[str, ...] = (),
+    labels: Words = (),
 ) -> Reply:
     """Record a piece of work, so that it outlives this session."""
     task = store.tasks.create(

@@ -47,7 +47,8 @@ def test_no_notes_and_too_many_write_nothing(repo, call):
     assert call("file_notes", notes=[]) == call("file_notes") == {"filed": []}
     assert "at most 3" in call("file_notes", notes=[note()] * 4, fails=True)
     said = call("file_notes", notes=[note(), {"kind": "fact", "text": "A"}], fails=True)
-    assert all(f"notes[1].{field}: " in said for field in ("kind", "type", "cite"))
+    assert all(f"notes[1].{field}: " in said for field in ("type", "cite"))
+    assert 'notes[1]: "kind" is not one of its fields' in said
     assert stored(repo) == before
 
 

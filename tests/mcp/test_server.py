@@ -58,7 +58,7 @@ def test_work_from_a_task_to_a_handoff(repo, call):
 def test_a_call_that_is_not_understood_changes_nothing(repo, call):
     task, tip = repo.task(), repo.git("rev-parse", "gitmem/main")
     said = call("remember", text="Tax is 19", cites=["a.py"], fails=True)
-    assert "'cites' is not an argument" in said and "cite, key" in said
+    assert '"cites" is not an argument' in said and "cite, key" in said
     said = call("remember", text="Tax is 19", type="rumour", fails=True)
     assert said.startswith("type: ") and "pydantic" not in said
     assert "nothing to edit" in call("task_update", id=task, fails=True)
