@@ -340,7 +340,7 @@ class Gitmem:
     ) -> Stats:
         """Return statistics of the sessions, for one agent or for all.
 
-        `since` and `until` are dates or times ago, such as 7d. `by` is day, week or month.
+        `since` and `until` are times, such as 2026-03-01 or 2w. `by` is day, week or month.
         """
         from gitmem.workspace.learning import gather_stats
 
@@ -457,7 +457,7 @@ class Gitmem:
         )
 
     def as_of(self, point: str) -> Gitmem:
-        """Return a read-only view of the records as they were at a date or a commit."""
+        """Return a read-only view of the records as they were at a time or a commit."""
         from gitmem.workspace.past import as_of
 
         past = copy(self)
@@ -580,7 +580,7 @@ class Gitmem:
         return bool(sync_key) and self.jobs.sync_if_automatic(sync_key)
 
     def watch(self, since: str | None = None) -> Feed:
-        """Return a feed of changes from now, or from a cursor that an earlier feed gave."""
+        """Return a feed of changes from now, from a time, or from an earlier feed's cursor."""
         from gitmem.views.watch import Feed
 
         return Feed(self._catch_up, self.traces, since)

@@ -71,7 +71,7 @@ def _keep_in_context(ctx: click.Context, option: click.Parameter, value: object)
 
 as_of_option = click.option(
     "--as-of",
-    metavar="DATE|COMMIT",
+    metavar="TIME|COMMIT",
     expose_value=False,
     callback=_keep_in_context,
     help="As the store was then.",

@@ -1,6 +1,5 @@
 """A point in the store's history, from a date, one of its commits or a commit of the code."""
 
-import re
 from contextlib import suppress
 from functools import partial, reduce
 from typing import NamedTuple
@@ -14,9 +13,6 @@ from gitmem.store.store import Store
 from gitmem.store.tree_merge import TreeMerge
 from gitmem.text import times
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
-_AGO = r"([0-9]{1,4}) ?(s|m|h|d|w)(?:ec|econd|in|inute|our|ay|eek)?s?(?: ago)?"
-
 
 class Point(NamedTuple):
     """A commit of the store, and the time that it stands for."""
@@ -28,7 +24,11 @@ class Point(NamedTuple):
 def resolve(store: Store, name: str) -> Point:
     """Return the point that a time, a commit of the store or a commit of the code names."""
     git, tip, name = store.repo.git, store.tip(), name.strip()
-    _, moment = span_of(name)
+    moment, fault = "", ""
+    try:
+        _, moment = times.span_of(name)
+    except ValueError as error:
+        fault = str(error)
     may_be_commit = name.isalnum() if moment else bool(name)  # `1234d` may be either
     commit = history.full_id(git, name) if may_be_commit else None
     if commit and history.merge_bases(git, commit, [tip]):
@@ -37,10 +37,7 @@ def resolve(store: Store, name: str) -> Point:
         return _at_code_commit(store, commit)
     if moment:
         return Point(_commit_as_of(store, moment), moment)
-    raise NotFoundError(
-        f"{name!r} is not a date or a commit here.",
-        "Give a time such as 2026-03-01, 2026-03-01T09:30Z or 3d, or a commit of either branch.",
-    )
+    raise NotFoundError(f"{fault}.", "Give one of those, or a commit of either branch.")
 
 
 def private_at(store: Store, moment: str) -> str:
@@ -69,10 +66,11 @@ def period_of(since: str, until: str) -> tuple[str, str]:
 
     A named day or minute counts whole.
     """
-    start, end = span_of(since)[0], span_of(until)[1]
-    for given, found in ((since, start), (until, end)):
-        if given and not found:
-            raise InvalidError(f"{given!r} is not a time.", "Give one such as 2026-03-01 or 7d.")
+    try:
+        start = times.span_of(since)[0] if since else ""
+        end = times.span_of(until)[1] if until else ""
+    except ValueError as error:
+        raise InvalidError(f"{error}.") from None
     if end and start > end:
         raise InvalidError("The period ends before it begins.", "Swap --since and --until.")
     return start, end
@@ -89,33 +87,6 @@ def moment_of(commit: history.Commit) -> str:
         if moment > times.from_epoch(commit.time - 60):
             return moment
     return times.from_epoch(commit.time)
-
-
-def span_of(name: str) -> tuple[str, str]:
-    """Return the first and last moments of a day, minute or second, or two empty strings.
-
-    The time is in UTC unless it has a zone.
-    """
-    name, now = name.strip().lower(), times.now()
-    if name == "today":
-        return values.timestamp(now[:10]), now
-    name = {"now": "0s", "yesterday": times.later(now, -86400)[:10]}.get(name, name)
-    if ago := re.fullmatch(_AGO, name):
-        moment = times.later(now, -int(ago[1]) * _UNITS[ago[2]])
-        return moment, moment
-    with suppress(ValueError):
-        if re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", name):
-            first = values.timestamp(name)
-            return first, times.later(first, _seconds_named(name) - 0.001)
-    return "", ""
-
-
-def _seconds_named(time: str) -> float:
-    if len(time) == 10:
-        return 86400
-    if "." in time:
-        return 0.001
-    return 1 if re.search(r"[t ]..:..:", time) else 60
 
 
 def _at_code_commit(store: Store, commit: str) -> Point:

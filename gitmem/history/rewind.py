@@ -18,11 +18,11 @@ from gitmem.git.restore.destination import Destination
 from gitmem.git.restore.restorer import restoring
 from gitmem.git.snapshot import Snapshot, SnapshotStore
 from gitmem.git.worktree import uncommitted
-from gitmem.history.points import span_of
 from gitmem.local.ledger import Ledger, read_lines
 from gitmem.local.preferences import read_preferences
 from gitmem.records.ids import new_id
 from gitmem.store.store import Store
+from gitmem.text import times
 
 _LIST_HINT = "`gitmem rewind` lists the points."
 NO_POINTS = (
@@ -139,15 +139,20 @@ class Rewind:
 
     def _named(self, name: str) -> tuple[SavedPoint, str]:
         """Return the point with this id or, for a time, the last one that was taken by then."""
-        if moment := span_of(name)[1]:
-            for point, snapshot_id in self._saved():
-                if point.taken <= moment:
-                    return point, snapshot_id
-            raise NotFoundError(f"This worktree has no point as old as {name!r}.", _LIST_HINT)
+        try:
+            _, moment = times.span_of(name)
+        except ValueError as error:
+            return self._with_id(name, not_a_time=str(error))
+        for point, snapshot_id in self._saved():
+            if point.taken <= moment:
+                return point, snapshot_id
+        raise NotFoundError(f"This worktree has no point as old as {name!r}.", _LIST_HINT)
+
+    def _with_id(self, name: str, *, not_a_time: str) -> tuple[SavedPoint, str]:
         if name.isdecimal():  # as the start of an id, it would name any point but the one meant
             raise NotFoundError(
-                f"{name!r} is neither a rewind point nor a time.",
-                f"Give an id such as {POINT_PREFIX}-cap8, or a time with its unit, such as 10m. "
+                f"{not_a_time}.",
+                f"Give its unit, or a point's id such as {POINT_PREFIX}-cap8. "
                 "On a terminal, `gitmem rewind` alone lets you pick a point by its number.",
             )
         start = f"{POINT_PREFIX}-{name.lower().removeprefix(f'{POINT_PREFIX}-')}"
@@ -156,10 +161,7 @@ class Rewind:
         if len(found) > 1:
             raise AmbiguousError(f"{name!r} fits several points.", "Give more of the id.")
         if not found:
-            raise NotFoundError(
-                f"{name!r} is neither a rewind point nor a time.",
-                f'{_LIST_HINT} A time is like "10 minutes ago" or 2026-03-01T09:30Z.',
-            )
+            raise NotFoundError(f"{not_a_time}, and no rewind point has that id.", _LIST_HINT)
         return found[0]
 
     def _ways_to(self, points: list[tuple[SavedPoint, str]]) -> Iterator[_Way]:

@@ -95,16 +95,13 @@ def timestamp(raw: object) -> str:
 
 
 def time_ahead(raw: object, now: str) -> str:
-    """Read a time, or a duration from `now`, and return it as a timestamp."""
-    if re.fullmatch(r"[0-9]{1,9} ?[dhms]", line(raw).lower()):
-        return times.later(now, times.seconds_in(line(raw)))
-    return timestamp(raw)
+    """Read a time, or a duration from `now`, and return its first moment as a timestamp."""
+    return times.span_of(line(raw), now, ahead=True)[0]
 
 
 def duration(raw: object) -> str:
-    """Check a duration such as `30m`, and return it as it was written."""
-    times.seconds_in(line(raw))
-    return line(raw)
+    """Read a duration such as `30m` or `2w`, and return it in the stored form."""
+    return times.stored_duration(line(raw))
 
 
 def record_id(raw: object) -> str:

@@ -55,6 +55,13 @@ class Traces:
         rows = self._index.query(sql, (last if turn is None else turn, last), fresh=False)
         return generation, last, [(place, trace) for place, trace, _ in self._load(rows)]
 
+    def turn_before(self, moment: str) -> int:
+        """Return the last turn of the index that comes before every trace since that moment."""
+        sql = (
+            "SELECT ifnull(min(turn) FILTER (WHERE at >= ?) - 1, ifnull(max(turn), 0)) FROM traces"
+        )
+        return int(self._index.query(sql, (moment,))[0][0])
+
     def named(self, ids: Collection[str]) -> dict[str, Trace]:
         """Return, by id, those of these traces that are here."""
         sql = f"{_SELECT} FROM everything WHERE id IN (SELECT value FROM json_each(?))"

@@ -26,6 +26,7 @@ from gitmem.review import forges
 from gitmem.sessions.ledger_upkeep import PROSE_RETENTION_KEY, RETENTION_KEY
 from gitmem.tasks.claims import DEFAULT_TTL
 from gitmem.tasks.verification import DEFAULT_TIMEOUT, TIMEOUT_KEY
+from gitmem.text import times
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ def _switch(text: str) -> str:
 
 def _retention(text: str) -> str:
     return "forever" if text.strip().lower() == "forever" else values.duration(text)
+
+
+def _seconds_up_to_a_day(text: str) -> int:
+    if (seconds := times.seconds_in(text)) > 86400:
+        raise ValueError(f"{text!r} is longer than 1d")
+    return seconds
 
 
 def _web_address(text: str) -> str:
@@ -107,8 +114,8 @@ SETTINGS = {
         "local",
         remotes.TIMEOUT_KEY,
         str(remote.DEFAULT_TIMEOUT),
-        values.number(1, 86400),
-        "Seconds to wait for each fetch or push",
+        _seconds_up_to_a_day,
+        "How long to wait for each fetch or push",
     ),
     "checkpoint.trailer": Declaration(
         "local", TRAILER_KEY, "false", _switch, "Add a Gitmem-Checkpoint trailer to code commits"

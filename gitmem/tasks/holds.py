@@ -19,6 +19,4 @@ def changed_fields(task: Task, reason: str | None, until: str | None, now: str) 
             "held_until": values.time_ahead(until, now) if until else "",
         }
     except ValueError as error:
-        raise InvalidError(
-            f"{error}.", "Hold it until a time, or for a duration such as 7d."
-        ) from None
+        raise InvalidError(f"{error}.", "Nothing was written.") from None

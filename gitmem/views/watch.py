@@ -39,12 +39,13 @@ class _Cursor:
 
 
 class Feed:
-    """Yields the traces and commits that came after the cursor `since`, or after now."""
+    """Yields the traces and commits that came after `since`, a cursor or a time, or after now."""
 
     def __init__(self, current: Callable[[], Store], traces: Traces, since: str | None) -> None:
         self._current, self._traces = current, traces
         self._store = store = current()
         store.require_readable()
+        self._earliest = ""  # for traces, which the index does not hold in the order of their times
         if since is None:
             generation, last, _ = traces.since(None)
             self._cursor = _Cursor(store.tip(), generation, last, store.private_tip())
@@ -55,9 +56,20 @@ class Feed:
                 if short and (commit := history.full_id(side.git, short)):
                     self._cursor = self._cursor.advanced(side, commit)
         else:
-            raise InvalidError(
-                f"{since!r} is not a cursor.", "Pass one that `gitmem watch` printed."
-            )
+            self._cursor = self._start_at(since)
+
+    def _start_at(self, time: str) -> _Cursor:
+        """Return the cursor that is just before all that has happened since that time."""
+        try:
+            self._earliest, _ = times.span_of(time)
+        except ValueError as error:
+            hint = "Give one of those, or a cursor that `gitmem watch` printed."
+            raise InvalidError(f"{error}.", hint) from None
+        generation, _, _ = self._traces.since(None)
+        cursor = _Cursor("", generation, self._traces.turn_before(self._earliest), "")
+        for side in sides_of(self._store):
+            cursor = cursor.advanced(side, _commit_before(side, self._earliest))
+        return cursor
 
     @property
     def cursor(self) -> str:
@@ -81,7 +93,8 @@ class Feed:
                 return
             for turn, trace in found:
                 self._cursor = replace(self._cursor, turn=turn)
-                yield self._event("trace", at=trace.at, trace=trace.to_json())
+                if trace.at >= self._earliest:
+                    yield self._event("trace", at=trace.at, trace=trace.to_json())
             if not found:
                 return
 
@@ -127,3 +140,13 @@ class Feed:
 
     def _event(self, type: str, **fields: object) -> Data:
         return {"type": type, "cursor": self.cursor} | fields
+
+
+def _commit_before(side: Side, moment: str) -> str:
+    """Return a side's last commit before that moment, or else the team's first one."""
+    listed = side.git.text("rev-list", "--first-parent", "--timestamp", side.tip)
+    commit = ""
+    for seconds, commit in map(str.split, listed.splitlines()):
+        if times.from_epoch(min(int(seconds), history.LAST_SECOND))[:19] < moment[:19]:
+            return commit
+    return "" if side.private else commit

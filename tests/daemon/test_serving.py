@@ -143,7 +143,7 @@ def test_watch_streams_and_picks_up_where_it_was(repo):
     assert since(missed[0]) == missed[1:] and since(missed[1]) == [] and len(since(start)) == 4
     repo.run("reindex")
     assert [event["type"] for event in since(missed[1])] == ["reset"]
-    assert "not a cursor" in repo.refused("watch", "--since", "nonsense")
+    assert "or a cursor" in repo.refused("watch", "--since", "nonsense")
 
 
 def test_it_never_writes_to_the_personal_store_for_a_client(repo):

@@ -55,7 +55,7 @@ def test_the_past_cannot_be_written_to(repo):
 
 @pytest.mark.parametrize("point", ["", "soon", "2026-13-45", "--all", "0001-01-01T00:00+10:00"])
 def test_a_bad_point_is_refused(repo, point):
-    assert "not a date or a commit" in repo.refused("memory", "list", f"--as-of={point}")
+    assert "or a commit of either branch" in repo.refused("memory", "list", f"--as-of={point}")
 
 
 def test_diff_describes_records_fields_entries_and_settings(repo):

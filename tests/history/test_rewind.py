@@ -136,7 +136,7 @@ def test_bad_requests_say_what_to_do(repo):
     assert "No rewind points yet" in repo.run("rewind").stderr
     assert "has no rewind points" in repo.refused("rewind", "--last")
     for name in ("", "soon", "rw-", "../x"):
-        assert "neither a rewind point nor a time" in repo.refused("rewind", name)
+        assert "is not a time" in repo.refused("rewind", name)
     assert "no point as old" in repo.refused("rewind", "10 minutes ago")
     assert "either" in repo.refused("rewind", "5m", "--last", code=2)
     assert "'gitmem rewind'" in repo.refused("undo", code=2)

@@ -65,7 +65,7 @@ def _new_citations(command: Any) -> Any:
 @_cite("The code that it is about.")
 @_trace
 @click.option("--confidence", metavar="0-1", help="Default: 0.8 from a user, 0.6 from an agent.")
-@click.option("--expires", default="", metavar="WHEN", help="A date, or a duration such as 30d.")
+@click.option("--expires", default="", metavar="TIME", help="When it stops being true.")
 @_relation("--supersedes", "A memory that this replaces.")
 @_relation("--supports", "A memory that this backs.")
 @_relation("--contradicts", "A memory that cannot be true if this is.")

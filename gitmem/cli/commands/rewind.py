@@ -37,8 +37,8 @@ def rewind(
 ) -> None:
     """Put files and commits back as they were before a prompt or a destructive command.
 
-    With no argument it lists the points, and on a terminal lets you pick one. TIME is like
-    "10 minutes ago". A rewind saves what is here first, so it can itself be undone.
+    With no argument it lists the points, and on a terminal lets you pick one. A rewind saves
+    what is here first, so it can itself be undone.
     """
     if words and last:
         raise click.UsageError("Give either a point or --last.")

@@ -24,10 +24,8 @@ _MOST_TOOLS = 5
 
 @click.command()
 @click.option("--agent", type=click.Choice(AGENTS), help="Only this agent's work.")
-@click.option(
-    "--since", default="", metavar="DATE|AGO", help="From then, such as 2026-03-01 or 7d."
-)
-@click.option("--until", default="", metavar="DATE|AGO", help="Up to then.")
+@click.option("--since", default="", metavar="TIME", help="From then.")
+@click.option("--until", default="", metavar="TIME", help="Up to then.")
 @click.option("--by", type=click.Choice(PERIODS), default="week", help="The period. Default: week.")
 @json_option
 def stats(agent: str | None, since: str, until: str, by: str, as_json: bool) -> None:

@@ -31,7 +31,7 @@ _id = click.argument("task_id", metavar="ID")
 _priority = click.option(
     "--priority", type=click.IntRange(0, 4), metavar="0-4", help="0 is highest."
 )
-_ttl = click.option("--ttl", metavar="DURATION", help="How long it lasts, such as 30m or 4h.")
+_ttl = click.option("--ttl", metavar="DURATION", help="How long it lasts.")
 _field_options = stacked(
     click.option("--objective", type=PROSE, metavar="TEXT", help="What done looks like."),
     _priority,
