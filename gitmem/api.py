@@ -13,10 +13,11 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
-from gitmem.errors import GitmemError, NotFoundError
+from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.local import following, pushes
 from gitmem.local.error_log import log_error
 from gitmem.records.base import Record
+from gitmem.records.kinds import KINDS
 from gitmem.review.reviewed_store import ReviewedStore
 from gitmem.store.personal import create_personal_store
 from gitmem.store.store import Progress, Store
@@ -128,6 +129,11 @@ class Gitmem:
         """Return whether this repository has a store."""
         place = self._store.repo.location
         return bool(place.read_ref(place.store_ref))
+
+    @property
+    def is_started(self) -> bool:
+        """Return whether this clone has a store, or has had one and lost its branch."""
+        return self.exists or self._store.index.database.was_built
 
     def on_progress(self, report: Progress) -> None:
         """Have `report(label, done, total)` called during imports and index builds."""
@@ -358,15 +364,20 @@ class Gitmem:
 
         return reindex(self._workspace)
 
-    def get(self, record_id: str) -> Record:
-        """Return a record of any kind, by its id, a unique prefix of that, or its external id."""
-        kind = record_id.strip().lower().partition("-")[0]
-        if kind in ("s", "ep"):
+    def get(self, record_id: str, *, kind: str = "") -> Record:
+        """Return a record by its id, a unique prefix of that, or its external id.
+
+        With a `kind`, such as "task", only records of that kind are looked at.
+        """
+        if kind and kind not in KINDS:
+            raise InvalidError(f"{kind!r} is not a kind.", f"Use one of {', '.join(KINDS)}.")
+        prefix = KINDS[kind].prefix if kind else record_id.strip().lower().partition("-")[0]
+        if prefix in ("s", "ep"):
             with suppress(NotFoundError):  # this clone knows more of its own than the branch does
-                captured = self.sessions if kind == "s" else self.episodes
+                captured = self.sessions if prefix == "s" else self.episodes
                 return captured.get(record_id)
         self._catch_up()
-        return self._workspace.find(record_id)
+        return self._workspace.find(record_id, KINDS.get(kind, Record))
 
     def events(self, record_id: str) -> list[Event]:
         """Return a record's provenance, oldest first."""

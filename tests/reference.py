@@ -17,7 +17,9 @@ INTRODUCTION = """\
 Every command but `hook`, `mcp` and `serve` takes a trailing `--json`.
 `gitmem -C FOLDER ...` uses another repository, and
 `gitmem --global ...` the personal store. Wherever an id is asked for, a unique prefix of it or an
-imported record's external id will do.
+imported record's external id will do. Plain `gitmem` says where things stand, and what to do next.
+[Times and durations](browser-and-terminal.md#times-and-durations) have one syntax, and many
+commands have [other spellings](browser-and-terminal.md#other-spellings).
 
 In JSON, a list is an array, and a record is an object with its [fields](storage.md#records) plus
 `kind`, `etag` and `path`. Notices and errors go to stderr. Nothing prompts without a terminal.

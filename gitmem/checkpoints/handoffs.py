@@ -116,7 +116,7 @@ class Handoffs:
 
     def back(self, name: str, **options: Any) -> Handoff:
         """Hand the task, with the work so far, to whoever sent it. It takes `create`'s options."""
-        task = self._index.resolve(Task, self._latest(name).task)
+        task = self._index.resolve(Task, self.get(name).task)
         lent = _to_hand_back(self.chain(task.id))
         if not lent or people.plain(self._sender_of(lent)) in people.names_of(self._store):
             raise GitmemError(
@@ -124,6 +124,15 @@ class Handoffs:
                 "`gitmem handoff decline` turns down one that is open.",
             )
         return self.create(task.id, self._sender_of(lent), **options)
+
+    def get(self, name: str) -> Handoff:
+        """Return the handoff of that id, or the latest of that task."""
+        found = self._index.resolve(Record, name)
+        if isinstance(found, Handoff):
+            return found
+        if chain := self.chain(found.id):
+            return chain[-1]
+        raise NotFoundError(f"{found.id} has no handoff.", "`gitmem inbox` lists yours.")
 
     def chain(self, task_id: str) -> list[Handoff]:
         """Return the task's handoffs, oldest first."""
@@ -206,19 +215,10 @@ class Handoffs:
             )
         )
 
-    def _latest(self, name: str) -> Handoff:
-        """Return the handoff of that id, or the latest of that task."""
-        found = self._index.resolve(Record, name)
-        if isinstance(found, Handoff):
-            return found
-        if chain := self.chain(found.id):
-            return chain[-1]
-        raise NotFoundError(f"{found.id} has no handoff.", "`gitmem inbox` lists yours.")
-
     def _answerable(self, name: str) -> Handoff:
         """Return the handoff if it is open and the caller may answer it. A user may answer any."""
         store = self._store
-        handoff = self._latest(name)
+        handoff = self.get(name)
         if handoff.status != "open":
             raise GitmemError(
                 f"{handoff.id} is {handoff.status}.", f"See `gitmem handoff list {handoff.task}`."

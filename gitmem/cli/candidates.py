@@ -38,11 +38,13 @@ SOURCES = {
     **dict.fromkeys(("skill name", "skill names"), "skills"),
     "skill create name": "",
     "show record_id": "record traces",
+    **{f"{kind} show record_id": kind for kind in KINDS},
+    "collab show record_id": "collaboration",
     "why subject": "record files",
     "goal_id": "goal",
     "session": "session",
     "episode": "episode",
-    "traces": "traces",
+    **dict.fromkeys(("traces", "trace_id"), "traces"),
     "handoff name": "handoff task",
     "collab name": "collaboration",
     "outcome words": "outcomes episode",
@@ -77,7 +79,7 @@ class Candidates:
 
     def __init__(self, root: click.Context, before: list[str], word: str, *, titled: bool) -> None:
         typed = CommandLine(root, before)
-        self._is_for_help = typed.path == ["help"]
+        self._is_for_help = typed.path == ["help"] and bool(typed.arguments or word[:1] != "-")
         if self._is_for_help:
             typed = CommandLine(root, typed.arguments)
         self._typed = typed

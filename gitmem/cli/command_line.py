@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import click
 
 from gitmem.cli.groups import DefaultCommandGroup
+from gitmem.cli.spellings import as_usual
 
 HELP_FLAGS = ["-h", "--help"]
 
@@ -30,8 +31,12 @@ class CommandLine:
         self._words = list(words)
         self._option_words: list[str] = []
         self._help_flag = ""
-        for at, word in enumerate(words):
-            if not self._read_option(word) and not self._read_argument(word, at):
+        for at, word in enumerate(self._words):
+            if self._read_option(word):
+                continue
+            if not self.path:
+                self._words[at:] = as_usual(root, self._words[at:])
+            if not self._read_argument(self._words[at], at):
                 break
 
     @property

@@ -6,9 +6,9 @@ The tests run them, with a real record for each made-up id.
 EXAMPLES = {
     "": [
         "gitmem init --agent auto",
-        'gitmem task create "Add discounts"',
-        'gitmem remember "Prices are integer cents" --cite prices.py:1-2',
         "gitmem resume",
+        'gitmem recall "how are prices stored?"',
+        'gitmem task create "Add discounts"',
     ],
     "init": [
         "gitmem init",
@@ -26,12 +26,12 @@ EXAMPLES = {
         "gitmem completion fish > ~/.config/fish/completions/gitmem.fish",
     ],
     "uninstall": ["gitmem uninstall", "gitmem uninstall --agent cursor"],
-    "help": ["gitmem help task step add"],
+    "help": ["gitmem help --all", "gitmem help task step add"],
     "task": [
         'gitmem task create "Add discounts"',
         "gitmem task ready",
         "gitmem task claim t-3f9k",
-        "gitmem show t-3f9k",
+        "gitmem task show t-3f9k",
     ],
     "task create": [
         'gitmem task create "Add refunds" --priority 1 --label billing',
@@ -39,6 +39,7 @@ EXAMPLES = {
     ],
     "task list": ["gitmem task list", "gitmem task list --all --label billing --json"],
     "task ready": ["gitmem task ready --label billing"],
+    "task show": ["gitmem task show t-3f9k"],
     "task update": [
         'gitmem task update t-3f9k --priority 0 --next "Round half up"',
         'gitmem task update t-3f9k --status cancelled -m "No longer needed"',
@@ -83,6 +84,7 @@ EXAMPLES = {
         'gitmem remember "I prefer short answers" --global',
     ],
     "memory list": ["gitmem memory list", "gitmem memory list --type convention --tag billing"],
+    "memory show": ["gitmem memory show m-7c2a"],
     "memory check": ["gitmem memory check", "gitmem memory check --diff HEAD~1..HEAD --strict"],
     "memory confirm": ["gitmem memory confirm m-7c2a"],
     "memory correct": ['gitmem memory correct m-7c2a "Prices are integer tenths of a cent"'],
@@ -104,6 +106,7 @@ EXAMPLES = {
         "gitmem checkpoint list --task t-8d2m",
         "gitmem checkpoint list --commit HEAD",
     ],
+    "checkpoint show": ["gitmem checkpoint show c-52hq"],
     "checkpoint diff": ["gitmem checkpoint diff c-52hq --stat"],
     "checkpoint restore": ["gitmem checkpoint restore c-52hq"],
     "rewind": [
@@ -125,6 +128,7 @@ EXAMPLES = {
     "handoff decline": ['gitmem handoff decline h-e4w7 -m "I have no access to staging"'],
     "handoff back": ['gitmem handoff back t-5n1p -m "Fixed; please review"'],
     "handoff list": ["gitmem handoff list"],
+    "handoff show": ["gitmem handoff show h-e4w7"],
     "resume": ["gitmem resume", "gitmem resume --as-task", "gitmem resume t-8d2m --restore"],
     "recall": [
         'gitmem recall "how are prices rounded?"',
@@ -136,7 +140,9 @@ EXAMPLES = {
     "mcp": ["gitmem mcp --agent codex"],
     "learn": ["gitmem learn", "gitmem learn --all"],
     "observation list": ["gitmem observation list --type fix"],
+    "observation show": ["gitmem observation show o-4r8t"],
     "summary list": ["gitmem summary list --agent claude-code"],
+    "summary show": ["gitmem summary show su-1d7m"],
     "skill list": ["gitmem skill list"],
     "skill show": ["gitmem skill show release"],
     "skill create": ['gitmem skill create deploy -d "Ship to staging" --step "Run make deploy"'],
@@ -176,9 +182,13 @@ EXAMPLES = {
     "collab resolve": ["gitmem collab resolve cb-a83v 1"],
     "collab cancel": ['gitmem collab cancel cb-a83v -m "Settled in the meeting"'],
     "collab list": ["gitmem collab list"],
+    "collab show": ["gitmem collab show cb-a83v"],
     "session list": ["gitmem session list --agent claude-code"],
+    "session show": ["gitmem session show s-9h2k"],
     "episode list": ["gitmem episode list --outcome failed"],
+    "episode show": ["gitmem episode show ep-6j0c"],
     "trace list": ["gitmem trace list --view commands --failed"],
+    "trace show": ["gitmem trace show r-8c1f"],
     "outcome": [
         'gitmem outcome failed -m "The fix hid the bug"',
         "gitmem outcome ep-6j0c succeeded",
@@ -210,6 +220,7 @@ EXAMPLES = {
     "merge-driver": ["gitmem merge-driver base.md ours.md theirs.md MEMORY.md"],
     "sync": ["gitmem sync", "gitmem sync --dry-run", "gitmem sync --no-push"],
     "conflicts": ["gitmem conflicts"],
+    "conflicts show": ["gitmem conflicts show x-2g7b"],
     "conflicts resolve": ["gitmem conflicts resolve x-2g7b --take other"],
     "import": [
         "gitmem import all --dry-run",
@@ -223,6 +234,7 @@ EXAMPLES = {
     "doctor": ["gitmem doctor", "gitmem doctor --fix"],
     "reindex": ["gitmem reindex"],
     "jobs list": ["gitmem jobs list --status dead"],
+    "jobs show": ["gitmem jobs show j-5e0a"],
     "jobs run": ["gitmem jobs run"],
     "jobs retry": ["gitmem jobs retry"],
     "daemon start": ["gitmem daemon start"],

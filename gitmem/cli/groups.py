@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+LISTS_ALL = "gitmem.lists_all"  # a key of the context's `meta`, set by `help --all`
+
 
 class DefaultCommandGroup(click.Group):
     """A group whose usual command need not be named."""
@@ -25,9 +27,14 @@ class SectionedGroup(click.Group):
         super().__init__(*args, **options)
         self.sections = sections
 
+    def sections_shown(self, ctx: click.Context) -> Mapping[str, Iterable[str]]:
+        """Return the headings and the commands that the help is to list."""
+        return self.sections
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        column = max(map(len, self.list_commands(ctx)))
-        for heading, names in self.sections.items():
+        sections = self.sections_shown(ctx)
+        column = max(len(name) for names in sections.values() for name in names)
+        for heading, names in sections.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(heading):
                 formatter.write_dl([(f"{c.name:{column}}", summary(c)) for c in commands])

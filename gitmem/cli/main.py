@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -13,7 +13,7 @@ from typing import IO, Any
 import click
 
 from gitmem.cli.command_line import HELP_FLAGS, CommandLine
-from gitmem.cli.groups import SectionedGroup
+from gitmem.cli.groups import LISTS_ALL, SectionedGroup
 from gitmem.cli.output.printing import warn
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.local import receipts
@@ -72,6 +72,13 @@ COMMANDS = {
     "Share": {"sync": "sync", "conflicts": "sync", "import": "importing", "export": "export"},
     "Upkeep": {"doctor": "doctor", "reindex": "doctor", "jobs": "jobs", "daemon": "jobs"},
 }
+# What a week's work needs, which is all that `gitmem --help` lists. It has room for 16.
+EVERYDAY = {
+    "Set up": ("init", "import", "config", "doctor"),
+    "Carry on": ("status", "resume", "rewind", "handoff", "sync"),
+    "Keep": ("task", "remember", "memory"),
+    "Find": ("recall", "why", "show", "serve"),
+}
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 _FILE_NAMES = ("path", "files", "subject", "agents_md", "exclude", "remote")  # may be any bytes
 
@@ -119,6 +126,9 @@ def _module_of(command_name: str) -> ModuleType:
 
 class _Root(SectionedGroup):
     """The top group, which loads commands from the table and turns errors into messages."""
+
+    def sections_shown(self, ctx: click.Context) -> Mapping[str, Iterable[str]]:
+        return self.sections if ctx.meta.get(LISTS_ALL) else EVERYDAY
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -178,7 +188,11 @@ class _Root(SectionedGroup):
 
 
 @click.group(
-    cls=_Root, name="gitmem", sections=COMMANDS, context_settings={"help_option_names": HELP_FLAGS}
+    cls=_Root,
+    name="gitmem",
+    sections=COMMANDS,
+    invoke_without_command=True,
+    context_settings={"help_option_names": HELP_FLAGS},
 )
 @click.option(
     "-C",
@@ -191,9 +205,16 @@ class _Root(SectionedGroup):
 @click.version_option(__version__, message="gitmem %(version)s")
 @click.pass_context
 def cli(ctx: click.Context, folder: str, personal: bool) -> None:
-    """Tasks, memories and checkpoints for coding agents, kept on a git branch."""
+    """Tasks, memories and checkpoints for coding agents, kept on a git branch.
+
+    With no command, it says where things stand here and what to do next.
+    """
     ctx.obj = folder
     ctx.meta["gitmem.global"] = personal
+    if not ctx.invoked_subcommand:
+        from gitmem.cli.front_door import greet  # which no command needs
+
+        greet(folder)
 
 
 def main(held_receipts: list[receipts.Receipt] | None = None) -> None:

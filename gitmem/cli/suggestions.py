@@ -1,7 +1,6 @@
 """What a mistyped command, option or choice was probably meant to be."""
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
@@ -10,29 +9,26 @@ import click
 from gitmem.cli.command_line import CommandLine
 from gitmem.cli.groups import DefaultCommandGroup
 from gitmem.cli.output.printing import warn
+from gitmem.cli.spellings import CONFIG_ARGUMENTS, looks_like_id
 
 # Other tools' words for gitmem's commands, among them git's, beads' and Backlog.md's.
 _OTHER_TOOLS_COMMANDS = {
-    "task list": "tasks, list, ls, issue, issues, todo, board, blocked, backlog",
+    "task list": "list, ls, issue, issues, todo, board, blocked, backlog",
     "task ready": "ready, next, task next",
     "task create": "create, new, add, draft",
-    "task update": "update, reopen, task edit, task reopen, task assign, task label, task move",
+    "task update": "update, reopen, task assign, task label, task move",
     "task update ID --after OTHER": "dep, task dep, task depend, task block",
-    "task update ID --status cancelled": "task cancel, task archive, task delete, task rm, "
-    "task remove",
+    "task update ID --status cancelled": "task archive, task delete, task rm, task remove",
     "task update ID --label LABEL": "label, tag",
     "task done": "close, done, complete, finish",
-    "task claim": "claim, start, task start, task take",
-    "task release": "task unclaim, task stop, task pause",
+    "task claim": "claim, start, task take",
+    "task release": "task stop, task pause",
     "task comment": "comment, comments, task note",
     "task requirement": "task ac, task criteria",
     "task decision": "decision",
-    "remember": "note, memorize, memory add, memory create, memory new, memory save",
-    "memory list": "memories",
-    "memory correct": "memory edit, memory update",
+    "remember": "note, memorize, memory save",
     "memory retract": "forget, rm, delete, memory forget, memory delete, memory rm, memory remove",
-    "checkpoint": "commit, stash, save, snapshot, checkpoint create, checkpoint add, "
-    "checkpoint new, checkpoint save",
+    "checkpoint": "commit, stash, save, snapshot",
     "checkpoint restore": "restore",
     "context": "prime",
     "show": "view, get, cat, info",
@@ -53,19 +49,11 @@ _OTHER_TOOLS_COMMANDS = {
 }
 # Within any group, and for options, the first of these that exists.
 _SYNONYMS = {
-    "ls": "list",
-    "new": "create add",
-    "add": "create",
-    "create": "add",
-    "close": "done resolve cancel",
-    "complete": "done",
-    "finish": "done",
+    "close": "resolve cancel",
     "resolve": "done",
-    "edit": "update set",
+    "edit": "set",
     "rm": "remove forget retire cancel",
     "delete": "remove forget retire cancel",
-    "view": "show",
-    "get": "show",
     "start": "run",
     "stop": "pause",
     "restart": "start",
@@ -141,12 +129,11 @@ def _check_options(typed: CommandLine) -> None:
 
 
 def _check_config(typed: CommandLine) -> None:
-    """Raise for `config set KEY VALUE` and the like, which is how other tools spell it."""
-    verb, *rest = typed.arguments
-    if verb in ("get", "set", "unset", "list"):
-        flags = ["--unset"] if verb == "unset" else []
-        meant = shlex.join(["gitmem", "config", *flags, *rest])
-        raise click.UsageError(f"config takes no {verb!r}. Did you mean {meant!r}?", typed.ctx)
+    """Raise for `config set` and the like with too few or too many arguments."""
+    verb = typed.arguments[0]
+    if verb in CONFIG_ARGUMENTS:
+        usage = " ".join(["gitmem config", verb, *("KEY", "VALUE")[: CONFIG_ARGUMENTS[verb]]])
+        raise click.UsageError(f"Write that as `{usage}`.", typed.ctx)
 
 
 def for_bad_value(typed: CommandLine, error: click.BadParameter) -> str:
@@ -180,21 +167,18 @@ def _command_for(typed: CommandLine, word: str) -> str:
     said = " ".join([*typed.path, word])
     for meant, others in _OTHER_TOOLS_COMMANDS.items():
         if said in others.split(", "):
-            # `gitmem tasks ready` wants its next word kept.
-            group = meant.split()[0]
-            has_verb = not typed.path and word.startswith(group[:4]) and typed.rest[:1]
-            return group if has_verb and typed.rest[0].isalpha() else f"gitmem {meant}"
+            return f"gitmem {meant}"
     if meant := _synonym(word, names):
         return meant
+    if looks_like_id(word):
+        return f"gitmem show {word}"
+    if typed.path == ["checkpoint"] and " " in word:
+        return "gitmem checkpoint -m TEXT"
     if typed.path:
         root = typed.ctx.find_root()
         assert isinstance(root.command, click.Group)
         if word == "help":
             return f"gitmem help {' '.join(typed.path)}"
-        if word in ("list", "ls") and typed.command.invoke_without_command:
-            return f"gitmem {' '.join(typed.path)}"
-        if re.fullmatch(r"([a-z]{1,3}-)\w*\d\w*|\d+", word):
-            return f"gitmem show {word}"
         outer = root.command.list_commands(root)
         meant = word if word in outer else _synonym(word, outer)
         if meant:

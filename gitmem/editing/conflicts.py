@@ -55,6 +55,17 @@ class Conflicts:
         found = [conflict for holder in holders for conflict in _stored_conflicts(holder)]
         return [*found, *self._cycles(), *self._set_aside_files(), *self._contradictions()]
 
+    def get(self, name: str) -> OpenConflict:
+        """Return a conflict by its id or, where that is unambiguous, by its record's."""
+        name = name.strip().lower()
+        found = [
+            c for c in self.list() if name and (c.id.startswith(name) or c.record.startswith(name))
+        ]
+        if len(found) != 1:
+            count = "Several conflicts fit" if found else "No conflict fits"
+            raise NotFoundError(f"{count} {name!r}.", "`gitmem conflicts` lists their ids.")
+        return found[0]
+
     def resolve(
         self,
         conflict_id: str,
@@ -73,7 +84,7 @@ class Conflicts:
             )
 
         def change(tx: Transaction) -> Record | OpenConflict:
-            conflict = self._find(conflict_id)
+            conflict = self.get(conflict_id)
             tx.summary = f"{conflict.field} {conflict.title}"
             if conflict.record:
                 check_version(self._index.resolve(Record, conflict.record), if_version)
@@ -171,17 +182,6 @@ class Conflicts:
         beaten = checked(tx, loser, replace(loser, status="superseded"))
         tx.put(beaten, "memory.supersede", reason=reason, invalidated_by=winner.id)
         return stored
-
-    def _find(self, name: str) -> OpenConflict:
-        """Return a conflict by its id or, where that is unambiguous, by its record's."""
-        name = name.strip().lower()
-        found = [
-            c for c in self.list() if name and (c.id.startswith(name) or c.record.startswith(name))
-        ]
-        if len(found) != 1:
-            count = "Several conflicts fit" if found else "No conflict fits"
-            raise NotFoundError(f"{count} {name!r}.", "`gitmem conflicts` lists their ids.")
-        return found[0]
 
 
 def _stored_conflicts(holder: Record | Manifest) -> list[OpenConflict]:

@@ -33,6 +33,11 @@ class Database:
         self._pinned_private = ""
         self._parent: tuple[Database, Callable[[], str]] | None = None
 
+    @property
+    def was_built(self) -> bool:
+        """Return whether the index has a file, which shows that there has been a store."""
+        return self._path.exists()
+
     def tip(self) -> str:
         """Return the commit that the index should reflect, or raise if there is no store."""
         if self._parent:
@@ -40,7 +45,7 @@ class Database:
         location = self._repo.location
         if commit := self._pinned or location.read_ref(location.store_ref):
             return commit
-        if self._path.exists():
+        if self.was_built:
             raise NotFoundError(
                 f"The branch {BRANCH} is gone.",
                 "Run `gitmem doctor --fix` to bring it back, or `gitmem init` to start again.",

@@ -8,7 +8,7 @@ from math import inf
 
 from gitmem.capture.appending import drain_spool
 from gitmem.checkpoints.expiry import expire_snapshots
-from gitmem.errors import InvalidError
+from gitmem.errors import InvalidError, NotFoundError
 from gitmem.learn.options import Options
 from gitmem.local import packing, worker
 from gitmem.local.pending import SPOOLED, Pending
@@ -164,6 +164,14 @@ class Jobs:
         """Queue a failed job again with all of its attempts or, without an id, every failed one."""
         self._store.require_readable()
         return self._queue.retry(job_id)
+
+    def get(self, job_id: str) -> Job:
+        """Return a job by its id, or a unique prefix of that."""
+        found = [job for job in self.list() if job.id.startswith((job_id, f"j-{job_id}"))]
+        if len(found) != 1:
+            cause = f"{'Several jobs have' if found else 'No job has'} the id {job_id!r}."
+            raise NotFoundError(cause, "`gitmem jobs list` shows them.")
+        return found[0]
 
     def list(self, *, status: str | None = None, limit: int = 0) -> Sequence[Job]:
         """Return the jobs, newest first. This queues the turns that are due, and runs nothing."""

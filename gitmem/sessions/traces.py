@@ -57,9 +57,8 @@ class Traces:
 
     def turn_before(self, moment: str) -> int:
         """Return the last turn of the index that comes before every trace since that moment."""
-        sql = (
-            "SELECT ifnull(min(turn) FILTER (WHERE at >= ?) - 1, ifnull(max(turn), 0)) FROM traces"
-        )
+        first = "SELECT min(turn) FROM traces WHERE at >= ?"
+        sql = f"SELECT coalesce(({first}) - 1, (SELECT max(turn) FROM traces), 0)"
         return int(self._index.query(sql, (moment,))[0][0])
 
     def named(self, ids: Collection[str]) -> dict[str, Trace]:

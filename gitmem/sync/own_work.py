@@ -54,6 +54,10 @@ class OwnWork:
         self.refresh()
         return waiting.waiting_work(self._store)
 
+    def get(self, work_id: str) -> Work:
+        """Return work that has come from another machine, by its id or a unique prefix."""
+        return waiting.find_work(self._store, work_id)
+
     def decline(self, work_id: str) -> Work:
         """Stop offering some work until it changes. The machine that it came from keeps it."""
         return waiting.decline(self._store, work_id)

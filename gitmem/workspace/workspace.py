@@ -80,10 +80,10 @@ class Workspace:
             return self.store
         return found
 
-    def find(self, record_id: str) -> Record:
+    def find(self, record_id: str, kind: type[Record] = Record) -> Record:
         """Return the record from either store."""
         try:
-            store, found = self.personal.find(Record, record_id)
+            store, found = self.personal.find(kind, record_id)
         except NotFoundError as error:
             proposal = "" if isinstance(error, AmbiguousError) else self._proposal_with(record_id)
             if not proposal:

@@ -72,7 +72,7 @@ def test_every_example_parses_and_is_of_its_command(world, monkeypatch):
 def test_every_group_shows_examples_and_all_of_its_commands(world):
     groups = {tuple(words[:n]) for words, _ in commands() for n in range(len(words))}
     for words in groups:
-        group, shown = cli, world.here.run("help", *words).stdout
+        group, shown = cli, world.here.run("help", "--all", *words).stdout
         for word in words:
             group = group.get_command(click.Context(cli), word)
         names = group.list_commands(click.Context(cli))
@@ -126,6 +126,11 @@ def prepare(repo, other, world):
         "g-04nt": made("goal", "create", "Count again", "--plan", "-", stdin=PLAN),
         "g-b6r1": made("goal", "create", "Unplanned"),
         "ep-6j0c": repo.ids("episode", "list")[0],
+        "s-9h2k": repo.ids("session", "list")[0],
+        "su-1d7m": repo.ids("summary", "list")[0],
+        "o-4r8t": repo.ids("observation", "list")[0],
+        "r-8c1f": repo.ids("trace", "list")[0],
+        "j-5e0a": repo.ids("jobs", "list")[0],
         "x-2g7b": repo.ids("conflicts")[0],
     }
     repo.run("collab", "position", ids["cb-a83v"], "Half up", env=agent)

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import (
     as_of_option,
     json_option,
@@ -19,9 +20,12 @@ from gitmem.cli.stdin import PROSE
 from gitmem.display import record_text
 from gitmem.display.layout import first_few, one_line, section, table
 from gitmem.display.resume_text import restored_lines
+from gitmem.records.checkpoint import Checkpoint
 
 
-@click.group(invoke_without_command=True)
+@click.group(
+    invoke_without_command=True, commands=[show_of(Checkpoint, "Show a checkpoint with its files.")]
+)
 @click.option(
     "--message", "-m", "note", type=PROSE, default="", metavar="TEXT", help="Where things stand."
 )

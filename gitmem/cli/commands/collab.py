@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import (
     FREE_TEXT,
     json_option,
@@ -26,7 +27,7 @@ _id = click.argument("name", metavar="ID")
 _position_number = click.argument("position", metavar="POSITION")
 
 
-@click.group()
+@click.group(commands=[show_of(Collaboration, "Show a question with its positions and votes.")])
 def collab() -> None:
     """Put a question to several agents, and settle it by vote."""
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gitmem.api import Gitmem
-from gitmem.cli.commands.show import show as show_command
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import (
     FREE_TEXT,
     json_option,
@@ -40,7 +40,7 @@ _limit_options = stacked(
 )
 
 
-@click.group()
+@click.group(commands=[show_of(Goal, "Show a goal with its plan, attempts, report and history.")])
 def goal() -> None:
     """Have an agent work through a plan, step by verified step."""
 
@@ -166,15 +166,6 @@ def list_goals(all: bool, limit: int | None, as_json: bool) -> None:
     store = open_store()
     empty = 'No goals. Add one with `gitmem goal create "TITLE"`.'
     show_records(store, lambda most: store.goals.list(all=all, limit=most), limit, as_json, empty)
-
-
-@goal.command("show")
-@_id
-@json_option
-@click.pass_context
-def show_goal(ctx: click.Context, goal_id: str, as_json: bool) -> None:
-    """Show a goal with its plan, attempts, report and history."""
-    ctx.invoke(show_command, record_id=open_store().goals.get(goal_id).id, as_json=as_json)
 
 
 def _show(store: Gitmem, found: Goal, as_json: bool, *more: str, with_plan: bool = False) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from gitmem.checkpoints.own_work.work import is_work_id
+from gitmem.cli.commands.show import show_page
 from gitmem.cli.common import (
     json_option,
     open_store,
@@ -194,6 +195,19 @@ def list_handoffs(task_id: str | None, as_json: bool) -> None:
     show([*found, *own], as_json, [*table(rows, whole=True), *work_text.rows(own)])
     if not found and not own:
         advise("No handoffs. `gitmem handoff TASK --to NAME` makes one.", as_json)
+
+
+@handoff.command("show")
+@_name
+@json_option
+def show_handoff(name: str, as_json: bool) -> None:
+    """Show a handoff, a task's latest one, or work from another machine of yours."""
+    store = open_store()
+    if is_work_id(name):
+        work = store.own_work.get(name)
+        show(work, as_json, work_text.details(work))
+    else:
+        show_page(store, store.handoffs.get(name).id, as_json=as_json)
 
 
 def _note_and_answer(each: Handoff) -> str:

@@ -35,7 +35,7 @@ def why(subject: str, as_json: bool) -> None:
 @global_option
 @json_option
 def diff(start: str | None, end: str | None, as_json: bool) -> None:
-    """Describe what changed in the store between two dates or commits.
+    """Describe what changed in the store between two times or commits.
 
     TO is now by default. With neither, it describes the latest change.
     """

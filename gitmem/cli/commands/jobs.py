@@ -9,7 +9,7 @@ from gitmem.cli.output.printing import advise, show
 from gitmem.cli.output.progress import working
 from gitmem.daemon.control import DaemonControl, DaemonStatus
 from gitmem.display import record_text
-from gitmem.display.layout import short_time, table
+from gitmem.display.layout import labelled, short_time, table
 from gitmem.display.styled import as_id, as_status
 from gitmem.errors import GitmemError
 from gitmem.local.queue import STATUSES, Job
@@ -31,6 +31,24 @@ def list_jobs(status: str | None, limit: int, as_json: bool) -> None:
     """List jobs, newest first."""
     empty = "No job matches. `gitmem jobs list` shows all." if status else _NO_JOBS
     _show(open_store().jobs.list(status=status, limit=limit), as_json, empty)
+
+
+@jobs.command("show")
+@click.argument("job_id", metavar="ID")
+@json_option
+def show_job(job_id: str, as_json: bool) -> None:
+    """Show a job, with its whole error."""
+    job = open_store().jobs.get(job_id)
+    rows = [
+        ["Job", as_id(job.id) + f"  {job.kind} {job.subject}"],
+        ["Status", as_status(job.status)],
+        ["Created", short_time(job.created)],
+        ["Attempts", str(job.attempts or "")],
+        ["Next try", short_time(job.run_at) if job.status == "queued" else ""],
+        ["Finished", short_time(job.finished)],
+        ["Error", job.error],
+    ]
+    show(job, as_json, labelled([row for row in rows if row[1]]))
 
 
 @jobs.command()

@@ -4,6 +4,7 @@ import click
 
 from gitmem.capture.agents import AGENTS
 from gitmem.cli.commands.sessions import session_option
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import as_of_option, json_option, limit_option, open_store, show_records
 from gitmem.cli.output.printing import show, warn
 from gitmem.cli.output.progress import working
@@ -12,7 +13,7 @@ from gitmem.display.layout import first_few, table
 from gitmem.display.styled import as_id, as_status
 from gitmem.errors import GitmemError
 from gitmem.records.base import Record
-from gitmem.records.learned import TYPES
+from gitmem.records.learned import TYPES, Observation, Summary
 from gitmem.records.memory import Memory
 from gitmem.text.phrases import count
 
@@ -54,7 +55,7 @@ def _text(record: Record) -> str:
     return record.body if isinstance(record, Memory) else record.headline
 
 
-@click.group()
+@click.group(commands=[show_of(Observation, "Show an observation with its evidence.")])
 def observation() -> None:
     """List what single episodes showed."""
 
@@ -76,7 +77,7 @@ def list_observations(
     )
 
 
-@click.group()
+@click.group(commands=[show_of(Summary, "Show a summary, and what its session taught.")])
 def summary() -> None:
     """List the summaries of sessions."""
 

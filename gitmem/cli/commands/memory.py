@@ -8,6 +8,7 @@ import click
 
 from gitmem.api import Gitmem
 from gitmem.cli.commands.memory_upkeep import check, tidy
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import (
     FREE_TEXT,
     as_of_option,
@@ -87,13 +88,17 @@ def remember(text: str, as_json: bool, **fields: Any) -> None:
 
 
 _SECTIONS = {
-    "Look": ("list", "check"),
+    "Look": ("list", "show", "check"),
     "Settle": ("confirm", "correct", "dispute", "retract", "expire"),
     "Organise": ("share", "relate", "promote", "tidy"),
 }
 
 
-@click.group(cls=SectionedGroup, sections=_SECTIONS, commands=[check, tidy])
+@click.group(
+    cls=SectionedGroup,
+    sections=_SECTIONS,
+    commands=[show_of(Memory, "Show a memory with its citations and history."), check, tidy],
+)
 def memory() -> None:
     """List, check, confirm, correct and retract memories."""
 

@@ -3,6 +3,7 @@
 import click
 
 from gitmem.capture.agents import AGENTS
+from gitmem.cli.commands.show import show_of, show_page
 from gitmem.cli.common import (
     SCREENFUL,
     as_of_option,
@@ -20,7 +21,7 @@ from gitmem.display import record_text
 from gitmem.display.layout import short_time, table
 from gitmem.display.styled import as_id, styled
 from gitmem.records.schema import Data
-from gitmem.records.session import OUTCOMES
+from gitmem.records.session import OUTCOMES, Episode, Session
 from gitmem.records.trace import VIEWS
 
 _NOTHING = (
@@ -30,7 +31,7 @@ _NOTHING = (
 session_option = click.option("--session", metavar="ID", help="Only this session's.")
 
 
-@click.group()
+@click.group(commands=[show_of(Session, "Show a session with its episodes.")])
 def session() -> None:
     """List agents' sessions."""
 
@@ -51,7 +52,7 @@ def list_sessions(agent: str | None, limit: int | None, as_json: bool) -> None:
     show_records(store, lambda n: store.sessions.list(agent=agent, limit=n), limit, as_json, empty)
 
 
-@click.group()
+@click.group(commands=[show_of(Episode, "Show an episode with its files and commands.")])
 def episode() -> None:
     """List the pieces of work in sessions."""
 
@@ -138,6 +139,15 @@ def list_traces(
     if not rows and not as_json:
         is_filtered = view or session or episode or failed
         warn("No trace matches. `gitmem trace list` shows all." if is_filtered else _NOTHING)
+
+
+@trace.command("show")
+@click.argument("trace_id", metavar="ID")
+@json_option
+def show_trace(trace_id: str, as_json: bool) -> None:
+    """Show a trace in full."""
+    store = open_store()
+    show_page(store, store.traces.get(trace_id).id, as_json=as_json)
 
 
 def trace_row(data: Data) -> list[str]:

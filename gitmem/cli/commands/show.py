@@ -15,6 +15,7 @@ from gitmem.cli.common import (
     json_option,
     limit_option,
     open_store,
+    stacked,
 )
 from gitmem.cli.output import printing
 from gitmem.display import record_text
@@ -38,15 +39,37 @@ from gitmem.text.stored_text import decode_stored
 _DETAIL_MODULES = {"memory": "memory_text", "observation": "memory_text", "goal": "goal_text"}
 
 
+_id = click.argument("record_id", metavar="ID")
+_raw = click.option("--raw", is_flag=True, help="Print the file as it is on the branch.")
+_delegations = click.option(
+    "--delegations", is_flag=True, help="With a task's delegations and subagents."
+)
+
+
 @click.command()
-@click.argument("record_id", metavar="ID")
-@click.option("--raw", is_flag=True, help="Print the file as it is on the branch.")
-@click.option("--delegations", is_flag=True, help="With a task's delegations and subagents.")
-@as_of_option
-@json_option
+@stacked(_id, _raw, _delegations, as_of_option, json_option)
 def show(record_id: str, raw: bool, delegations: bool, as_json: bool) -> None:
     """Show any record with its history, a trace, or the whole turn of a passage."""
-    store = open_store()
+    show_page(open_store(), record_id, raw=raw, delegations=delegations, as_json=as_json)
+
+
+def show_of(kind: type[Record], help: str) -> click.Command:
+    """Return the `show` command of a noun, which looks only among records of its kind."""
+    options = (_raw, _delegations) if kind is Task else (_raw,)
+
+    @click.command("show", help=help)
+    @stacked(_id, *options, as_of_option, json_option)
+    def show_one(record_id: str, **how: bool) -> None:
+        store = open_store()
+        show_page(store, store.get(record_id, kind=kind.kind).id, **how)
+
+    return show_one
+
+
+def show_page(
+    store: Gitmem, record_id: str, *, as_json: bool, raw: bool = False, delegations: bool = False
+) -> None:
+    """Print all that is known of the record, the trace or the passage with this id."""
     if record_id.startswith(f"{PASSAGE_PREFIX}-"):
         from gitmem.display import passage_text  # which showing a record does not need
 

@@ -21,13 +21,14 @@ from gitmem.cli.output.printing import show, warn
 from gitmem.cli.output.progress import working
 from gitmem.cli.stdin import PROSE
 from gitmem.display import record_text
-from gitmem.display.layout import one_line, table
+from gitmem.display.layout import labelled, one_line, table
 from gitmem.display.styled import as_id
 from gitmem.errors import NotFoundError, UnsupportedError
 from gitmem.records.base import Record
 from gitmem.text.phrases import count
 
 if TYPE_CHECKING:
+    from gitmem.editing.conflicts import OpenConflict
     from gitmem.sync.report import SyncReport
 
 
@@ -130,18 +131,32 @@ def conflicts(ctx: click.Context, limit: int, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return
     found = list(open_store().conflicts.list())[: limit or None]
-    lines: list[str] = []
-    for conflict in found:
-        lines += table([[as_id(conflict.id), conflict.record, conflict.title]])
-        if conflict.type == "field":
-            lines.append(f"  {conflict.field}, current: {record_text.brief(conflict.current)}")
-            lines.append(f"  {conflict.field}, other:   {record_text.brief(conflict.other)}")
-        else:
-            lines.append(f"  {conflict.type}: {conflict.detail}")
-    show(found, as_json, map(one_line, lines))
+    show(found, as_json, (line for each in found for line in _conflict_lines(each, brief=True)))
     if not as_json:
         how = f"Settle each with `{hint_prefix()} conflicts resolve ID --take current|other`."
         warn(how if found else f"No conflicts. `{hint_prefix()} sync` merges other clones' work.")
+
+
+@conflicts.command("show")
+@click.argument("conflict_id", metavar="ID")
+@global_option
+@json_option
+def show_conflict(conflict_id: str, as_json: bool) -> None:
+    """Show one conflict, with both values in full."""
+    found = open_store().conflicts.get(conflict_id)
+    show(found, as_json, _conflict_lines(found, brief=False))
+
+
+def _conflict_lines(conflict: OpenConflict, *, brief: bool) -> list[str]:
+    lines = table([[as_id(conflict.id), conflict.record, conflict.title]])
+    if conflict.type != "field":
+        return [*lines, one_line(f"  {conflict.type}: {conflict.detail}")]
+    as_text = record_text.brief if brief else record_text.plain_text
+    rows = [
+        [f"{conflict.field}, current:", as_text(conflict.current)],
+        [f"{conflict.field}, other:", as_text(conflict.other)],
+    ]
+    return lines + labelled(rows, indent="  ")
 
 
 @conflicts.command()

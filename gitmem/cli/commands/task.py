@@ -6,6 +6,7 @@ import click
 
 from gitmem.api import Gitmem
 from gitmem.cli.commands import thread, verify
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import (
     FREE_TEXT,
     as_of_option,
@@ -49,7 +50,7 @@ def _without_unset(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 _SECTIONS = {
-    "Find and change": ("create", "list", "ready", "update", "comment"),
+    "Find and change": ("create", "list", "ready", "show", "update", "comment"),
     "Work on one": ("claim", "renew", "release", "done"),
     "Plan and prove": ("step", "requirement", "verify", "approve"),
     "Keep the thread": ("decision", "fail"),
@@ -57,7 +58,11 @@ _SECTIONS = {
 }
 
 
-@click.group(cls=SectionedGroup, sections=_SECTIONS)
+@click.group(
+    cls=SectionedGroup,
+    sections=_SECTIONS,
+    commands=[show_of(Task, "Show a task with its steps, thread and history.")],
+)
 def task() -> None:
     """Create, find, claim and finish tasks."""
 
@@ -94,7 +99,10 @@ def update(task_id: str, as_json: bool, **fields: Any) -> None:
     fields |= {"add_labels": fields.pop("labels"), "add_after": fields.pop("after")}
     given = _without_unset(fields)
     if not given.keys() - {"reason", "if_version", "token"}:
-        raise click.UsageError("Nothing to change. Give an option such as --title or --status.")
+        raise click.UsageError(
+            "Nothing to change. Give an option such as --title or --status, "
+            "or open its file with `gitmem edit ID`."
+        )
     store = open_store()
     show_task(store, store.tasks.update(task_id, **given), as_json)
 

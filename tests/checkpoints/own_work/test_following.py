@@ -29,6 +29,8 @@ def test_a_handoff_with_no_task_goes_to_me_with_its_recap(world, machines):
     shown = desktop.run("resume").stdout
     assert REQUEST in shown and f"gitmem resume {sent['id']} --restore" in shown
     assert status(desktop) == [] and sent["id"] in desktop.run("status").stdout
+    assert all(said in desktop.run().stdout for said in (sent["id"], "gitmem resume --restore"))
+    assert REQUEST in desktop.run("handoff", "show", sent["id"]).stdout
     assert REQUEST in desktop.run("resume", "--restore").stdout
     assert desktop.git("log", "-1", "--format=%D %s") == "HEAD -> coupons Add the coupon table"
     assert desktop.read("coupons.py") == laptop.read("coupons.py")
