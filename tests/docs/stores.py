@@ -61,17 +61,10 @@ def README(reader):
     def work(_):
         reader.clone.write("cart.py", scenes.CART + scenes.DISCOUNT + "\n" * 5 + "TAX = 20\n")
 
-    def elsewhere(_):
-        reader.before("gitmem init", scenes.you_move_to_the_desktop)
-
     reader.skipped += ["python3 -m venv", "pipx", "tests/run", "gitmem serve"]
-    printed_before(reader, "gitmem task step add", "t-3f9")
-    printed_before(reader, "gitmem goal run", "g-7k2")
+    printed_before(reader, "gitmem task claim", "t-3f9")
     reader.before("gitmem rewind", scenes.an_agent_tidies_up)
     reader.before("git commit", work)
-    reader.before("gitmem review open", lambda _: proposed(reader, "Totals include tax"))
-    reader.before("gitmem sync", elsewhere)
-    reader.before("gitmem goal create", lambda _: reader.clone.write("plan.md", PLAN))
 
 
 def browser_and_terminal(reader):
