@@ -80,7 +80,7 @@ def _greet_started(store: Gitmem) -> None:
 
 
 def _holdings(status: Status) -> str:
-    """Return a phrase such as `2 open tasks, 1 memory`, or "" if the store has none of those."""
+    """Return a phrase such as `1 memory, 2 sessions`, or "" if the store is empty."""
     counts = status.counts
     unfinished = sum(counts["task"].get(each, 0) for each in UNFINISHED)
     memories = sum(counts["memory"].get(each, 0) for each in BELIEVED)
