@@ -8,6 +8,7 @@ import click
 
 from gitmem.api import Gitmem
 from gitmem.cli.commands.memory_upkeep import check, tidy
+from gitmem.cli.commands.show import show_of
 from gitmem.cli.common import (
     FREE_TEXT,
     as_of_option,
@@ -65,7 +66,7 @@ def _new_citations(command: Any) -> Any:
 @_cite("The code that it is about.")
 @_trace
 @click.option("--confidence", metavar="0-1", help="Default: 0.8 from a user, 0.6 from an agent.")
-@click.option("--expires", default="", metavar="WHEN", help="A date, or a duration such as 30d.")
+@click.option("--expires", default="", metavar="TIME", help="When it stops being true.")
 @_relation("--supersedes", "A memory that this replaces.")
 @_relation("--supports", "A memory that this backs.")
 @_relation("--contradicts", "A memory that cannot be true if this is.")
@@ -87,13 +88,17 @@ def remember(text: str, as_json: bool, **fields: Any) -> None:
 
 
 _SECTIONS = {
-    "Look": ("list", "check"),
+    "Look": ("list", "show", "check"),
     "Settle": ("confirm", "correct", "dispute", "retract", "expire"),
     "Organise": ("share", "relate", "promote", "tidy"),
 }
 
 
-@click.group(cls=SectionedGroup, sections=_SECTIONS, commands=[check, tidy])
+@click.group(
+    cls=SectionedGroup,
+    sections=_SECTIONS,
+    commands=[show_of(Memory, "Show a memory with its citations and history."), check, tidy],
+)
 def memory() -> None:
     """List, check, confirm, correct and retract memories."""
 
