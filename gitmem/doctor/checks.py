@@ -145,6 +145,7 @@ def _index(checked: CheckedStore) -> Iterator[Fault]:
 
 def _records(store: Store) -> Iterator[Fault]:
     index = store.index
+    index.database.finish()  # or unreadable events may not have been found yet
     problems = index.problems()
     for problem in problems:
         mend = f"`gitmem edit {problem.id}`" if problem.id else "plain git"

@@ -31,6 +31,7 @@ from gitmem.git.program import FLUSH, Git, error_output, line_joined
 
 _RAW_ENTRY = rb"(?s)(?=[0-7]+ ([^\0]*))([0-7]+ [^\0]*\0.{%d})"  # with the bytes of an id
 _PACK_THRESHOLD = 100  # from this many blobs, one flushed pack beats a flush for each
+_STREAM_THRESHOLD = 500  # blobs to read
 _MOST_REPEATED = 200_000  # entries of folders that a walk has been through under another name
 _MOST_KEPT = 100  # folders that `entry` has looked in
 _FETCH_TIMEOUT = 300  # seconds
@@ -94,6 +95,21 @@ class Objects:
         size = self.size(blob)
         return size if size > most else self.raw(blob)
 
+    def read_many(self, blobs: list[str], most: int) -> Iterator[bytes | int]:
+        """Yield what `read_small` gives for each. For many, one git process is twice as quick."""
+        done = 0
+        if len(blobs) >= _STREAM_THRESHOLD:
+            git = self._git.using("--no-replace-objects", GIT_NO_LAZY_FETCH="1")
+            with git.streaming("cat-file", "--batch", "--buffer", stdin=line_joined(blobs)) as out:
+                # It stops at one that is missing or too large, which is then dealt with alone.
+                while len(header := out.readline().split()) == 3 and int(header[2]) <= most:
+                    data = out.read(int(header[2]))
+                    if not out.read(1):
+                        break
+                    done += 1
+                    yield data
+        yield from (self.read_small(blob, most) for blob in blobs[done:])
+
     def raw(self, object_id: str) -> bytes:
         """Return an object of any type, as git stores it."""
         return self._get(object_id).data
@@ -125,9 +141,14 @@ class Objects:
             found = unpacked(self._folder(found.id).get(name))
         return found if found and found.mode != TREE else None
 
-    def listing(self, tree: str | None) -> dict[str, Entry]:
-        """Return the files and folders that are directly in a tree, by name."""
-        entries = ((name, unpacked(raw)) for name, raw in self._raw_listing(tree).items())
+    def listing(self, tree: str | None, *starts: str) -> dict[str, Entry]:
+        """Return the files and folders that are directly in a tree, by name.
+
+        With `starts`, only those whose names begin with one of them.
+        """
+        wanted = tuple(map(os.fsencode, starts or [""]))
+        listed = self._raw_listing(tree).items()
+        entries = ((name, unpacked(raw)) for name, raw in listed if name.startswith(wanted))
         return {os.fsdecode(name): entry for name, entry in entries if entry}
 
     def files_under(self, tree: str, folder: str) -> Iterator[tuple[str, Entry]]:
@@ -137,11 +158,11 @@ class Objects:
         return ((path, entry) for path, _, entry in inside if entry)
 
     def diff(
-        self, old: str | None, new: str | None, prefix: str = ""
+        self, old: str | None, new: str | None, prefix: str = "", *, without: str = ""
     ) -> Iterator[tuple[str, Entry | None, Entry | None]]:
         """Yield the path, old entry and new entry of each file that differs between two trees.
 
-        Equal subtrees are skipped by id.
+        Equal subtrees are skipped by id, and so is the folder `without`.
         """
         pending = [(prefix, old, new)]
         seen = set()
@@ -166,7 +187,7 @@ class Objects:
                     raise GitError(f"The name {name[:200]!r} is one that git forbids.")
                 trees = [e.id if e and e.mode == TREE else None for e in pair]
                 files = [e if e and e.mode != TREE else None for e in pair]
-                if any(trees):
+                if any(trees) and folder + name != without:
                     pending.append((f"{folder}{name}/", trees[0], trees[1]))
                 if any(files):
                     yield folder + name, files[0], files[1]

@@ -1,10 +1,14 @@
 """The SQLite file, which catches up with the branch and is replaced when it is damaged."""
 
+import re
 import sqlite3
+import sys
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
+import gitmem.git
 from gitmem import system
 from gitmem.errors import GitmemError, NotFoundError
 from gitmem.git.dirs import BRANCH
@@ -15,6 +19,10 @@ _BUSY_TIMEOUT = 600  # seconds; another process may be rebuilding a large store
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_FULL", "SQLITE_IOERR")
 # SQLite quotes a damaged schema in its message, which then cannot be decoded.
 _DAMAGED = (sqlite3.DatabaseError, UnicodeDecodeError)
+_OF_PROVENANCE = re.compile(r"(?:FROM|JOIN) (?:events|mentions)\b")
+_OF_WORDINGS = re.compile(r"FROM (?:wordings|vocabulary)\b")
+_FINISH = "from gitmem.index.database import finish_index; finish_index()"
+_BUILDING_LOCK = "building.lock"  # in the index's folder; held while many files are being read
 
 
 class Database:
@@ -53,11 +61,19 @@ class Database:
             return self._pinned_private
         return self._repo.location.private_tip() or ""
 
-    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        """Run a statement against the branch as it is now."""
+    def query(
+        self, sql: str, parameters: Sequence[object] = (), needs: tables.Needs | None = None
+    ) -> list[Any]:
+        """Run a statement against the branch as it is now.
+
+        One that reads provenance should say which events it `needs`, or a new index reads all.
+        """
         for last_try in (False, False, True):
             try:
-                return self._up_to_date_connection().execute(sql, parameters).fetchall()
+                db = self._up_to_date_connection()
+                if tables.PROVENANCE in self.meta or tables.WORDINGS in self.meta:
+                    self._do_what_was_put_off(db, sql, needs)
+                return db.execute(sql, parameters).fetchall()
             except (*_DAMAGED, OSError) as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if last_try or name.startswith("SQLITE_BUSY"):
@@ -75,6 +91,31 @@ class Database:
     def catch_up(self) -> None:
         """Apply any new commits now, or raise if the store cannot be read."""
         self.query("SELECT 1")
+
+    def finish(self) -> None:
+        """Catch up, and do all that a new index has put off."""
+        self.query("SELECT 1 FROM wordings JOIN events LIMIT 0")
+
+    def is_far_behind(self) -> bool:
+        """Return whether a query would have to wait for many files to be read."""
+        if system.is_locked(self.folder / _BUILDING_LOCK):
+            return True
+        meta, tips = {}, self._tips()
+        with suppress(*_DAMAGED, OSError):
+            meta = _current_meta(self._connection())
+        if _tips_in(meta) == tips:
+            return False
+        from gitmem.index.follow import is_long  # as `follow` below
+
+        return is_long(self._repo, meta, tips)
+
+    def sketch(self) -> "Database":
+        """Return an index, in memory, of only the records that are live or lately changed."""
+        from gitmem.index.sketch import sketch  # as `follow` below
+
+        other = self.pinned(*self._tips())
+        sketch(other._start_in_memory(), self._repo, other._tips())
+        return other
 
     def discard(self) -> None:
         """Drop the file. The next query rebuilds it."""
@@ -143,9 +184,43 @@ class Database:
                 db.execute("BEGIN IMMEDIATE")
                 meta, tips = _current_meta(db), self._tips()  # both may have moved while we waited
                 if _tips_in(meta) != tips:
-                    follow(db, self._repo, meta, tips, self.progress)
+                    follow(db, self._repo, meta, tips, self.progress, self._building)
                 self.meta = _read_meta(db)
+            if tables.PROVENANCE in self.meta:
+                self.finish_in_background()
         return db
+
+    def finish_in_background(self) -> None:
+        """Have a process of its own `finish`, unless one is at it or this is someone's program."""
+        if gitmem.git.owns_process and not self.in_memory and not self._parent:
+            with suppress(OSError):
+                self.folder.mkdir(parents=True, exist_ok=True)
+                if (lock := system.take_lock(self.folder / "finishing.lock")) is not None:
+                    system.start_python(_FINISH, [str(self._repo.location.common_dir)], lock)
+
+    def _building(self) -> AbstractContextManager[object]:
+        if self.in_memory:
+            return nullcontext()
+        return system.exclusive_lock(self.folder / _BUILDING_LOCK)
+
+    def _do_what_was_put_off(
+        self, db: sqlite3.Connection, sql: str, needs: tables.Needs | None
+    ) -> None:
+        is_of_provenance = _OF_PROVENANCE.search(sql) and (needs is None or any(needs))
+        if not is_of_provenance and not _OF_WORDINGS.search(sql):
+            return
+        from gitmem.index import put_off  # as `follow` above
+
+        if tables.WORDINGS in self.meta and _OF_WORDINGS.search(sql):
+            put_off.add_wordings(db)
+        while is_of_provenance and tables.PROVENANCE in self.meta:
+            tree = self.meta["tree"]
+            put_off.read_provenance(db, self._repo, tree, needs, self.progress)
+            self.meta = _read_meta(db)
+            if self.meta["tree"] == tree:
+                break
+        if tables.PROVENANCE in self.meta:
+            self.finish_in_background()
 
     def _connection(self) -> sqlite3.Connection:
         """Return the connection, which is opened again if another process replaced the file."""
@@ -158,6 +233,7 @@ class Database:
             is_new = not self._path.exists()
             self._db = _connect(str(self._path))
             if self._parent and is_new:
+                self._parent[0].finish()  # nothing would finish the copy
                 self._parent[0]._copy_to(self._db)
             self._inode = self._inode_on_disk()
             self._db.execute("PRAGMA synchronous = NORMAL")
@@ -194,6 +270,13 @@ class Database:
             return self._path.stat().st_ino
         except FileNotFoundError:
             return None
+
+
+def finish_index() -> None:
+    """Run as the process that `finish_in_background` starts. It holds its lock until it ends."""
+    system.lower_priority()
+    with suppress(GitmemError):
+        Database(Repo(Path(sys.argv[1])), lambda label, done, total: None).finish()
 
 
 def is_unwritable(error: Exception) -> bool:

@@ -4,20 +4,21 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 
 from gitmem.errors import GitError, InvalidError
 from gitmem.git.entry import Entry
-from gitmem.git.ids import format_of
 from gitmem.git.objects import Objects
 from gitmem.git.repo import Repo
-from gitmem.index import passages, tables
-from gitmem.records import codec, event, manifest, sides
-from gitmem.records.kinds import MAX_RECORD_BYTES, SET_ASIDE, id_at, is_in_place, kind_at
+from gitmem.index import passages, put_off, reading, rows, tables
+from gitmem.index.reading import Listed, Progress, name_in_index
+from gitmem.records import codec, event, manifest
+from gitmem.records.kinds import SET_ASIDE, id_at, is_in_place, kind_at
 from gitmem.records.manifest import Manifest
-from gitmem.records.tombstone import is_tombstone
 
-Progress = Callable[[str, int, int], None]
+MANY_FILES = 3000  # changes, from which a hook does not wait and a new index puts work off
+
 _Versions = tuple[Entry | None, Entry | None]  # a file as the index has it, and as it is now
 
 
@@ -41,11 +42,12 @@ def follow(
     meta: dict[str, str],
     tips: tuple[str, str],
     progress: Progress,
+    building: Callable[[], AbstractContextManager[object]],
 ) -> None:
     """Apply what changed since `meta` to the tables, inside the caller's transaction.
 
     Without `meta`, start from nothing. `tips` are the commits of the team's side and of the private
-    side, which may be empty.
+    side, which may be empty. `building` is entered if there are many files to read.
     """
     commit, private_commit = tips
     settings = read_manifest(repo.objects, commit)
@@ -54,24 +56,44 @@ def follow(
     if private_commit and private_commit != meta.get("private"):
         read_manifest(repo.private.objects, private_commit)  # which refuses a newer format
     fresh = not (meta and team.compare(meta["tree"]) and private.compare(meta["private_tree"]))
-    if fresh:
-        _start_over(db)
-        team.compare("")
-        private.compare("")
-    paths = team.changes | private.changes
-    for done, path in enumerate(paths, 1):
-        name = os.fsencode(path).decode(errors="backslashreplace")
-        (was, now), (private_was, private_now) = team.versions(path), private.versions(path)
-        if was or private_was:
-            _remove(db, name)
-        if now or private_now:
-            _add(db, name, (team, now), (private, private_now))
-        if not fresh and kind_at(name):
-            db.execute("REPLACE INTO unsearched (id) VALUES (?)", (id_at(name),))
-        progress("Indexing", done, len(paths))
     state = {"commit": commit, "tree": team.tree, "manifest": json.dumps(settings.dump())}
     state |= {"private": private_commit, "private_tree": private.tree}
+    if fresh:
+        start_over(db)
+        private.compare("")
+        team.compare("", without=event.FOLDER)
+        is_large = len(team.changes) >= MANY_FILES
+        if is_large:
+            state |= put_off.ALL
+        first = put_off.events_of_proposals if is_large else put_off.all_events
+        team.changes |= {each.path: (None, each.team) for each in first(repo.objects, team.tree)}
+    listed = []
+    for path in team.changes | private.changes:
+        name = name_in_index(path)
+        (was, now), (private_was, private_now) = team.versions(path), private.versions(path)
+        if not fresh and (was or private_was):
+            _remove(db, name)
+        if now and name.startswith(f"{SET_ASIDE}/") and name.count("/") > 1:
+            db.execute("INSERT INTO set_aside VALUES (?, ?)", (name, now.id))
+        if (now or private_now) and rows.is_indexed(name):
+            listed.append(Listed(path, now, private_now))
+        if not fresh and kind_at(name):
+            db.execute("REPLACE INTO unsearched (id) VALUES (?)", (id_at(name),))
+    with building() if len(listed) >= MANY_FILES else nullcontext():
+        reading.add(db, repo, listed, progress, with_wordings=tables.WORDINGS not in state)
     db.executemany("REPLACE INTO meta VALUES (?, ?)", state.items())
+
+
+def is_long(repo: Repo, meta: dict[str, str], tips: tuple[str, str]) -> bool:
+    """Return whether `follow` has many files to read."""
+    sides = [(repo.objects, tips[0], meta.get("tree"))]
+    if tips[1]:
+        sides.append((repo.private.objects, tips[1], meta.get("private_tree")))
+    count = 0
+    for objects, commit, old in sides:
+        changes = objects.diff(old if old and objects.has(old) else None, objects.tree_of(commit))
+        count += sum(1 for _ in islice(changes, MANY_FILES))
+    return count >= MANY_FILES
 
 
 class _Side:
@@ -82,15 +104,15 @@ class _Side:
         self.tree = objects().tree_of(commit) if commit else ""
         self.changes: dict[str, _Versions] = {}
 
-    def compare(self, indexed_tree: str) -> bool:
+    def compare(self, indexed_tree: str, without: str = "") -> bool:
         """Find the changes since that tree, and return False if git no longer has it."""
-        self.changes, self._is_whole = {}, not indexed_tree
+        self.changes, self._is_whole = {}, not (indexed_tree or without)
         if indexed_tree == self.tree:
             return True
         if not self.tree:
             return False
         try:
-            found = self._objects().diff(indexed_tree or None, self.tree)
+            found = self._objects().diff(indexed_tree or None, self.tree, without=without)
             self.changes = {path: (old, new) for path, old, new in found}
         except GitError:
             if not indexed_tree:
@@ -99,22 +121,13 @@ class _Side:
         return True
 
     def versions(self, path: str) -> _Versions:
-        if path in self.changes or self._is_whole:
+        if path in self.changes or self._is_whole or not self.tree:
             return self.changes.get(path, (None, None))
         unchanged = self._objects().entry(self.tree, path)
         return unchanged, unchanged
 
-    def read(self, path: str, entry: Entry | None) -> bytes | None:
-        if not entry:
-            return None
-        if not entry.is_file:
-            raise InvalidError(f"{path}: a link or a submodule, not a file")
-        if isinstance(data := self._objects().read_small(entry.id, MAX_RECORD_BYTES), int):
-            raise codec.too_large(path, data)
-        return data
 
-
-def _start_over(db: sqlite3.Connection) -> None:
+def start_over(db: sqlite3.Connection) -> None:
     passages.start_over(db, tables.SCHEMA)
     db.execute("PRAGMA cache_size = -64000")  # KB; with less, it writes each page many times
     identity = {"signature": tables.SIGNATURE, "generation": os.urandom(8).hex()}
@@ -130,34 +143,3 @@ def _remove(db: sqlite3.Connection, path: str) -> None:
         passages.remove(db, id_at(path))
         for table in ("records", "members"):
             db.execute(f"DELETE FROM {table} WHERE id = ?", (id_at(path),))
-
-
-def _add(
-    db: sqlite3.Connection,
-    path: str,
-    team: tuple[_Side, Entry | None],
-    private: tuple[_Side, Entry | None],
-) -> None:
-    """Index one file from both sides, or list it as a problem if it cannot be read."""
-    kind, entry = kind_at(path), team[1] or private[1]
-    assert entry
-    if team[1] and path.startswith(f"{SET_ASIDE}/") and path.count("/") > 1:
-        db.execute("INSERT INTO set_aside VALUES (?, ?)", (path, entry.id))
-    if not (kind or event.is_event(path) or is_tombstone(path)):
-        return
-    try:
-        seen = sides.joined(path, *(side.read(path, found) for side, found in (team, private)))
-        if not seen:
-            return
-        if kind:
-            record = codec.decode_record(kind, path, seen.data, format_of(entry.id))
-            tables.insert_record(db, replace(record, private=True) if seen.private else record)
-        elif is_tombstone(path):
-            tombstone = json.dumps(codec.decode_tombstone(path, seen.data).dump())
-            db.execute("INSERT INTO tombstones VALUES (?, ?)", (path, tombstone))
-        else:
-            made = codec.decode_event(path, seen.data)
-            tables.insert_event(db, path, replace(made, private=True) if seen.private else made)
-    except InvalidError as error:
-        problem = (path, id_at(path) if kind else "", entry.id, error.cause)
-        db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", problem)

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
@@ -42,6 +43,16 @@ _SELECT = (
 _AMONG = "IN (SELECT value FROM json_each(?))"
 # A memory's row is odd, so that a packet's query can pass over the rest without looking them up.
 _NEXT_EVEN = "(SELECT ifnull(max(row), 0) / 2 * 2 + 2 FROM passages)"
+INSERTS = {
+    "passages": f"INSERT INTO passages VALUES ({_NEXT_EVEN} + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    "stemmed": "INSERT INTO stemmed (rowid, title, body)"
+    " VALUES ((SELECT row FROM passages WHERE id = ?), ?, ?)",
+    "cited": "INSERT OR IGNORE INTO cited VALUES (?, ?, ?)",
+}
+
+Rows = defaultdict[
+    str, list[tuple[object, ...]]
+]  # by table, as its statement in INSERTS takes them
 
 
 class Text(NamedTuple):
@@ -128,27 +139,30 @@ def start_over(db: sqlite3.Connection, schema: Iterable[str]) -> None:
         db.execute(statement)
 
 
-def insert(db: sqlite3.Connection, text: Text) -> None:
+def insert(db: sqlite3.Connection, texts: Iterable[Text]) -> None:
+    rows = Rows(list)
+    for text in texts:
+        add_rows(rows, text)
+    for table, statement in INSERTS.items():
+        db.executemany(statement, rows[table])
+
+
+def add_rows(rows: Rows, text: Text) -> None:
     title, body = stems(text.title), stems(text.body)
     labels = list(text.subjects)
     if prefix := _SUBJECT.match(text.title or text.body):
         labels.append(prefix[1])
     subjects = (" ".join(stems(label)) for label in labels)
-    row = db.execute(
-        f"INSERT INTO passages VALUES ({_NEXT_EVEN} + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    rows["passages"].append(
         (
             text.kind == Memory.kind,
             *(text.id, text.kind, text.session, text.position, text.created, text.updated),
             *(text.content, text.body.endswith("?"), ",".join(filter(None, subjects))),
             *(len(title), len(body)),
-        ),
-    ).lastrowid
-    words = (row, " ".join(title), " ".join(body))
-    db.execute("INSERT INTO stemmed (rowid, title, body) VALUES (?, ?, ?)", words)
-    for path in text.paths:
-        db.execute(
-            "INSERT OR IGNORE INTO cited VALUES (?, ?, ?)", (_file_name(path), path, text.id)
         )
+    )
+    rows["stemmed"].append((text.id, " ".join(title), " ".join(body)))
+    rows["cited"] += [(_file_name(path), path, text.id) for path in text.paths]
 
 
 def remove(db: sqlite3.Connection, name: str) -> None:

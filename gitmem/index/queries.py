@@ -8,7 +8,7 @@ from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
 from gitmem.frozen import frozen
 from gitmem.index import tables
 from gitmem.index.database import Database
-from gitmem.index.tables import conditions
+from gitmem.index.tables import Needs, conditions
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Handoff
 from gitmem.records.event import Event, in_effect
@@ -173,17 +173,20 @@ class Index:
     def events_of(self, record_ids: Iterable[str]) -> dict[str, list[Event]]:
         test = "record IN (SELECT value FROM json_each(?))"
         by_record: dict[str, list[Event]] = {}
-        for event in self._events(test, json.dumps(list(record_ids))):
+        names = list(record_ids)
+        for event in self._events(test, [json.dumps(names)], Needs(records=names)):
             by_record.setdefault(event.record, []).append(event)
         return by_record
 
     def events_by_prefix(self, start: str) -> list[Event]:
         """Return the events of every record whose id has this start, even a deleted one."""
-        return self._events("record >= ? AND record < ?", start, f"{start}~")
+        needs = Needs() if start.startswith(f"{PROPOSAL_PREFIX}-") else None
+        return self._events("record >= ? AND record < ?", [start, f"{start}~"], needs)
 
     def event(self, event_id: str) -> Event | None:
         """Return the event with this id. Events are indexed by record, so this reads every path."""
-        return next(iter(self._events("instr(path, ?)", f".{event_id}.yaml")), None)
+        found = self._events("instr(path, ?)", [f".{event_id}.yaml"], Needs(words=[event_id]))
+        return next(iter(found), None)
 
     def imported_files(self) -> list[tuple[str, str]]:
         """Return each (format, file) that an import has read. A format of rows has no file."""
@@ -202,7 +205,8 @@ class Index:
         gives the entries and proposals that have it.
         """
         sql = "SELECT record FROM mentions WHERE name IN (SELECT value FROM json_each(?))"
-        return {row[0] for row in self.database.query(sql, (json.dumps(list(names)),))}
+        words = [name for name in names if name]
+        return {row[0] for row in self.database.query(sql, [json.dumps(words)], Needs(words=words))}
 
     def memories_about_error(self, signature: str) -> set[str]:
         """Return the ids of the fixes and warnings that have this error in their evidence."""
@@ -211,12 +215,18 @@ class Index:
 
     def from_one_episode(self, ids: Iterable[str]) -> list[tuple[str, str]]:
         """Return pairs of one of these memories and another that shares an episode with it."""
-        sql = (
-            "SELECT DISTINCT own.record, other.record FROM events JOIN mentions own USING (path)"
-            " JOIN mentions other ON other.name = own.name AND other.record != own.record"
-            " WHERE events.record IN (SELECT value FROM json_each(?)) AND own.name LIKE 'ep-%'"
+        names = list(ids)
+        own = (
+            "SELECT mentions.record, name FROM events JOIN mentions USING (path)"
+            " WHERE events.record IN (SELECT value FROM json_each(?)) AND name LIKE 'ep-%'"
         )
-        return self.database.query(sql, (json.dumps(list(ids)),))
+        found = self.database.query(own, [json.dumps(names)], Needs(records=names))
+        sql = (
+            f"SELECT DISTINCT own.record, other.record FROM ({own}) own"
+            " JOIN mentions other ON other.name = own.name AND other.record != own.record"
+        )
+        needs = Needs(words={episode for _, episode in found})
+        return self.database.query(sql, [json.dumps(names)], needs) if found else []
 
     def referring_to(self, ids: Sequence[str], fields: Iterable[str], limit: int) -> list[Any]:
         """Return pairs of one of these ids and a record that has it in one of these fields."""
@@ -273,7 +283,7 @@ class Index:
             " max(json_extract(data, '$.op') = 'review.propose')"
             " > max(json_extract(data, '$.to_status') IS 'accepted')"
         )
-        return [row[0] for row in self.database.query(sql)]
+        return [row[0] for row in self.database.query(sql, needs=Needs())]
 
     def accepted_though_rejected(self) -> list[tuple[str, Event]]:
         """Return each memory that one proposal's reviewers disagreed on, with the rejection.
@@ -288,7 +298,12 @@ class Index:
             " AND json_extract(yes.data, '$.op') = 'review.accept'"
             " AND json_extract(yes.data, '$.proposal') = no.record"
         )
-        found = self._rows(sql, (), lambda row: (row[0], Event.load(json.loads(row[1]))))
+        rejections = (
+            "SELECT named.value FROM events, json_each(data, '$.related') named"
+            f" WHERE record {_IS_PROPOSAL} AND json_extract(data, '$.identity') IS NOT NULL"
+        )
+        needs = Needs(records=[row[0] for row in self.database.query(rejections, needs=Needs())])
+        found = self._rows(sql, (), lambda row: (row[0], Event.load(json.loads(row[1]))), needs)
         return [(name, no) for name, no in found if self._both_stand(name, no)]
 
     def _both_stand(self, memory: str, rejection: Event) -> bool:
@@ -323,10 +338,10 @@ class Index:
         every = (*names, "cited", "totals", stems, "(SELECT * FROM tallies WHERE number)")
         return [self.database.query(f"SELECT * FROM {name} ORDER BY 1, 2") for name in every]
 
-    def _events(self, test: str, *parameters: object) -> list[Event]:
+    def _events(self, test: str, parameters: Sequence[object], needs: Needs | None) -> list[Event]:
         sql = f"SELECT data, private FROM events WHERE {test}"
         found = self._rows(
-            sql, parameters, lambda row: Event.load(json.loads(row[0]), private=bool(row[1]))
+            sql, parameters, lambda row: Event.load(json.loads(row[0]), private=bool(row[1])), needs
         )
         return sorted(found, key=lambda event: (event.version, event.at, event.id))
 
@@ -342,10 +357,16 @@ class Index:
         ids = [row[0] for each in starts for row in self.database.query(sql, (each, each + "~"))]
         return self.select(kind, id=ids) or self.select(kind, id=Skill.id_for(start))
 
-    def _rows(self, sql: str, parameters: Sequence[object], build: Callable[[Any], T]) -> list[T]:
+    def _rows(
+        self,
+        sql: str,
+        parameters: Sequence[object],
+        build: Callable[[Any], T],
+        needs: Needs | None = None,
+    ) -> list[T]:
         """Build a value from each row, and rebuild the index once if a row is damaged."""
         try:
-            return [build(row) for row in self.database.query(sql, parameters)]
+            return [build(row) for row in self.database.query(sql, parameters, needs)]
         except (ValueError, KeyError, TypeError):  # damage inside a value, which SQLite cannot see
             self.database.discard()
-            return [build(row) for row in self.database.query(sql, parameters)]
+            return [build(row) for row in self.database.query(sql, parameters, needs)]

@@ -1,24 +1,20 @@
 """The SQLite tables, generated from the record kinds' declarations, and conditions on them."""
 
 import json
-import sqlite3
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from gitmem.index import passages
 from gitmem.records.base import Record
-from gitmem.records.event import Event
 from gitmem.records.ids import digest
 from gitmem.records.kinds import KINDS
-from gitmem.records.memory import Memory
 from gitmem.records.schema import Merge
 from gitmem.records.task import UNFINISHED
 from gitmem.text.wording import wording
 from gitmem.version import __version__
 
 _INDEXED = {n: f for kind in KINDS.values() for n, f in kind.specs().items() if f.indexed}
-_INDEXED_OF = {k: [n for n, f in KINDS[k].specs().items() if f.indexed] for k in KINDS}
 # A field with one value is a column of `records`; one with several has rows in `members`.
 MEMBERS = frozenset(n for n, field in _INDEXED.items() if field.merge in (Merge.SET, Merge.ITEMS))
 COLUMNS = tuple(name for name in _INDEXED if name not in MEMBERS)
@@ -68,10 +64,12 @@ _DECLARED = {name: [(n, f.search) for n, f in kind.specs().items()] for name, ki
 # An index with another signature is outdated, and is rebuilt.
 SIGNATURE = digest([__version__, _REVISION, SCHEMA, _DECLARED])
 
+# Keys of `meta` that are there while that work is put off. See put_off.py.
+PROVENANCE, WORDINGS = "provenance put off", "wordings put off"
+
 RECORD = "kind, etag, data, private"
 
 _COMPARED = 600  # characters of a memory by which its like are looked up
-_INSERT = f"INSERT INTO records VALUES ({', '.join('?' * (len(COLUMNS) + 5))})"
 
 
 _NARROW = frozenset(("id", *KEYED, *MEMBERS))
@@ -94,39 +92,11 @@ _DERIVED = {
 }
 
 
-def insert_record(db: sqlite3.Connection, record: Record) -> None:
-    data = record.dump()
-    declared = {name: data[name] for name in _INDEXED_OF[record.kind] if name in data}
-    for name in record.extra:
-        declared.pop(name, None)
-    columns = map(declared.get, COLUMNS)
-    own = (record.id, record.kind, record.etag, record.private)
-    row = db.execute(_INSERT, (*own, *columns, json.dumps(data)))
-    if isinstance(record, Memory):
-        terms = " ".join(terms_of(record.text))
-        db.execute("INSERT INTO wordings (rowid, terms) VALUES (?, ?)", (row.lastrowid, terms))
-    if text := passages.text_of(record):
-        passages.insert(db, text)
-    db.executemany(
-        "INSERT OR IGNORE INTO members VALUES (?, ?, ?)",
-        (
-            (name, member["id"] if isinstance(member, dict) else member, record.id)
-            for name in MEMBERS.intersection(declared)
-            for member in declared[name]
-        ),
-    )
+class Needs(NamedTuple):
+    """The events that a query can concern, besides the proposals', which are always indexed."""
 
-
-def insert_event(db: sqlite3.Connection, path: str, event: Event) -> None:
-    row = (path, event.record, json.dumps(event.dump()), event.private)
-    db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
-    names = {event.proposal, *event.wordings}
-    if event.record.startswith(f"{Memory.prefix}-"):
-        names |= {event.episode, event.task, event.invalidated_by, *(e.id for e in event.evidence)}
-        names.add("" if event.op.startswith("import") else event.code)
-        names |= {error_name(item.error) for item in event.evidence if item.error}
-    rows = ((path, name, event.record) for name in names if name)
-    db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", rows)
+    records: Collection[str] = ()  # those of records with these ids, or starts of ids
+    words: Collection[str] = ()  # and those that have one of these in their text
 
 
 def error_name(signature: str) -> str:

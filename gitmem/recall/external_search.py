@@ -85,7 +85,7 @@ def source_of(found: Sequence[ExternalResult]) -> Iterator[Source]:
         passages.start_over(db, passages.SCHEMA)
         for number, each in enumerate(found):
             title = "" if each.text.startswith(each.title.rstrip("…")) else each.title
-            passages.insert(db, Text(str(number), each.kind, title, each.text))
+            passages.insert(db, [Text(str(number), each.kind, title, each.text)])
         yield Source(Passages.in_database(db))
 
 

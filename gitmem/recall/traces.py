@@ -73,7 +73,7 @@ def _open_up_to_date(name: str, traces: Traces) -> sqlite3.Connection:
                     break
                 for turn, trace in batch:
                     passages.remove(db, trace.id)
-                    passages.insert(db, _text_of(trace, turn))
+                    passages.insert(db, [_text_of(trace, turn)])
             db.execute("UPDATE meta SET turn = ?", (turn,))
     except BaseException:
         db.close()

@@ -1,5 +1,6 @@
 """The fields that every record has."""
 
+from functools import cache
 from typing import Any, ClassVar
 
 from gitmem.records import values
@@ -45,6 +46,7 @@ class Record(Shape):
     private: bool = False  # whether some or all of it is on the private side; not stored in it
 
     @classmethod
+    @cache
     def body_field(cls) -> str:
         """Return the name of the field that is stored below the header."""
         return next(name for name, field in cls.specs().items() if field.body)

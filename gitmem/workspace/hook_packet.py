@@ -1,7 +1,7 @@
 """Answering an agent's hook with a context packet, and once in a session a request for notes."""
 
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,8 +35,11 @@ def answer(request: PacketRequest, state_dir: str, deadline: float) -> str:
     context = ""
     try:
         store = ReviewedStore(Path(request.folder), f"agent:{request.agent}", lambda notice: None)
-        with closing(Workspace(store)) as workspace:
+        with closing(Workspace(store)) as workspace, ExitStack() as stack:
             if workspace.store.folder == Path(state_dir):
+                if store.index.database.is_far_behind():
+                    workspace.make_do_with_sketch()
+                    stack.callback(store.index.database.finish_in_background)
                 context = _packet_text(workspace, request, deadline)
     except Exception as error:
         cause = error.cause if isinstance(error, GitmemError) else f"{error!r:.200}"
@@ -58,7 +61,7 @@ def _packet_text(workspace: Workspace, request: PacketRequest, deadline: float) 
     with system.exclusive_lock(notes.path, deadline - time.time()):  # calls can run side by side
         seen = notes.read()
         occasion = _occasion_for(request, seen, citing)
-        asking = "" if seen.is_asked else _words_that_ask(workspace, request)
+        asking = "" if seen.is_asked or workspace.is_sketch else _words_that_ask(workspace, request)
         if not occasion and not asking:
             return ""
         occasion = occasion or Occasion(session=request.session, trace=request.trace)
@@ -122,5 +125,6 @@ def _memories_citing(workspace: Workspace, request: PacketRequest) -> set[str]:
     pairs = [p for s in stores for p in Passages(s.index.database.query).cited_by(Memory.kind)]
     pairs += [*new_places(workspace.seen, pairs)]
     scopes = Scopes(workspace.seen, stores)
-    listed.write(stamp, pairs, scopes.by_patterns)
+    if not workspace.is_sketch:
+        listed.write(stamp, pairs, scopes.by_patterns)
     return {name for path, name in pairs if path in request.paths} | scopes.applying(request.paths)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitmem.errors import AmbiguousError, GitmemError, NotFoundError
+from gitmem.index.queries import Index
 from gitmem.local import commit_spool, pushes
 from gitmem.local.pending import Pending
 from gitmem.records.base import Record
@@ -30,6 +31,7 @@ class Workspace:
         self.store = store
         self.seen = store.for_author()
         self.personal = Personal(self.seen)
+        self.is_sketch = False
         self._told: set[str] = set()
 
     @cached_property
@@ -37,6 +39,12 @@ class Workspace:
         from gitmem.sessions.trace_index import TraceIndex  # most commands read no traces
 
         return TraceIndex(self.store)
+
+    def make_do_with_sketch(self) -> None:
+        """Read only the records that are live or lately changed, without waiting for the index."""
+        self.seen = self.store.through(Index(self.store.index.database.sketch()))
+        self.personal = Personal(self.seen)
+        self.is_sketch = True
 
     def close(self) -> None:
         self.store.close()

@@ -16,7 +16,7 @@ from gitmem.capture.agents import AGENTS
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.dirs import BRANCH_REF
-from gitmem.index import tables
+from gitmem.index import rows
 from gitmem.local.ledger import Ledger, read_lines
 from gitmem.records import codec
 from gitmem.records.base import Record
@@ -72,7 +72,7 @@ class Targets:
             both = codec.decode_file(path, merged)
             assert (both.title, both.created_by, lost) == (left.title, right.created_by, None)
             with self._tables as db:
-                tables.insert_record(db, value)
+                rows.insert(db, rows.rows_of([rows.File(path, "", content)]))
                 db.rollback()
 
     def values(self, data):
