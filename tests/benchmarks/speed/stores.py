@@ -45,13 +45,17 @@ def build(bench, size):
     bench.run("git", "commit", "-m", "Code")
     bench.run(GITMEM, "init", "--agent", "claude-code")
     history = History(Store(bench.repo, "user", print), size)
-    with subprocess.Popen(
-        ["git", "fast-import", "--quiet"], cwd=bench.repo, stdin=subprocess.PIPE
-    ) as git:
-        git.stdin.writelines(history.stream())
+    fast_import(bench.repo, history.stream())
     bench.run("git", "gc", "--quiet")
     with gitmem.open(bench.repo) as store:
         assert not store.problems(), store.problems()[0]
+
+
+def fast_import(repo, stream):
+    command = ["git", "-c", "pack.compression=1", "fast-import", "--quiet"]
+    with subprocess.Popen(command, cwd=repo, stdin=subprocess.PIPE, bufsize=1 << 20) as git:
+        git.stdin.writelines(stream)
+    assert not git.returncode
 
 
 class History:
@@ -79,9 +83,9 @@ class History:
                 b"commit refs/heads/gitmem/main\ncommitter bench <bench@example.com> %d +0000\n"
                 % (1_700_000_000 + made)
             )
-            yield _data(message.encode()) + parent
+            yield sized(message.encode()) + parent
             yield from (
-                b"M 644 inline %b\n%b" % (f.path.encode(), _data(codec.encode(f))) for f in files
+                b"M 644 inline %b\n%b" % (f.path.encode(), sized(codec.encode(f))) for f in files
             )
             parent = b""
 
@@ -187,5 +191,6 @@ def _function(file, number):
     return f"def {_name(file, number)}(order):\n{body}    return order\n"
 
 
-def _data(content):
+def sized(content):
+    """Return the content as `git fast-import` takes a file or a message."""
     return b"data %d\n%b\n" % (len(content), content)
