@@ -5,15 +5,23 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:  # agent hooks import this module, and cannot afford these
+    from concurrent.futures import Executor
     from pathlib import Path
     from subprocess import Popen
+
+T = TypeVar("T")
+
+# Whether a fork that does not exec may go on to use any library. See daemon/children.py.
+FORKS_SAFELY = sys.platform == "linux"
+_BACKGROUND_NICENESS = 10
+_normal_thread: list[Executor] = []  # once this process has lowered its priority
 
 if sys.platform == "win32":
     import msvcrt
@@ -160,6 +168,44 @@ def is_locked(path: str | Path) -> bool:
         os.close(descriptor)
 
 
+def lower_priority() -> None:
+    """Put this process, and the programs that it starts, behind the user's own work.
+
+    That cannot be undone. But on Linux each thread has its own priority, so one is first set aside
+    for `at_normal_priority`.
+    """
+    if sys.platform == "win32" or _normal_thread:
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    _normal_thread.append(ThreadPoolExecutor(1))
+    _normal_thread[0].submit(int).result()  # which starts it
+    with suppress(OSError):
+        os.nice(_BACKGROUND_NICENESS)
+
+
+def at_normal_priority(work: Callable[[], T]) -> T:
+    """Do work that holds a lock which a hook needs, so that a busy machine cannot starve it."""
+    if not _normal_thread:
+        return work()
+    import signal
+    import threading
+
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    # An exception from a handler would close what the other thread is using. A kill is safe.
+    handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        return _normal_thread[0].submit(work).result()
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+
+
+def python_running(code: str) -> list[str]:
+    """Return the command that runs this code in this Python, with no folder added to its path."""
+    return [sys.executable, "-P", "-c", code]
+
+
 def start_python(code: str, arguments: list[str], lock: int) -> None:
     """Run Python code in a process that outlives this one, and hand it a lock that is held.
 
@@ -169,13 +215,12 @@ def start_python(code: str, arguments: list[str], lock: int) -> None:
         os.set_inheritable(lock, True)
         # The caller's streams must not stay open: an agent waits for them to close.
         streams = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in range(3)]
-        python = [sys.executable, "-P", "-c"]
         arguments = [*arguments, str(lock)]
         try:
-            command = [*python, code, *arguments]
+            command = [*python_running(code), *arguments]
             os.posix_spawn(command[0], command, os.environ, file_actions=streams, setsid=True)
         except NotImplementedError:  # a Python that was built against an old C library
-            command = [*python, f"import os; os.setsid(); {code}", *arguments]
+            command = [*python_running(f"import os; os.setsid(); {code}"), *arguments]
             os.posix_spawn(command[0], command, os.environ, file_actions=streams)
     finally:
         os.close(lock)

@@ -1,4 +1,4 @@
-"""The daemon's entry point, and running a client's command in one of its children."""
+"""The entry points of the daemon and its children, and running a client's command in one."""
 
 import gc
 import io
@@ -15,13 +15,15 @@ from pathlib import Path
 from typing import Any
 
 import gitmem.git
+from gitmem import system
 from gitmem.capture.packet_requests import PacketRequest
 from gitmem.checkpoints.rewind.last_point import Occasion
 from gitmem.checkpoints.rewind.taking import take_point
 from gitmem.cli.launch import GC_THRESHOLD, is_served, split_folder
 from gitmem.cli.main import main
-from gitmem.daemon import client, spawn
-from gitmem.daemon.server import Message, Server
+from gitmem.daemon import children, chores, client, spawn, workers
+from gitmem.daemon.server import Server, store_event
+from gitmem.daemon.workers import Message
 from gitmem.errors import GitmemError
 from gitmem.git.location import discover
 from gitmem.git.program import clean_environment
@@ -63,7 +65,9 @@ def run_daemon() -> None:
     os.environ.update(kept, GITMEM_DAEMON="0", OPENBLAS_NUM_THREADS="1")
     try:
         _import_everything()
-        server = Server(state_dir, lock, partial(_serve, state_dir))
+        if system.FORKS_SAFELY:  # now, while hooks still do their own work
+            _load_model(state_dir)
+        server = Server(state_dir, lock, _work)
     except Exception as error:
         with suppress(OSError):
             Path(client.folder_of(str(state_dir)), spawn.FAILED).write_text(str(error))
@@ -76,6 +80,33 @@ def run_daemon() -> None:
     os._exit(0)
 
 
+def run_child() -> None:
+    """Be a child that is no fork. `sys.argv` has the state folder, the lane and its argument."""
+    gc.set_threshold(GC_THRESHOLD)
+    gitmem.git.owns_process = True
+    state_dir, lane, argument = sys.argv[1:]
+    if lane == workers.LANE:
+        _import_everything()
+        gc.freeze()  # or the collection after each command would go through it all
+    children.run(_work, Path(state_dir), lane, argument)
+
+
+def _work(state_dir: Path, lane: str, argument: str) -> bool:
+    """Do a child's work, and return whether any is left waiting."""
+    if lane != workers.LANE:
+        return chores.do_chore(state_dir, lane, argument)
+    _load_model(state_dir)
+    workers.work(int(argument), partial(_serve, state_dir))
+    return False
+
+
+def _load_model(state_dir: Path) -> None:
+    """Load the embedding model if there is one. A fork of a process that has it shares it."""
+    if model := chores.ready_model(state_dir):
+        with suppress(GitmemError):
+            model.embed("")
+
+
 def _import_everything() -> None:
     """Import all of gitmem now, so that the children share it and an upgrade cannot mix in."""
     for module in pkgutil.walk_packages(gitmem.__path__, "gitmem."):
@@ -86,9 +117,11 @@ def _import_everything() -> None:
 
 def _serve(state_dir: Path, connection: socket.socket, request: Message) -> None:
     """Answer one request in a worker, unless the client's settings differ from the daemon's."""
-    if _variables_to_match(request["env"]) != _variables_to_match(os.environ):
+    if request["op"] == "hook":
+        store_event(state_dir, connection, request)
+    elif _variables_to_match(request["env"]) != _variables_to_match(os.environ):
         return
-    if request["op"] == "command":
+    elif request["op"] == "command":
         _run_command(state_dir, connection, request)
     elif request["op"] == "point":
         _take_point(state_dir, connection, request)

@@ -1,12 +1,12 @@
 """What the daemon does unasked, and when."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import inf
 from pathlib import Path
 
+from gitmem import system
 from gitmem.api import Gitmem
 from gitmem.daemon import errands
 from gitmem.errors import GitmemError
@@ -30,9 +30,9 @@ _TIDY_QUIET = 2
 _INDEX_EVERY = 2
 _EMBED_EVERY = 2
 _LEARN_EVERY = 0.5
+_FIND_LOST = "find lost"
 
-# A lane, and the work for a child to do in it, which returns whether it has left any waiting.
-Chore = tuple[str, Callable[[], bool]]
+Chore = tuple[str, str]  # a lane, and the argument for `do_chore`
 
 
 class Chores:
@@ -58,7 +58,7 @@ class Chores:
         self._learn_at = 0.0
         self._retry_learning_at = inf
         self._has_learning_left = False
-        self._loaded_model: model.Model | None = None
+        self._model = ready_model(state_dir)
 
     def due(self, busy: set[str]) -> Iterator[Chore]:
         """Yield the chores to start now, leaving out those whose lanes are `busy`."""
@@ -70,7 +70,7 @@ class Chores:
             yield from self._learning_due(now)
         if "reflect" not in busy and self._has_learning_left:
             self._has_learning_left = False
-            yield self._chore("reflect", lambda store: store.jobs.tend_learning(with_model=True))
+            yield "reflect", ""
         if now > self._retry_learning_at:
             self._unlearned = None
             self._retry_learning_at = inf
@@ -80,20 +80,16 @@ class Chores:
             yield from self._following_due()
         if "tidy" not in busy and now > self._tidy_at:
             self._tidy_at = inf
-            yield self._chore("tidy", _tidy)
+            yield "tidy", ""
         if "index" not in busy and now > self._index_at:
             yield from self._indexing_due(now)
         if not busy & {"index", "embed"} and now > self._embed_at:
             yield from self._embedding_due(now)
 
-    def keep_warm(self) -> bool:
-        """Load the model for every later child to inherit, and return whether it was loaded now."""
-        with suppress(GitmemError):
-            if (ready := model.ready(self._state_dir)) and ready != self._loaded_model:
-                self._loaded_model = ready
-                ready.embed("")
-                return True
-        return False
+    def has_new_model(self) -> bool:
+        """Return whether another embedding model has become ready since this was last asked."""
+        before, self._model = self._model, ready_model(self._state_dir)
+        return self._model not in (None, before)
 
     def final(self) -> Iterator[Chore]:
         """Yield the chores that must not be left undone when the daemon exits."""
@@ -131,7 +127,7 @@ class Chores:
 
     def _following_due(self) -> Iterator[Chore]:
         if following.is_due(self._state_dir):
-            yield "follow", lambda: errands.send_own_work(self._state_dir)
+            yield "follow", ""
 
     def _recording_due(self, now: float) -> Iterator[Chore]:
         state_dir = self._state_dir
@@ -141,14 +137,14 @@ class Chores:
         if is_first or (any(waiting) and is_new):
             self._waiting = waiting
             self._tried = now
-            yield self._chore("record", lambda store: store.tend(find_lost=is_first))
+            yield "record", _FIND_LOST if is_first else ""
 
     def _learning_due(self, now: float) -> Iterator[Chore]:
         self._learn_at = now + _LEARN_EVERY
         known = self._unlearned  # None at the start, and when a retry is due
         self._unlearned = Unlearned(self._state_dir).due()
         if known is None or (self._unlearned and self._unlearned != known):
-            yield self._chore("learn", lambda store: store.jobs.tend_learning())
+            yield "learn", ""
 
     def _indexing_due(self, now: float) -> Iterator[Chore]:
         """Index past work when a turn has been recorded, or the code has moved on."""
@@ -156,7 +152,7 @@ class Chores:
         state = self.tip, self._tried, code_heads(str(self._state_dir.parent))
         if state != self._indexed:
             self._indexed = state
-            yield self._chore("index", _index)
+            yield "index", ""
 
     def _embedding_due(self, now: float) -> Iterator[Chore]:
         self._embed_at = now + _EMBED_EVERY
@@ -165,10 +161,7 @@ class Chores:
         state = self.tip, personal, wanted_model, _changed_at(self._state_dir / "index" / FILE)
         if wanted_model and state != self._embedded:
             self._embedded = state
-            yield self._chore("embed", lambda store: store.jobs.embed())
-
-    def _chore(self, lane: str, work: Callable[[Gitmem], bool]) -> Chore:
-        return lane, lambda: errands.with_store(self._state_dir, work)
+            yield "embed", ""
 
     def _wanted_model(self) -> str:
         with suppress(GitmemError):
@@ -180,8 +173,7 @@ class Chores:
         self._synced = self.tip
         self._look_at_worktrees()  # for edits by hand, which no hook reports
         # With a new key, a sync that is dead from too many failures gets new attempts.
-        key = f"{self.tip} {times.now()[:13]}"
-        return self._chore("sync", lambda store: store.tend(sync_key=key))
+        return "sync", f"{self.tip} {times.now()[:13]}"
 
     def _spooled_commits(self) -> list[Path]:
         """Return the spool's entries, once none has been written for a moment."""
@@ -196,19 +188,35 @@ class Chores:
         return " ".join(filter(None, dirs.read_tips(str(self._state_dir.parent))))
 
 
+def do_chore(state_dir: Path, lane: str, argument: str) -> bool:
+    """Do a chore in this process, at low priority, and return whether any of it is left waiting."""
+    system.lower_priority()
+    if lane == "follow":
+        return errands.send_own_work(state_dir)
+    work: dict[str, Callable[[Gitmem], bool | None]] = {
+        "record": lambda store: store.tend(find_lost=argument == _FIND_LOST),
+        "sync": lambda store: store.tend(sync_key=argument),
+        "learn": lambda store: store.jobs.tend_learning(),
+        "reflect": lambda store: store.jobs.tend_learning(with_model=True),
+        "index": lambda store: store.jobs.index_past_work(),
+        "embed": lambda store: store.jobs.embed(),
+        "tidy": _tidy,
+    }
+    return errands.with_store(state_dir, work[lane])
+
+
+def ready_model(state_dir: Path) -> model.Model | None:
+    with suppress(GitmemError):
+        return model.ready(state_dir)
+    return None
+
+
 def _changed_at(file: Path) -> int:
     with suppress(OSError):
         return file.stat().st_mtime_ns
     return 0
 
 
-def _index(store: Gitmem) -> bool:
-    os.nice(10)  # a long history takes minutes, in which hooks must not wait
-    store.jobs.index_past_work()
-    return False
-
-
-def _tidy(store: Gitmem) -> bool:
+def _tidy(store: Gitmem) -> None:
     store.jobs.tidy()
     store.jobs.update_search()
-    return False

@@ -10,7 +10,7 @@ from gitmem import system
 from gitmem.daemon import client, spawn
 from gitmem.errors import GitmemError
 
-_STATUS_TIMEOUT = 5  # seconds
+_STATUS_TIMEOUT = 15  # seconds; it loads any model before it listens
 _STOP_TIMEOUT = 30
 
 

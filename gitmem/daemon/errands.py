@@ -33,7 +33,8 @@ def run_errand() -> None:
     kept = {name: value for name, value in clean_environment().items() if name not in VARIABLES}
     os.environ.clear()
     os.environ.update(kept)
-    if errand == following.SEND:
+    if errand == following.SEND:  # a hook may wait a moment for the others
+        system.lower_priority()
         _send_while_due(state_dir, lock)
     elif errand == following.FETCH_OWN_WORK:
         with_store(state_dir, lambda store: store.own_work.fetch())

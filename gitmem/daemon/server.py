@@ -1,52 +1,43 @@
 """The daemon's loop.
 
 It has one thread and opens no store. It answers small hooks itself, and leaves everything else to
-children, which start with every import done.
+children.
 """
 
 from __future__ import annotations
 
 import gc
 import os
-import select
 import selectors
 import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from gitmem.capture.hook import OtherRepositoryError, run_hook
 from gitmem.checkpoints.rewind.occasions import add_occasions
-from gitmem.daemon import client, workers
+from gitmem.daemon import children, client, workers
 from gitmem.daemon.chores import Chores
+from gitmem.daemon.workers import Message, Workers
 from gitmem.errors import GitmemError
-from gitmem.local.error_log import log_error
 from gitmem.local.preferences import DEFAULT_IDLE, is_set_up, read_preferences
 from gitmem.text import times
 from gitmem.version import __version__
 
-Message = dict[str, Any]
-
 _TICK = 0.25  # seconds
-_MAX_INLINE_EVENT = (
-    128 * 1024
-)  # a larger event is redacted in a child, so that others need not wait
+_MAX_INLINE_EVENT = 128 * 1024  # bytes; a worker redacts a larger one, so that others need not wait
 _EXIT_TIMEOUT = 8  # seconds that it waits for its children on the way out
 
 
 class Server:
     """The daemon: it listens on its socket, answers clients and starts the chores that are due."""
 
-    def __init__(
-        self, state_dir: Path, lock: int, run_command: Callable[[socket.socket, Message], None]
-    ) -> None:
+    def __init__(self, state_dir: Path, lock: int, work: children.Work) -> None:
         self._state_dir = state_dir
-        self._run_command = run_command
+        self._work = work
         self._lock: int | None = lock
         self._socket_path = Path(client.folder_of(str(state_dir)), client.SOCKET)
         self._build_id = client.build_id()
@@ -55,9 +46,10 @@ class Server:
         self._sources = _source_times()
         self._selector = selectors.PollSelector()  # no state in the kernel for forks to share
         self._watchers: set[socket.socket] = set()
-        self._children: dict[int, str] = {}  # the lane of each busy one, by pid
-        self._workers: dict[socket.socket, int] = {}  # their pids, by the channel to each
-        self._spare: socket.socket | None = None  # the channel to an idle worker
+        self._children: dict[int, str] = {}  # the lane of each, by pid
+        self._workers = Workers(
+            self._selector, lambda channel: self._start_child(workers.LANE, str(channel))
+        )
         self._chores = Chores(state_dir)
         self._last_active = self._last_checked = time.monotonic()
         self._stopping = False
@@ -76,7 +68,7 @@ class Server:
         ticked = 0.0
         try:
             while not self._stopping:
-                ready = self._selector.select(0.03 if self._children else _TICK)
+                ready = self._selector.select(0.03 if self._is_busy() else _TICK)
                 for key, _ in ready:
                     if not self._stopping:
                         self._handle_readable(key.fileobj)  # type: ignore[arg-type]
@@ -89,8 +81,8 @@ class Server:
             self._stop_listening()
         self._finish_work()
         if is_set_up(self._state_dir):
-            for lane, work in self._chores.final():
-                self._fork(lane, work)
+            for chore in self._chores.final():
+                self._start_child(*chore)
         self._finish_work()
 
     def _finish_work(self) -> None:
@@ -111,7 +103,8 @@ class Server:
                 self._selector.register(connection, selectors.EVENT_READ)
             return
         if ready in self._workers:
-            self._read_from_worker(ready)
+            self._workers.hear(ready)
+            self._notify_watchers()
             return
         self._selector.unregister(ready)
         request = None if ready in self._watchers else client.receive(ready)
@@ -143,66 +136,12 @@ class Server:
             if op not in ("context", "point"):  # those are later parts of a hook
                 self._served += 1
             self._last_active = time.monotonic()
-            if op in ("command", "context", "point"):
-                self._give_to_worker(connection, request)
-            elif len(request["payload"]) > _MAX_INLINE_EVENT:
-                self._fork("hook", lambda: self._store_event(connection, request))
-            else:
-                self._store_event(connection, request)
-                self._notify_watchers()
-        return False
-
-    def _give_to_worker(self, connection: socket.socket, request: Message) -> None:
-        """Pass a request to the idle worker, or else to a new one."""
-        spare, self._spare = self._spare, None
-        if spare:
-            self._children[self._workers[spare]] = "command"
-            if workers.hand_over(spare, connection, request):
-                return
-        channel, far_end = socket.socketpair()
-        self._selector.register(channel, selectors.EVENT_READ)
-        with far_end:
-            work = partial(workers.work, far_end, connection, request, self._run_command)
-            self._workers[channel] = self._fork("command", work)
-
-    def _read_from_worker(self, channel: socket.socket) -> None:
-        """Keep a worker that has finished as the idle one, or else dismiss it."""
-        # One that has been reaped said that it was ready, and then died.
-        if (
-            workers.is_ready(channel)
-            and not self._spare
-            and self._workers[channel] in self._children
-        ):
-            self._spare = channel
-            del self._children[self._workers[channel]]
+            if op != "hook" or len(request["payload"]) > _MAX_INLINE_EVENT:
+                self._workers.submit(connection, request)
+                return True
+            store_event(self._state_dir, connection, request)
             self._notify_watchers()
-        else:
-            self._dismiss_worker(channel)
-
-    def _dismiss_worker(self, channel: socket.socket) -> None:
-        """Hang up on a worker, which then ends once it has done its command."""
-        self._selector.unregister(channel)
-        channel.close()
-        pid = self._workers.pop(channel)
-        if channel is self._spare:
-            self._spare = None
-            self._children[pid] = "command"
-
-    def _store_event(self, connection: socket.socket, request: Message) -> None:
-        if select.select([connection], [], [], 0)[0]:  # it gave up, and has stored the event itself
-            return
-        given = (request[name] for name in ("agent", "payload", "project", "cwd"))
-        packet_request: list[object] = []
-        occasions: list[tuple[str, ...]] = []
-        try:
-            options = {"by_cursor": request["by_cursor"], "only": str(self._state_dir)}
-            options["on_coming"] = partial(add_occasions, occasions)
-            options["pid"] = request["pid"]
-            reply, _ = run_hook(*given, **options, on_request=packet_request.extend)
-        except OtherRepositoryError:
-            return
-        answer = {"reply": reply, "packet_request": packet_request, "occasions": occasions}
-        client.send(connection, answer)
+        return False
 
     def _tick(self) -> None:
         """Reap children, start the chores that are due, and decide whether to stop."""
@@ -214,21 +153,24 @@ class Server:
         if not self._owns_socket():
             self._stopping = True
             return
-        for lane, work in self._chores.due(set(self._children.values())):
-            self._fork(lane, work)
+        for chore in self._chores.due(set(self._children.values())):
+            self._start_child(*chore)
         if before != (self._chores.tip, len(self._children)):
             self._notify_watchers()
         if now - self._last_checked > 1:
             self._last_checked = now
-            is_free = not self._selector.select(0)
-            if is_free and self._chores.keep_warm() and self._spare:  # which lacks the model
-                self._dismiss_worker(self._spare)
+            if self._chores.has_new_model():
+                self._workers.dismiss_all()  # so that the next one loads it before it serves
+            self._workers.keep_a_spare()
             upgraded = any(_mtime(file) != was for file, was in self._sources.items())
-            if upgraded or (not self._children and now - self._last_active > self._idle_timeout()):
+            if upgraded or (not self._is_busy() and now - self._last_active > self._idle_timeout()):
                 self._stopping = True
 
+    def _is_busy(self) -> bool:
+        return bool(self._children.keys() - {self._workers.spare})
+
     def _reap(self) -> bool:
-        """Collect the children that have exited, and return whether any is still at work."""
+        """Collect the children that have exited, and return whether any is left."""
         for pid in [*self._children]:
             exited, status = os.waitpid(pid, os.WNOHANG)
             if exited:
@@ -237,26 +179,14 @@ class Server:
                     self._chores.retry(lane)
         return bool(self._children)
 
-    def _fork(self, lane: str, work: Callable[[], bool | None]) -> int:
-        """Do `work` in a child, and return its pid. It exits 1 if `work` returns true."""
-        if pid := os.fork():
-            self._children[pid] = lane
-            return pid
-        unfinished = None
-        try:
-            # As an exception, so that a git process that the child is waiting for is ended too.
-            signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-            for key in self._selector.get_map().values():
-                os.close(key.fd)
-            if self._lock is not None:
-                os.close(self._lock)
-            unfinished = work()
-        except OSError:
-            pass
-        except Exception as error:
-            log_error(self._state_dir, f"daemon: {error!r:.300}")
-        finally:
-            os._exit(bool(unfinished))
+    def _start_child(self, lane: str, argument: str) -> int:
+        own = [key.fd for key in self._selector.get_map().values()]
+        own += [connection.fileno() for connection in self._workers.connections()]
+        if self._lock is not None:
+            own.append(self._lock)
+        pid = children.start(self._work, self._state_dir, lane, argument, closing=own)
+        self._children[pid] = lane
+        return pid
 
     def _notify_watchers(self) -> None:
         for watcher in self._watchers:
@@ -277,8 +207,7 @@ class Server:
     def _stop_listening(self) -> None:
         """Give up the socket and the lock, so that another daemon can start."""
         self._stopping = True
-        for channel in [*self._workers]:
-            self._dismiss_worker(channel)
+        self._workers.dismiss_all()
         if self._lock is not None:
             with suppress(OSError):
                 if self._socket_path.stat().st_ino == self._inode:
@@ -287,6 +216,24 @@ class Server:
             self._listener.close()
             os.close(self._lock)
             self._lock = None
+
+
+def store_event(state_dir: Path, connection: socket.socket, request: Message) -> None:
+    """Store a hook's event, and tell the hook what else it has to ask for."""
+    if workers.has_given_up(connection):
+        return
+    given = (request[name] for name in ("agent", "payload", "project", "cwd"))
+    packet_request: list[object] = []
+    occasions: list[tuple[str, ...]] = []
+    try:
+        options = {"by_cursor": request["by_cursor"], "only": str(state_dir)}
+        options["on_coming"] = partial(add_occasions, occasions)
+        options["pid"] = request["pid"]
+        reply, _ = run_hook(*given, **options, on_request=packet_request.extend)
+    except OtherRepositoryError:
+        return
+    answer = {"reply": reply, "packet_request": packet_request, "occasions": occasions}
+    client.send(connection, answer)
 
 
 def _source_times() -> dict[str, int]:

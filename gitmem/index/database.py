@@ -136,16 +136,19 @@ class Database:
         db = self._connection()
         self.meta = _current_meta(db)
         if _tips_in(self.meta) != tips:
-            # Imported here because it loads the codec, which a read of a current index never needs.
-            from gitmem.index.follow import follow
-
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                meta, tips = _current_meta(db), self._tips()  # both may have moved while we waited
-                if _tips_in(meta) != tips:
-                    follow(db, self._repo, meta, tips, self.progress)
-                self.meta = _read_meta(db)
+            system.at_normal_priority(lambda: self._follow(db))  # a hook's packet waits for it
         return db
+
+    def _follow(self, db: sqlite3.Connection) -> None:
+        # Imported here because it loads the codec, which a read of a current index never needs.
+        from gitmem.index.follow import follow
+
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            meta, tips = _current_meta(db), self._tips()  # both may have moved while we waited
+            if _tips_in(meta) != tips:
+                follow(db, self._repo, meta, tips, self.progress)
+            self.meta = _read_meta(db)
 
     def _connection(self) -> sqlite3.Connection:
         """Return the connection, which is opened again if another process replaced the file."""
@@ -203,7 +206,10 @@ def is_unwritable(error: Exception) -> bool:
 
 
 def _connect(name: str) -> sqlite3.Connection:
-    return sqlite3.connect(name, timeout=_BUSY_TIMEOUT, isolation_level=None)
+    """Open a connection. `at_normal_priority` may use it from another thread, while this waits."""
+    return sqlite3.connect(
+        name, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False
+    )
 
 
 def _read_meta(db: sqlite3.Connection) -> dict[str, str]:

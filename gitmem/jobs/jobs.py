@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf
 
+from gitmem import system
 from gitmem.capture.appending import drain_spool
 from gitmem.checkpoints.expiry import expire_snapshots
 from gitmem.errors import InvalidError
@@ -140,7 +141,7 @@ class Jobs:
     def _expire_snapshots(self) -> None:
         """Drop old snapshots, at most once a day."""
         if self._is_first_today(_SNAPSHOTS_CURSOR):
-            expire_snapshots(self._store)
+            system.at_normal_priority(lambda: expire_snapshots(self._store))
 
     def _is_first_today(self, cursor: str) -> bool:
         """Move the cursor to today, and return whether it stood on another day."""

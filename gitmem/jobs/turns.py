@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from gitmem import system
 from gitmem.capture.agents import codex
 from gitmem.editing.edit import with_authority_checked
 from gitmem.git.history import full_id
@@ -39,7 +40,8 @@ def record_session(store: Store, session: str, still_leased: Callable[[], None])
     cut_short = bool(line.entries) and line.over and timeline.is_unfinished(line.entries)
     # A compaction in mid-turn, or an exit after one, must not give the turn a second episode.
     publish = cut_short or any(map(_ends_turn, new))
-    saved = take_snapshots(store, line, new, cut_short=cut_short)
+    # The next prompt's rewind point takes the same lock.
+    saved = system.at_normal_priority(lambda: take_snapshots(store, line, new, cut_short=cut_short))
 
     def change(tx: Transaction) -> None:
         last = line.entries[-1].trace

@@ -68,6 +68,7 @@ class PastIndex:
             [__version__, _REVISION, _SCHEMA, hidden, self.preferences.purged_traces]
         )
         self._db: sqlite3.Connection | None = None
+        self.patience: float = _BUSY_TIMEOUT  # of a write
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         try:
@@ -104,8 +105,9 @@ class PastIndex:
         try:
             self.path.parent.mkdir(exist_ok=True)
             self.path.touch(0o600)
-            with closing(self._connect("rw")) as db, db:
+            with closing(self._connect(self.patience)) as db, db:
                 db.execute("PRAGMA synchronous = NORMAL")
+                db.execute("PRAGMA cache_spill = OFF")  # so that readers wait only for the commit
                 db.execute("BEGIN IMMEDIATE")
                 if not self._is_current(db):
                     self._start_over(db)
@@ -135,14 +137,14 @@ class PastIndex:
 
     def _open_to_read(self) -> sqlite3.Connection | None:
         if self.path.exists():
-            self._db = self._connect("rw")  # SQLite falls back to reading only
+            self._db = self._connect(_BUSY_TIMEOUT)
             if not self._is_current(self._db):
                 self.close()
         return self._db
 
-    def _connect(self, mode: str) -> sqlite3.Connection:
-        name = f"{self.path.as_uri()}?mode={mode}"
-        return sqlite3.connect(name, uri=True, timeout=_BUSY_TIMEOUT, isolation_level=None)
+    def _connect(self, timeout: float) -> sqlite3.Connection:
+        name = f"{self.path.as_uri()}?mode=rw"  # SQLite falls back to reading only
+        return sqlite3.connect(name, uri=True, timeout=timeout, isolation_level=None)
 
     def _is_current(self, db: sqlite3.Connection) -> bool:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'meta'").fetchall():

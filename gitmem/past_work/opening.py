@@ -10,6 +10,7 @@ from gitmem.store.store import Store
 
 COMMAND_WAITS = 5  # seconds
 HOOK_WAITS = 0.5
+_HOOK_PATIENCE = 0.02  # seconds for another writer, which may be a job with a low priority
 
 
 @contextmanager
@@ -27,7 +28,10 @@ def past_work(store: Store, seconds: float = COMMAND_WAITS) -> Iterator[PastInde
 def _catch_up(index: PastIndex, store: Store, seconds: float) -> bool:
     """Index what is new for about that long, and return whether nothing is left to do."""
     deadline = time.monotonic() + seconds
-    behind = find_behind(index, store, in_a_hurry=seconds <= HOOK_WAITS)
+    in_a_hurry = seconds <= HOOK_WAITS
+    if in_a_hurry:
+        index.patience = _HOOK_PATIENCE
+    behind = find_behind(index, store, in_a_hurry=in_a_hurry)
     if behind == Behind([], None, None) and index.noted("is_settled"):
         return True
     from gitmem.past_work.updating import steps  # it loads markdown, and what reads sessions

@@ -7,6 +7,23 @@ import pytest
 
 from tests.support import GITMEM, Clone
 
+# What a system such as macOS gets, where a fork that goes on running Python may crash.
+WITHOUT_FORKS = """
+import os, sys
+if "daemon_main" in " ".join(sys.orig_argv):
+    import gitmem.system
+    gitmem.system.FORKS_SAFELY = False
+    del os.fork
+"""
+
+
+@pytest.fixture(params=["forks", "programs"])
+def either_children(request, world, monkeypatch):
+    """Run a test with children that are forks, and with children that are new programs."""
+    if request.param == "programs":
+        site = world.here.write("no-forks/sitecustomize.py", WITHOUT_FORKS)
+        monkeypatch.setenv("PYTHONPATH", str(site.parent), prepend=os.pathsep)
+
 
 @pytest.fixture(autouse=True)
 def with_daemon(world, monkeypatch):
@@ -26,6 +43,13 @@ def program(repo, *args, env=None, code=0):
 
 def status(repo, **options):
     return json.loads(program(repo, "daemon", "status", "--json", **options).stdout)
+
+
+def children_of(pid):
+    """Return the niceness of each child, by its pid."""
+    columns = ("-o", "pid=", "-o", "ppid=", "-o", "nice=")
+    rows = subprocess.check_output(["ps", "-A", *columns], text=True).splitlines()
+    return {int(row[0]): int(row[2]) for row in map(str.split, rows) if int(row[1]) == pid}
 
 
 def is_gone(pid):

@@ -6,7 +6,9 @@ from tests.support import eventually, script
 
 
 @pytest.mark.slow
-def test_the_daemon_learns_unasked_and_a_stalled_model_holds_up_nothing(world, repo):
+def test_the_daemon_learns_unasked_and_a_stalled_model_holds_up_nothing(
+    world, repo, either_children
+):
     stall = f"touch {world.root}/asked; while [ -e {world.root}/asked ]; do sleep 0.1; done"
     repo.run("config", "learn.agent", script(world.root / "slow", stall))
     program(repo, "daemon", "start")

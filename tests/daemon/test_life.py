@@ -30,7 +30,7 @@ def test_a_hook_starts_one_daemon_that_all_worktrees_share(repo, world):
     eventually(lambda: is_gone(first["pid"]))
 
 
-def test_it_records_turns_and_commits_and_syncs_unasked(pair, world):
+def test_it_records_turns_and_commits_and_syncs_unasked(pair, world, either_children):
     repo = pair[0]
     repo.run("config", "sync.auto", "true")
     Run(repo, process=True).fix()
@@ -40,7 +40,9 @@ def test_it_records_turns_and_commits_and_syncs_unasked(pair, world):
     eventually(lambda: all(text in on_branch(world.origin) for text in shared))
 
 
-def test_automatic_sync_retries_uses_a_relative_remote_and_is_flushed_on_stop(world):
+def test_automatic_sync_retries_uses_a_relative_remote_and_is_flushed_on_stop(
+    world, either_children
+):
     repo = world.clone("a")
     repo.git("remote", "set-url", "origin", "../moved.git")
     repo.run("config", "sync.auto", "true")

@@ -2,11 +2,10 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.daemon.conftest import is_gone, program, status
+from tests.daemon.conftest import children_of, is_gone, program, status
 from tests.events import Run
 from tests.support import GITMEM, TOKEN, actor, eventually, script
 
@@ -15,7 +14,7 @@ OFF = {"GITMEM_DAEMON": "0"}
 pytestmark = pytest.mark.slow
 
 
-def test_commands_give_the_same_with_it_and_without(repo):
+def test_commands_give_the_same_with_it_and_without(repo, either_children):
     task = repo.task("Café \x1b[31m")
     Run(repo, env=OFF).fix()
     repo.run("jobs", "run")
@@ -191,13 +190,10 @@ def test_the_daemon_runs_nothing_that_a_repository_within_names(repo, world, is_
     assert {*seen.read_text().splitlines()} == ({"by me"} if is_submodule else set())
 
 
-def test_a_worker_is_used_again_and_keeps_nothing_of_its_last_caller(repo):
+def test_a_worker_is_used_again_and_keeps_nothing_of_its_last_caller(repo, either_children):
     def workers():
-        pid = status(repo)["pid"]
-        return set(Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return set(children_of(status(repo)["pid"]))
 
-    if not Path("/proc/self/task").exists():
-        pytest.skip("it needs /proc")
     repo.run("daemon", "start")
     program(repo, "remember", "One", env=actor("codex", "s1") | {"GIT_AUTHOR_NAME": "Other"})
     eventually(lambda: len(workers()) == 1)
@@ -206,7 +202,7 @@ def test_a_worker_is_used_again_and_keeps_nothing_of_its_last_caller(repo):
     entry = repo.json("log")[0]
     assert (entry["actor"], entry["session"]) == ("user", "") and "Other" not in entry["identity"]
     assert worker in workers()
-    os.kill(int(worker), signal.SIGKILL)
+    os.kill(worker, signal.SIGKILL)
     assert "Two" in program(repo, "memory", "list").stdout
     program(repo, "daemon", "stop")
-    assert is_gone(int(worker))
+    assert is_gone(worker)

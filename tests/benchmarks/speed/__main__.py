@@ -86,11 +86,10 @@ def _memory(options):
     print(f"\n`reindex` of {size:,}: {time.perf_counter() - start:.0f} s, {rebuild:.0f} MB at most")
     bench.use_daemon(True)
     try:
-        held = []
-        for call in commands.calls(bench).values():
-            for command, stdin in map(call, range(10)):
-                bench.run(*command, stdin=stdin)
-                held.append(footprint.daemon_memory(bench))
+        with footprint.watching_memory(bench) as held:
+            for call in commands.calls(bench).values():
+                for command, stdin in map(call, range(10)):
+                    bench.run(*command, stdin=stdin)
         print(f"The daemon with its children, while it serves: {max(held):.0f} MB at most")
     finally:
         bench.use_daemon(False)

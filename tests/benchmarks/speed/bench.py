@@ -71,11 +71,11 @@ class Bench:
         )
         return int(self.run(sys.executable, "-c", probe, *command)) / 1024
 
-    def use_daemon(self, is_wanted):
+    def use_daemon(self, is_wanted, pause=4):
         self._has_daemon = True
         self.run(GITMEM, "daemon", "start" if is_wanted else "stop")
         self._has_daemon = is_wanted
-        time.sleep(4 * is_wanted)  # for its first round of chores
+        time.sleep(pause * is_wanted)  # for its first round of chores
 
 
 def new_project(repo, rounds=1):

@@ -6,8 +6,9 @@ import shutil
 import sqlite3
 import statistics
 import sys
+import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import gitmem
@@ -59,10 +60,47 @@ def rebuild(bench, rounds):
     return *map(statistics.median, zip(*pairs, strict=True)), recall
 
 
-def daemon_memory(bench):
-    """In MB: the daemon with its children, counting shared pages once. It needs Linux's /proc."""
-    pid = json.loads(bench.run(GITMEM, "daemon", "status", "--json"))["pid"]
-    family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+@contextmanager
+def watching_memory(bench):
+    """Yield a list that gains the daemon's memory twenty times a second."""
+    pid, seen, done = _daemon(bench), [], threading.Event()
+
+    def watch():
+        while not done.wait(0.05):
+            seen.append(_memory_of(_family(pid)))
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield seen
+    finally:
+        done.set()
+        watcher.join()
+
+
+def wait_for_chores(bench):
+    """Wait until the daemon has had only its worker for longer than any chore is put off."""
+    pid, busy_at = _daemon(bench), time.monotonic()
+    while time.monotonic() < busy_at + 4:
+        time.sleep(0.02)
+        if len(_family(pid)) > 2:
+            busy_at = time.monotonic()
+
+
+def _daemon(bench):
+    return json.loads(bench.run(GITMEM, "daemon", "status", "--json"))["pid"]
+
+
+def _family(pid):
+    """Return a process with all that descend from it. It needs Linux's /proc."""
+    children = []
+    with suppress(OSError):  # it has just ended
+        for file in Path(f"/proc/{pid}/task").glob("*/children"):
+            children += file.read_text().split()
+    return [pid, *(each for child in children for each in _family(child))]
+
+
+def _memory_of(family):
+    """In MB, counting shared pages once."""
     rows = []
     for each in family:
         with suppress(OSError):  # it has just ended

@@ -29,6 +29,7 @@ def build(folder, scale, material):
         "jobs": lambda: _run(folder, "jobs", "run"),
         "traces' index": lambda: _run(folder, "trace", "list"),
         "search index": lambda: _run(folder, "search", "catch up"),
+        "rarer kinds": lambda: _add_rarer_kinds(folder),
         "first sync": lambda: _run(folder, "sync"),
     }
     note = folder / _DONE
@@ -44,6 +45,19 @@ def build(folder, scale, material):
 
 def _run(folder, *arguments):
     Bench(folder / "clone", 1).run(GITMEM, *arguments)
+
+
+def _add_rarer_kinds(folder):
+    """Add one of each of the other things that have a page in the viewer."""
+    bench = Bench(folder / "clone", 1)
+    titles = ("Resume sessions", "Trim the logs")
+    given, kept = (json.loads(bench.run(GITMEM, "task", "create", t, "--json")) for t in titles)
+    bench.run(GITMEM, "handoff", given["id"], "--to", "clone-1")
+    bench.run(GITMEM, "goal", "create", "Speed up the checkpoints")
+    bench.run(GITMEM, "skill", "create", "release", "-d", "Cut a release", "--step", "Tag it")
+    as_agent = ("env", "GITMEM_ACTOR=agent:codex", GITMEM)
+    bench.run(*as_agent, "remember", "--propose", "Releases are cut on Mondays.")
+    bench.run(GITMEM, "task", "claim", kept["id"])
 
 
 def _write(folder, scale, material):

@@ -25,7 +25,7 @@ def identity(clone):
 
 
 class Code:
-    """The project's files and commits. A commit has a real message, and changes that one's files."""
+    """The project's files and commits. A commit has a real one's message and paths."""
 
     def __init__(self, material, retell, files, commits, start):
         self._retell, self._dice = retell, random.Random(files)
@@ -52,7 +52,9 @@ class Code:
         fast_import(bench.repo, self._stream())
         bench.run("git", "reset", "--quiet", "--hard")
         ids = bench.run("git", "rev-list", "--reverse", "main").split()
-        self.commits = [each._replace(id=name) for each, name in zip(self.commits, ids, strict=True)]
+        self.commits = [
+            each._replace(id=name) for each, name in zip(self.commits, ids, strict=True)
+        ]
 
     def _stream(self):
         versions = defaultdict(int)

@@ -12,13 +12,13 @@ from dataclasses import replace
 from gitmem.git import dirs
 from gitmem.memory.citations import Citations
 from gitmem.records import codec, manifest
-from gitmem.records.manifest import Manifest
 from gitmem.records.base import TITLE_WIDTH
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.event import Event
 from gitmem.records.feedback import VERDICTS, Feedback, Injection
 from gitmem.records.ids import derived_id
 from gitmem.records.learned import Observation, Summary
+from gitmem.records.manifest import Manifest
 from gitmem.records.memory import TYPES, Memory
 from gitmem.records.session import Episode
 from gitmem.records.task import Task
@@ -89,7 +89,10 @@ class Records:
             return
         self._month = month
         lately = commits[number : number + len(commits) // 12 + 1]
-        paths = [self._dice.choice(self._dice.choice(lately).paths) for _ in range(size // _PER_MONTH + 1)]
+        paths = [
+            self._dice.choice(self._dice.choice(lately).paths)
+            for _ in range(size // _PER_MONTH + 1)
+        ]
         places = [path + self._dice.choice(("", ":1-3", ":10-25", ":40-48")) for path in paths]
         self._anchors = Citations(self._store, commits[number].id).anchor_stored(places)
 
@@ -120,7 +123,9 @@ class Records:
 
     def _memory(self, commit, clone):
         dice = self._dice
-        anchors = tuple(dice.sample(self._anchors, int(dice.random() < 0.3 and bool(self._anchors))))
+        anchors = tuple(
+            dice.sample(self._anchors, int(dice.random() < 0.3 and bool(self._anchors)))
+        )
         memory = self._new(
             Memory,
             commit,
@@ -166,7 +171,10 @@ class Records:
 
     def _lesson(self, commit, clone):
         episode, place = self._made[Episode][-1], self._in_latest_episode()
-        kind, text = self._dice.choice((Summary, Observation, Feedback)), self._next(self._facts, Observation)
+        kind, text = (
+            self._dice.choice((Summary, Observation, Feedback)),
+            self._next(self._facts, Observation),
+        )
         if kind is Feedback and (memory := self._lately(Memory, 2000)):
             fields = place | {"memory": memory, "verdict": self._dice.choice(VERDICTS)}
         elif kind is Summary:
@@ -183,7 +191,9 @@ class Records:
     def _new(self, kind, commit, /, **fields):
         self.count += 1
         name, at = derived_id(kind.prefix, self.count), times.from_epoch(commit.at)
-        made = kind(id=name, created=at, updated=at, created_by=self._dice.choice(_AUTHORS), **fields)
+        made = kind(
+            id=name, created=at, updated=at, created_by=self._dice.choice(_AUTHORS), **fields
+        )
         self._made.get(kind, []).append(made)
         return made
 

@@ -1,0 +1,231 @@
+"""What is measured on a year's store. Each measure yields its rows: a name, a figure, a target."""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import time
+import uuid
+from contextlib import contextmanager
+from functools import cached_property
+
+import gitmem
+from gitmem.capture.identity import session_id
+from gitmem.local.ledger import Ledger
+from gitmem.recall.semantic import model
+from gitmem.records.ids import derived_id
+from gitmem.text import times
+from gitmem.text.prompts import own_words
+from tests.benchmarks.speed import footprint
+from tests.benchmarks.speed.bench import BARE, GITMEM, Bench, Timing
+from tests.benchmarks.year import pages
+from tests.benchmarks.year.figures import Megabytes, Row, Share
+
+_LONG_SESSION = 2000  # calls
+
+
+class Measures:
+    """The measures, as methods. `NAMES` lists them."""
+
+    NAMES = (
+        *("capture", "prompt", "recall", "resume", "pages", "sync", "memory"),
+        *("no_daemon", "remember", "fresh", "embeddings"),
+    )
+
+    def __init__(self, folder, material, rounds, model_name):
+        self._bench, self._material = Bench(folder / "clone", rounds), material
+        self._dice, self._model = random.Random(0), model_name
+
+    def capture(self):
+        run = str(uuid.uuid4())
+        with self._daemon():
+            yield Row("a captured tool call", self._time(lambda: self._call(run)), 2, 1.5)
+
+    def prompt(self):
+        with self._daemon():
+            yield Row("the prompt hook, by words", self._time(self._prompt), 7, 1.5)
+
+    def recall(self):
+        with self._daemon():
+            yield Row("`recall`, by words", self._time(self._recall), 5, 3)
+
+    def resume(self):
+        bench = self._bench
+        with self._daemon():
+            whole = self._time(lambda: bench.seconds(GITMEM, "resume"))
+        status = self._time(lambda: bench.seconds("git", "status"))
+        less = Timing(whole.seconds - status.seconds, whole.floor)
+        yield Row("`resume`, less `git status`", less, 5, 1.5)
+
+    def pages(self):
+        with self._daemon():
+            for name, timing in pages.timings(self._bench, self._question()):
+                yield Row(f"the page `{name}`", timing, 30, 1.5)
+
+    def sync(self):
+        """Beside it, plain git fetches the branch and pushes one such commit."""
+        bench, branch = self._bench, "refs/heads/gitmem/main"
+        git = ("git", "-c", "core.hooksPath=/dev/null")
+
+        def after_a_write(*steps):
+            bench.run(GITMEM, "task", "create", f"To be sent {uuid.uuid4()}")
+            return sum(bench.seconds(*step) for step in steps)
+
+        bare = (*git, "fetch", "origin", branch), (*git, "push", "origin", branch)
+        with self._daemon():
+            pairs = [
+                (after_a_write((GITMEM, "sync")), after_a_write(*bare))
+                for _ in range(min(bench.rounds, 7) + 1)
+            ]
+        found = Share(*map(statistics.median, zip(*pairs[1:], strict=True)))
+        yield Row("`sync` of one record, to `git fetch` and `git push`", found, 1.5, 1.5)
+
+    def memory(self):
+        yield Row("the daemon with its children, by words", self._most_memory(), 200, 1.5)
+
+    def no_daemon(self):
+        with gitmem.open(self._bench.repo) as store:
+            tasks = [task.id for task in store.tasks.list(limit=2000)]
+        show = self._time(lambda: self._bench.seconds(GITMEM, "show", self._dice.choice(tasks)))
+        yield Row("`show`, without the daemon", show, 7, None)
+        yield Row("`recall`, without the daemon", self._time(self._recall), 8, None)
+
+    def remember(self):
+        """Without the daemon, which keeps what it has read of a session."""
+        bench, run = self._bench, str(uuid.uuid4())
+        as_agent = ("env", "GITMEM_ACTOR=agent:claude-code", f"GITMEM_SESSION={run}", GITMEM)
+        found, calls = [], 0
+        for wanted in (20, _LONG_SESSION):
+            self._add_calls(run, range(calls, calls := wanted))
+            found.append(self._time(lambda: bench.seconds(*as_agent, "remember", self._fact())))
+            yield Row(f"an agent's `remember`, {calls:,} calls into its session", found[-1])
+        self._hook(run, hook_event_name="SessionEnd")
+        bench.run(GITMEM, "jobs", "run")
+        yield Row("the same, late to early", Share(found[1].seconds, found[0].seconds), 1)
+
+    def fresh(self):
+        """The clone has the packs that a transfer gives, and no index."""
+        bench, folder = self._bench, self._bench.repo.parent
+        if not (sent := folder / "transferred.git").exists():
+            bench.run("git", "clone", "-q", "--bare", "--no-local", "../origin.git", f"{sent}.new")
+            sent.with_name(f"{sent.name}.new").rename(sent)
+        with self._fresh_clone(sent) as clone:
+            archive = ("sh", "-c", "git archive origin/gitmem/main >/dev/null")
+            floor = statistics.median(clone.seconds(*archive) for _ in range(3))
+            start = time.perf_counter()
+            steps = (("init",), ("task", "ready"), ("recall", self._question()))
+            most = max(clone.peak_memory(GITMEM, *step) for step in steps)
+            found = Share(time.perf_counter() - start, floor)
+        yield Row("a fresh clone's `init`, `task ready` and `recall`, to `git archive`", found, 8)
+        yield Row("the same, in memory", Megabytes(most), 300)
+        with self._fresh_clone(sent) as clone:
+            clone.run(GITMEM, "init", "--agent", "claude-code")
+            event = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(clone.repo)}
+            start = time.perf_counter()
+            reply = clone.run(GITMEM, "hook", "claude-code", stdin=json.dumps(event).encode())
+            found = Timing(time.perf_counter() - start, clone.seconds(*BARE))
+        has_come = "additionalContext" in reply
+        yield Row("its first hook, after `init`", f"{found}, {'with' if has_come else 'NO'} packet")
+
+    def embeddings(self):
+        """The first run embeds the whole store, which takes hours at the full size."""
+        os.environ[model.VARIABLE] = self._model
+        try:
+            self._bench.run(GITMEM, "jobs", "run")
+            with self._daemon():
+                yield Row("the prompt hook, with embeddings", self._time(self._prompt), 12, 1.5)
+            yield Row(
+                "the daemon with its children, with embeddings", self._most_memory(), 400, 1.5
+            )
+        finally:
+            os.environ[model.VARIABLE] = model.OFF
+
+    def _most_memory(self):
+        """Return the daemon's peak from its start, through an agent's turns and their chores."""
+        bench = self._bench
+        with self._daemon(settle=False), footprint.watching_memory(bench) as seen:
+            for _ in range(min(bench.rounds, 5)):
+                run = str(uuid.uuid4())
+                self._prompt(run)
+                for _ in range(10):
+                    self._call(run)
+                self._recall()
+                bench.run(GITMEM, "remember", self._fact())
+                bench.run(GITMEM, "search", "session hook")
+                bench.run(GITMEM, "resume")
+                self._hook(run, hook_event_name="Stop", last_assistant_message=self._fact())
+                self._hook(run, hook_event_name="SessionEnd")
+            footprint.wait_for_chores(bench)
+        return Megabytes(max(seen))
+
+    @contextmanager
+    def _daemon(self, *, settle=True):
+        self._bench.use_daemon(True, pause=0)
+        try:
+            if settle:
+                footprint.wait_for_chores(self._bench)
+            yield
+        finally:
+            self._bench.use_daemon(False)
+
+    @contextmanager
+    def _fresh_clone(self, source):
+        clone = Bench(source.with_name("fresh"), 1)
+        shutil.rmtree(clone.repo, ignore_errors=True)
+        subprocess.run(["git", "clone", "--quiet", source, clone.repo], check=True)
+        yield clone
+        shutil.rmtree(clone.repo)
+
+    def _time(self, step):
+        return self._bench.timing(lambda number: step())
+
+    def _hook(self, run, **event):
+        said = json.dumps({"session_id": run, "cwd": str(self._bench.repo)} | event)
+        return self._bench.seconds(GITMEM, "hook", "claude-code", stdin=said.encode())
+
+    def _add_calls(self, run, numbers):
+        """Put real calls in a session's ledger, as that many hooks would."""
+        ledger, name = Ledger(self._bench.repo / ".git/gitmem"), session_id("claude-code", run)
+        self._call(run)
+        with ledger.locked(name), ledger.appending(name) as appender:
+            for number in numbers:
+                own = {"id": derived_id("r", run, number), "event_id": f"call-{number}"}
+                own |= {"agent": "claude-code", "run": run, "at": times.now(), "source": "hook"}
+                appender.add(self._dice.choice(self._real_calls)._replace(subagent="", **own))
+
+    def _call(self, run):
+        real = self._dice.choice(self._real_calls)
+        call = {"tool_name": "Bash", "tool_input": {"command": real.command}}
+        call |= {"tool_use_id": str(uuid.uuid4()), "tool_response": {"stdout": real.output}}
+        return self._hook(run, hook_event_name="PostToolUse", **call)
+
+    def _prompt(self, run=None):
+        """Send a real first prompt, as a new session's."""
+        prompt = self._dice.choice(self._first_prompts)
+        return self._hook(
+            run or str(uuid.uuid4()), hook_event_name="UserPromptSubmit", prompt=prompt
+        )
+
+    def _recall(self):
+        return self._bench.seconds(GITMEM, "recall", "--", self._question())
+
+    def _question(self):
+        """Return the subject of a real commit."""
+        return self._dice.choice(self._material.commits)[0].partition("\n")[0]
+
+    def _fact(self):
+        return f"See {uuid.uuid4().hex[:8]}: {self._dice.choice(self._material.issues)['title']}"
+
+    @cached_property
+    def _first_prompts(self):
+        prompts = (
+            (t.text for t in traces if t.kind == "prompt") for traces, _ in self._material.sessions
+        )
+        return [text for text in map(next, prompts) if len(own_words(text).split()) > 5]
+
+    @cached_property
+    def _real_calls(self):
+        traces = (trace for traces, _ in self._material.sessions for trace in traces)
+        return [trace for trace in traces if trace.command and trace.status == "ok"]

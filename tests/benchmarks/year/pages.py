@@ -1,0 +1,57 @@
+"""Every page of the viewer, asked of a real `gitmem serve`."""
+
+import subprocess
+import time
+from urllib.parse import quote
+
+import gitmem
+from gitmem.records.kinds import KINDS
+from gitmem.web.app import _PAGES
+from tests.benchmarks.speed.bench import GITMEM
+from tests.web.serving import Site
+
+_ROUNDS = 3
+_VARIANTS = ("/stats?since=all", "/memories?status=doubted", "/checkpoints?kind=handoff")
+
+
+def timings(bench, words):
+    """Yield each page's name and timing. It fails if the viewer has a page that it cannot name."""
+    addresses = _addresses(bench, quote(words))
+    command = [GITMEM, "serve", "--port", "0", "--no-open"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(command, cwd=bench.repo, **pipes) as viewer:
+        try:
+            site = Site(viewer.stdout.readline().strip())
+            for name, address in addresses.items():
+
+                def step(number, address=address):
+                    start = time.perf_counter()
+                    site.read(address)
+                    return time.perf_counter() - start
+
+                yield name, bench.timing(step, min(bench.rounds, _ROUNDS))
+        finally:
+            viewer.terminate()
+
+
+def _addresses(bench, words):
+    with gitmem.open(bench.repo) as store:
+        samples = {kind: store.browse.records(kind).items for kind in KINDS}
+        ids = {kind: found[len(found) // 2].id for kind, found in samples.items() if found}
+        ids.pop("injection", None)  # a packet's page is of this clone's own log
+        proposal = store.reviews.list()[0].id
+        ids["trace"] = store.traces.list(limit=1)[0].id
+    path = quote(bench.run("git", "show", "--format=", "--name-only").split()[0])
+    filled = {
+        "/reviews/{name:path}": {"/reviews/ID": f"/reviews/{proposal}"},
+        "/records/{name}": {f"/records/{kind}": f"/records/{name}" for kind, name in ids.items()},
+        "/records/{name}/edit": {"/records/ID/edit": f"/records/{ids['task']}/edit"},
+        "/search": {"/search?q=": f"/search?q={words}"},
+        "/why": {"/why?subject=": f"/why?subject={path}"},
+        "/file": {"/file?path=": f"/file?path={path}"},
+    }
+    found = {}
+    for page in _PAGES:
+        found |= filled.get(page, {page: page})
+    found |= {page: page for page in _VARIANTS}
+    return found | {f"{page}?q=": f"{page}?q={words}" for page in ("/memories", "/sessions")}
