@@ -256,6 +256,27 @@ def link_if_possible(link: Path, target: str) -> None:
         link.symlink_to(target)
 
 
+def spelt_as_on_disk(root: str | Path, path: str) -> str:
+    """Return a path under `root` as git would spell it, where the file system ignores case.
+
+    There any spelling opens the file, but only this one finds it in a commit.
+    """
+    import unicodedata
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    parts = path.split("/")
+    with suppress(OSError, ValueError):
+        for depth, name in enumerate(parts):
+            folder = os.path.join(root, *parts[:depth])
+            os.lstat(os.path.join(folder, name))
+            if name not in (names := os.listdir(folder)):
+                parts[depth] = next((each for each in names if folded(each) == folded(name)), name)
+    spelt = "/".join(parts)
+    return unicodedata.normalize("NFC", spelt) if sys.platform == "darwin" else spelt
+
+
 def with_tilde(text: str) -> str:
     """Return the text with `~` for the home folder at the start of each path."""
     home = os.path.expanduser("~").rstrip(os.sep)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from gitmem import system
 from gitmem.records.event import Anchor
 
 
@@ -63,4 +64,5 @@ def from_root(root: Path, name: str) -> list[str]:
     """
     candidates = (Path(os.path.normpath(folder / name)) for folder in (Path.cwd(), root))
     paths = (Path(os.path.realpath(path)) for path in candidates)  # a commit has only the link
-    return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
+    inside = (path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root))
+    return [system.spelt_as_on_disk(root, path) for path in inside]
