@@ -61,6 +61,7 @@ class Measures:
 
     def pages(self):
         with self._daemon():
+            self._prompt()  # so that there is a packet to show
             for name, timing in pages.timings(self._bench, self._question()):
                 yield Row(f"the page `{name}`", timing, 30, 1.5)
 

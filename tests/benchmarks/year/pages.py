@@ -1,8 +1,10 @@
 """Every page of the viewer, asked of a real `gitmem serve`."""
 
+import re
 import subprocess
 import time
 from urllib.parse import quote
+from urllib.request import Request, urlopen
 
 import gitmem
 from gitmem.records.kinds import KINDS
@@ -15,18 +17,17 @@ _VARIANTS = ("/stats?since=all", "/memories?status=doubted", "/checkpoints?kind=
 
 
 def timings(bench, words):
-    """Yield each page's name and timing. It fails if the viewer has a page that it cannot name."""
-    addresses = _addresses(bench, quote(words))
+    """Yield each page's name and timing. It fails on a new page that needs an id, until that is named."""
     command = [GITMEM, "serve", "--port", "0", "--no-open"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen(command, cwd=bench.repo, **pipes) as viewer:
         try:
             site = Site(viewer.stdout.readline().strip())
-            for name, address in addresses.items():
+            for name, address in _addresses(bench, site, quote(words)).items():
 
                 def step(number, address=address):
                     start = time.perf_counter()
-                    site.read(address)
+                    _open(site, address)
                     return time.perf_counter() - start
 
                 yield name, bench.timing(step, min(bench.rounds, _ROUNDS))
@@ -34,13 +35,24 @@ def timings(bench, words):
             viewer.terminate()
 
 
-def _addresses(bench, words):
+def _open(site, address):
+    """Return a page, however long it takes."""
+    request = Request(site.origin + address, headers={"Authorization": f"Bearer {site.token}"})
+    with urlopen(request) as answer:
+        return answer.read().decode()
+
+
+def _addresses(bench, site, words):
     with gitmem.open(bench.repo) as store:
         samples = {kind: store.browse.records(kind).items for kind in KINDS}
         ids = {kind: found[len(found) // 2].id for kind, found in samples.items() if found}
-        ids.pop("injection", None)  # a packet's page is of this clone's own log
         proposal = store.reviews.list()[0].id
         ids["trace"] = store.traces.list(limit=1)[0].id
+    del ids["injection"]  # a packet's page is of this clone's own log
+    ids["packet"] = re.search(r"/records/(in-\w+)", _open(site, "/packets"))[1]
+    ids["passage"] = re.search(r"\bps-\w+", bench.run(GITMEM, "recall", "session hook", "--json"))[
+        0
+    ]
     path = quote(bench.run("git", "show", "--format=", "--name-only").split()[0])
     filled = {
         "/reviews/{name:path}": {"/reviews/ID": f"/reviews/{proposal}"},
