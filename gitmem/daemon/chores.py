@@ -62,6 +62,12 @@ class Chores:
 
     def due(self, busy: set[str]) -> Iterator[Chore]:
         """Yield the chores to start now, leaving out those whose lanes are `busy`."""
+        busy = {*busy}
+        for chore in self._due(busy):
+            busy.add(chore[0])
+            yield chore
+
+    def _due(self, busy: set[str]) -> Iterator[Chore]:
         now = time.monotonic()
         self._notice_writes(now)
         if "record" not in busy:
@@ -78,11 +84,12 @@ class Chores:
             yield self._sync_chore()
         if "follow" not in busy and now > self._follow_at and following.has_rested(self._state_dir):
             yield from self._following_due()
-        if "tidy" not in busy and now > self._tidy_at:
+        # Upkeep gives way, since each child that runs at once adds to the daemon's memory.
+        if not busy & {"record", "index", "tidy"} and now > self._index_at:
+            yield from self._indexing_due(now)
+        if not busy & {"record", "learn", "index", "tidy"} and now > self._tidy_at:
             self._tidy_at = inf
             yield "tidy", ""
-        if "index" not in busy and now > self._index_at:
-            yield from self._indexing_due(now)
         if not busy & {"index", "embed"} and now > self._embed_at:
             yield from self._embedding_due(now)
 

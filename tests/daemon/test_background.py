@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from gitmem import system
+from gitmem.daemon.chores import Chores
 from gitmem.past_work import opening
 from gitmem.past_work.index import FILE
 from gitmem.store.store import Store
@@ -56,6 +57,12 @@ def test_a_hook_does_not_wait_for_a_job_that_is_indexing_past_work(repo, monkeyp
         with opening.past_work(Store(repo.path, "user", print), opening.HOOK_WAITS) as index:
             titles = [title for (title,) in index.query("SELECT title FROM turns")]
     assert titles and "Not indexed yet" not in titles
+
+
+def test_upkeep_waits_for_the_chores_that_record(repo):
+    chores = Chores(repo.state)
+    assert [lane for lane, _ in chores.due({"sync"})] == ["record", "learn"]
+    assert [lane for lane, _ in chores.due({"learn", "sync"})] == ["index"]
 
 
 @pytest.mark.slow
