@@ -17,7 +17,7 @@ _VARIANTS = ("/stats?since=all", "/memories?status=doubted", "/checkpoints?kind=
 
 
 def timings(bench, words):
-    """Yield each page's name and timing. It fails on a new page that needs an id, until that is named."""
+    """Yield each page's name and timing. A new page that needs an id fails until it has one."""
     command = [GITMEM, "serve", "--port", "0", "--no-open"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen(command, cwd=bench.repo, **pipes) as viewer:
