@@ -182,18 +182,21 @@ class Database:
         db = self._connection()
         self.meta = _current_meta(db)
         if _tips_in(self.meta) != tips:
-            # Imported here because it loads the codec, which a read of a current index never needs.
-            from gitmem.index.follow import follow
-
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                meta, tips = _current_meta(db), self._tips()  # both may have moved while we waited
-                if _tips_in(meta) != tips:
-                    follow(db, self._repo, meta, tips, self.progress, self._building)
-                self.meta = _read_meta(db)
+            system.at_normal_priority(lambda: self._follow(db))  # a hook's packet waits for it
             if tables.PROVENANCE in self.meta:
                 self.finish_in_background()
         return db
+
+    def _follow(self, db: sqlite3.Connection) -> None:
+        # Imported here because it loads the codec, which a read of a current index never needs.
+        from gitmem.index.follow import follow
+
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            meta, tips = _current_meta(db), self._tips()  # both may have moved while we waited
+            if _tips_in(meta) != tips:
+                follow(db, self._repo, meta, tips, self.progress, self._building)
+            self.meta = _read_meta(db)
 
     def finish_in_background(self) -> None:
         """Have a process of its own `finish`, unless one is at it or this is someone's program."""
@@ -291,7 +294,10 @@ def is_unwritable(error: Exception) -> bool:
 
 
 def _connect(name: str) -> sqlite3.Connection:
-    return sqlite3.connect(name, timeout=_BUSY_TIMEOUT, isolation_level=None)
+    """Open a connection. `at_normal_priority` may use it from another thread, while this waits."""
+    return sqlite3.connect(
+        name, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False
+    )
 
 
 def _read_meta(db: sqlite3.Connection) -> dict[str, str]:

@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 
+from gitmem import system
 from gitmem.index.passages import Rows
 from gitmem.index.rows import File, rows_of
 
@@ -62,7 +63,7 @@ def serve() -> None:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    pipe, command = subprocess.PIPE, [sys.executable, "-P", "-c", _MAIN]
+    pipe, command = subprocess.PIPE, system.python_running(_MAIN)
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
 
 

@@ -25,7 +25,7 @@ _HARMLESS_LINE = r"#.*|\W*+|(?:export )?[\w.-]{1,40}+ ?[=:] ?(?:\"\"|''|REDACTED
 def holds_secrets(path: str) -> bool:
     """Return whether the file is of a kind, like `.env`, whose every line may be a secret."""
     name = path.rpartition("/")[2]
-    if path.endswith(".aws/credentials"):
+    if path.lower().endswith(".aws/credentials"):
         return True
     if len(name) >= 256 or not re.fullmatch(_SECRET_FILE, name):
         return False

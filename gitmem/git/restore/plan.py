@@ -2,6 +2,7 @@
 
 import os
 import stat
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -58,9 +59,13 @@ def make_plan(repo: Repo, commit: str, work: dict[str, FileState]) -> Plan:
     plan.stamps = {path: stamp(root, path) for path in {*targets, *displaced, *plan.index}}
     plan.old_blobs = blobs_on_disk(repo.git, sorted(plan.stamps))
     has_modes = repo.config().get("core.filemode") != "false"
+    # Where case is ignored, removing one of these would also remove a file that is to stay.
+    leaving = {_folded(path) for path in targets.keys() - wanted.keys()}
     for path, state in wanted.items():
         if is_submodule(state.work):
             plan.submodules.add(path)
+        elif _folded(path) in leaving:
+            plan.write[path] = state
         elif not _is_in_place(root, path, state, plan.old_blobs.get(path), has_modes=has_modes):
             plan.write[path] = state
     kept = wanted.keys() - plan.write.keys() - plan.submodules
@@ -96,6 +101,10 @@ def stamp(root: Path, path: str) -> Stamp:
         return None
     status = (root / path).lstat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def _changes_of_switch(
