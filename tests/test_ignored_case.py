@@ -1,8 +1,10 @@
 """File systems that ignore case, as macOS's does. To run these, give pytest a --basetemp on one."""
 
+import os
+
 import pytest
 
-from tests.support import actor
+from tests.support import actor, settle
 
 
 @pytest.fixture(autouse=True)
@@ -24,3 +26,12 @@ def test_actors_that_differ_by_case_keep_their_proposals_apart(repo):
         repo.run("remember", "--propose", text, env=actor(name))
     for name, text in texts.items():
         assert [each["text"] for each in repo.json("memory", "list", env=actor(name))] == [text]
+
+
+def test_a_restore_keeps_a_file_that_was_renamed_only_in_case(pair):
+    a, b = pair
+    a.git("mv", "README", "Readme")
+    a.run("handoff", a.task(), "--to", "b")
+    settle(a, b)
+    b.run("resume", "--restore")
+    assert "Readme" in os.listdir(b.path) and b.read("Readme") == "hello\n"

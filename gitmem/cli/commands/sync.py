@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 import gitmem
+import gitmem.git
+from gitmem import system
 from gitmem.cli.common import (
     global_option,
     hint_prefix,
@@ -54,6 +56,8 @@ def sync(
         show(preview, as_json, [*preview_lines(preview), "", "Dry run: nothing was sent."])
         return
     if background:
+        if gitmem.git.owns_process:
+            system.lower_priority()
         store.sync_unattended()
         return
     with working("Syncing"):
