@@ -1,7 +1,5 @@
 """File systems that ignore case, as macOS's does. To run these, give pytest a --basetemp on one."""
 
-import os
-
 import pytest
 
 from tests.support import actor, settle
@@ -34,4 +32,4 @@ def test_a_restore_keeps_a_file_that_was_renamed_only_in_case(pair):
     a.run("handoff", a.task(), "--to", "b")
     settle(a, b)
     b.run("resume", "--restore")
-    assert "Readme" in os.listdir(b.path) and b.read("Readme") == "hello\n"
+    assert b.path / "Readme" in b.path.iterdir() and b.read("Readme") == "hello\n"

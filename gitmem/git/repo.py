@@ -56,7 +56,10 @@ class Repo:
         return PrivateRepo(self.location, self.git)
 
     def reopen(self) -> None:
-        """Open the objects afresh after some were deleted, which libgit2 would not notice."""
+        """Let go of the objects, with any git that reads them, until they are next needed.
+
+        Call it after some were deleted, which libgit2 would not notice.
+        """
         vars(self).pop("objects", None)
         vars(self).pop("private", None)
 

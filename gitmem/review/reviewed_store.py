@@ -55,6 +55,7 @@ class ReviewedStore(RoutingStore):
 
     def close(self) -> None:
         self.index.database.close()
+        self.repo.reopen()
         if not self.moment:
             self._author.close()
 

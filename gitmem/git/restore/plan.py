@@ -64,7 +64,9 @@ def make_plan(repo: Repo, commit: str, work: dict[str, FileState]) -> Plan:
     for path, state in wanted.items():
         if is_submodule(state.work):
             plan.submodules.add(path)
-        elif _folded(path) in leaving or not _is_in_place(root, path, state, plan.old_blobs.get(path), has_modes=has_modes):
+        elif _folded(path) in leaving or not _is_in_place(
+            root, path, state, plan.old_blobs.get(path), has_modes=has_modes
+        ):
             plan.write[path] = state
     kept = wanted.keys() - plan.write.keys() - plan.submodules
     plan.remove = (targets.keys() - kept | displaced) & plan.old_blobs.keys()
