@@ -6,6 +6,7 @@ from gitmem.errors import GitmemError, NotFoundError
 from gitmem.git import history
 from gitmem.git.config import Config
 from gitmem.git.dirs import BRANCH, BRANCH_REF
+from gitmem.git.ids import SHA256
 from gitmem.git.program import FLUSH, NO_HOOKS
 from gitmem.git.remote import DEFAULT_TIMEOUT, Remote
 from gitmem.git.repo import Repo
@@ -27,6 +28,14 @@ def find_remote(repo: Repo) -> Remote | None:
     config = repo.config()
     address = config.get(REMOTE_KEY) or fork_of(repo, config) or code_remote(config)
     return remote_at(repo, config, address) if address else None
+
+
+def find_own_remote(personal: Repo, id_format: str) -> Remote | None:
+    """Return the user's own remote for a project with such ids. One cannot hold both formats."""
+    config = personal.config()
+    if id_format == SHA256 and (address := config.get(SHA256_KEY)):
+        return remote_at(personal, config, address)
+    return find_remote(personal)
 
 
 def find_upstream(repo: Repo) -> Remote | None:

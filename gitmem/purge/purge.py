@@ -7,7 +7,7 @@ from gitmem.git import history
 from gitmem.git.dirs import BRANCH, BRANCH_REF, LOCAL_REF, PRIVATE_REF
 from gitmem.git.ref_locks import RefGuard
 from gitmem.git.remote import PROPOSAL_REFS, SNAPSHOT_REFS, TRACES_REF, WORK_REFS
-from gitmem.git.remotes import TRACES_KEY, find_remote, remote_at
+from gitmem.git.remotes import TRACES_KEY, find_own_remote, find_remote, remote_at
 from gitmem.git.rewrite import Rewrite
 from gitmem.purge import files, snapshots
 from gitmem.purge.cleaner import Cleaner
@@ -215,7 +215,7 @@ def _forced_pushes(
     if changed_private_tip:
         own[PRIVATE_REF] = changed_private_tip
     personal = Personal(store).to_read() if own and not is_local else None
-    if personal and (own_remote := find_remote(personal.repo)):
+    if personal and (own_remote := find_own_remote(personal.repo, store.repo.id_format)):
         pushes += (ForcedPush(own_remote.label, ref, commit) for ref, commit in own.items())
     return pushes, elsewhere
 

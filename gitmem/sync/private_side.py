@@ -10,9 +10,8 @@ from gitmem import system
 from gitmem.errors import GitError, InvalidError
 from gitmem.git import history
 from gitmem.git.dirs import PRIVATE_REF
-from gitmem.git.ids import SHA256
 from gitmem.git.remote import Remote, Update
-from gitmem.git.remotes import FOLLOW_KEY, REMOTE_KEY, SHA256_KEY, find_remote, remote_at
+from gitmem.git.remotes import FOLLOW_KEY, REMOTE_KEY, find_own_remote, remote_at
 from gitmem.index.follow import read_manifest
 from gitmem.outgoing.gate import Gate
 from gitmem.purge.eraser import Eraser
@@ -30,13 +29,9 @@ def personal_remote(store: Store) -> tuple[Store, Remote] | None:
     """Return the personal store and its remote, if a project's private side goes there."""
     if store.is_personal or store.repo.location.is_local:
         return None
-    if not (personal := Personal(store).to_read()):
-        return None
-    config = personal.repo.config()
-    if store.repo.id_format == SHA256 and (address := config.get(SHA256_KEY)):
-        return personal, remote_at(personal.repo, config, address)  # git cannot mix the formats
-    remote = find_remote(personal.repo)
-    return (personal, remote) if remote else None
+    personal = Personal(store).to_read()
+    remote = personal and find_own_remote(personal.repo, store.repo.id_format)
+    return (personal, remote) if personal and remote else None
 
 
 def refuse_other_branches(remote: Remote) -> None:

@@ -27,11 +27,11 @@ from gitmem.display.layout import labelled, one_line, table
 from gitmem.display.styled import as_id
 from gitmem.errors import NotFoundError, UnsupportedError
 from gitmem.records.base import Record
+from gitmem.sync.report import SyncReport
 from gitmem.text.phrases import count
 
 if TYPE_CHECKING:
     from gitmem.editing.conflicts import OpenConflict
-    from gitmem.sync.report import SyncReport
 
 
 @click.command()
@@ -60,11 +60,19 @@ def sync(
             system.lower_priority()
         store.sync_unattended()
         return
-    with working("Syncing"):
-        report = store.sync(push=not no_push, confirm=first_sync_prompt(yes), **options)
+    if is_global() and _has_only_sha256_remote(store):  # which cannot hold the personal store
+        report = SyncReport("your own remote")
+    else:
+        with working("Syncing"):
+            report = store.sync(push=not no_push, confirm=first_sync_prompt(yes), **options)
     if is_global():
         _also_sync_private(report, push=not no_push, allow_secrets=options["allow_secrets"])
     show(report, as_json, _report_lines(report))
+
+
+def _has_only_sha256_remote(personal: Gitmem) -> bool:
+    settings = personal.settings
+    return bool(settings.get("sync.sha256-remote").value) and not settings.get("sync.remote").value
 
 
 def _report_lines(report: SyncReport) -> list[str]:
