@@ -29,6 +29,12 @@ class Candidate:
     parts: dict[str, float] = field(default_factory=dict)
     terms: dict[str, float] = field(default_factory=dict)  # what each adds to `words`
     similarity: float | None = None  # of the embeddings: about 0 for unrelated texts, 1 for equal
+    close_terms: dict[str, float] = field(default_factory=dict)  # what each adds to `close_words`
+
+    @property
+    def is_turn(self) -> bool:
+        """Return whether it has a place in a session, as imported records and traces do."""
+        return bool(self.passage.session) and self.passage.position is not None
 
     @property
     def score(self) -> float:

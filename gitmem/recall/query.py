@@ -30,6 +30,11 @@ class Query:
     error: str  # its signature, if it has one
     period: Period | None
 
+    def names(self, subjects: str) -> bool:
+        """Return whether it names one of a passage's subjects: a key, a tag or a leading label."""
+        each = (subject.split() for subject in subjects.split(",") if subject)
+        return any(all(self.terms.get(term, 0) > 0.5 for term in subject) for subject in each)
+
 
 def parse(text: str, files: Sequence[str], today: date) -> Query:
     """Read a query from a question or a prompt, and from the files that came with it."""

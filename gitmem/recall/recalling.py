@@ -175,7 +175,7 @@ class Ranker:
             notices.append(f"Ranked by words alone: the model is not fetched yet. {_RUN_JOBS}")
             return None
         try:
-            found = Meaning(ready, query.text, self.sources)
+            found = Meaning(ready, query, self.sources)
         except GitmemError as error:
             notices.append(f"Ranked by words alone. {error}")
             return None

@@ -1,6 +1,5 @@
-"""The parts of a score that come from where a record stands: its files, day, session and links."""
+"""The parts of a score that come from where a record stands: its files, day and links."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 
@@ -16,12 +15,7 @@ _SAME_NAME = 0.5  # a bare name that fits files in several folders
 _CHANGED_TOGETHER = 0.4
 _SAME_ERROR = 1.0
 _SAME_DAYS = 0.7
-# What a record gets of the score of the one so many places before it. An answer follows.
-_FROM_NEIGHBOUR = {1: 0.3, -1: 0.15, 2: 0.1, -2: 0.1}
-_FILLED_IN = {1: 0.4, -1: 0.2, 2: 0.2, -2: 0.1}  # the same, of each term that it lacks itself
-_SESSION = 0.3
 _RELATED = 0.25
-_WITH_NEIGHBOURS = 30  # the best candidates, whose neighbours are gathered
 _LINKS = (*RELATIONS, "task", "parent", "after")
 
 # Gives the files that change together with some, and how often, up to 1.
@@ -69,49 +63,6 @@ def by_date(pool: Pool, period: Period, scale: float) -> None:
         each.parts["date"] = scale * _SAME_DAYS * nearness
 
 
-def gather_neighbours(pool: Pool) -> None:
-    """Add the records just before and after the best candidates in their sessions."""
-    best = pool.best()[:_WITH_NEIGHBOURS]
-    for source in pool.sources:
-        places = [_place(each)[1:] for each in best if each.source is source]
-        pool.add(source, source.passages.around([p for p in places if p[0]], max(_FROM_NEIGHBOUR)))
-
-
-def by_neighbours(pool: Pool, own_scores: dict[Candidate, float]) -> None:
-    """Score records by those next to them in a session, and by the session as a whole.
-
-    This is for records that come in order, as imported ones and traces do.
-    """
-    placed = {_place(each): each for each in pool if each.passage.session}
-    best: dict[object, float] = defaultdict(float)
-    terms: dict[object, dict[str, float]] = defaultdict(dict)
-    for place, each in placed.items():
-        key = place[:2]  # its source and session
-        best[key] = max(best[key], own_scores[each])
-        held = terms[key]  # it stays empty if the session matches only by meaning
-        for term, value in each.terms.items():
-            held[term] = max(value, held.get(term, 0))
-    covered = {session: sum(held.values()) for session, held in terms.items()}
-    most = max([1.0, *covered.values()])
-    for (source, session, position), each in placed.items():
-        before = {step: placed.get((source, session, position - step)) for step in _FROM_NEIGHBOUR}
-        near = {step: other for step, other in before.items() if other}
-        if not near:
-            continue
-        lent, filled = 0.0, dict[str, float]()
-        for step, other in near.items():
-            lent += (
-                _FROM_NEIGHBOUR[step]
-                * own_scores[other]
-                * (2 if step == 1 and other.passage.is_question else 1)
-            )
-            for term, value in other.terms.items():
-                lacking = _FILLED_IN[step] * max(value - each.terms.get(term, 0), 0)
-                filled[term] = max(filled.get(term, 0), lacking)
-        each.parts["neighbours"] = lent + sum(filled.values())
-        each.parts["episode"] = _SESSION * (best[source, session] + covered[source, session] / most)
-
-
 def by_links(pool: Pool, own_scores: dict[Candidate, float]) -> None:
     """Score the records that are related to the best few, or share an episode with them."""
     best = sorted(
@@ -147,7 +98,3 @@ def _is_same_file(cited: str, named: str) -> bool:
     A traceback has more of a path than a citation, and a prompt often less.
     """
     return f"/{named}".endswith(f"/{cited}") or cited.endswith(f"/{named}")
-
-
-def _place(candidate: Candidate) -> tuple[Source, str, int]:
-    return candidate.source, candidate.passage.session, candidate.passage.position or 0

@@ -8,9 +8,9 @@ from gitmem.index.passages import Totals
 from gitmem.recall.pool import Candidate, Pool
 from gitmem.recall.query import Query
 
-_BM25 = BM25(saturation=1.5, length_effect=0.5)
+_BM25 = BM25(saturation=2, length_effect=0.75)
 _TITLE = 4  # a word in the title counts as this many in the body
-_PHRASE = 0.4
+_PHRASE = 0.6
 _FILE_NAMES = 0.3  # what the best gets when the only words are the names of files
 _MOST_TERMS = 48
 _MOST_POSTINGS = 20_000  # terms so common that FTS5 would read more only add to others' matches
@@ -29,12 +29,13 @@ class Words:
         self.frequencies: Counter[str] = Counter()
         for source in pool.sources:
             self.frequencies.update(source.passages.frequencies(query.terms))
-        weights = {
-            term: query.terms[term] * rarity(found, self.totals.passages)
-            for term, found in self.frequencies.items()
-        }
+        weights = {term: self.weight(term) for term in self.frequencies}
         self.weights = dict(sorted(weights.items(), key=lambda item: -item[1])[:_MOST_TERMS])
         self._top = 0.0
+
+    def weight(self, term: str) -> float:
+        """Return how much one of the query's terms counts, even if no passage has it."""
+        return self._query.terms[term] * rarity(self.frequencies[term], self.totals.passages)
 
     def gather(self, limit: int) -> None:
         """Add each source's best matches to the pool, looking them up by the rarer terms."""

@@ -93,3 +93,9 @@ ERROR_WORDS = _words(
     value want
     """
 )
+# By which people say when something happened.
+TIME_WORDS = _words(
+    """ago month night recently today tomorrow tonight week weekend year yesterday
+    monday tuesday wednesday thursday friday saturday sunday
+    """
+)

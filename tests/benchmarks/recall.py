@@ -2,6 +2,10 @@
 
 FOLDER holds recall sets, each `{"docs": [{id, text, title?, session?, date?}], "queries": [{text,
 gold}]}`. Each is imported into a store of its own, and asked through the API with default settings.
+Sets whose names begin with `commits` are of issues and commit subjects; the rest are conversations.
+
+Ranking is also scored on two parts of the queries. Choose weights by the first, and report the
+second: every other conversation, and the commit subjects of about half of the issues.
 """
 
 import json
@@ -15,6 +19,7 @@ import tempfile
 from datetime import datetime
 from pathlib import Path
 from statistics import mean
+from zlib import crc32
 
 import yaml
 
@@ -71,13 +76,30 @@ def packet(store, text):
     return {each.memory.external_id for each in store.context.build(text).memories}
 
 
+def talks_of(sets):
+    return [name for name in sets if not name.startswith("commits")]
+
+
+def is_held_out(sets, name, query):
+    talks = talks_of(sets)
+    return bool((talks.index(name) if name in talks else crc32(query["gold"][0].encode())) % 2)
+
+
 def ranking(sets, ask):
-    talks = [name for name in sets if name != "commits"]
-    found = [s for name in talks for s in shares(ask(name), sets[name]["queries"], 10)]
-    return {
-        "LoCoMo recall@10": mean(found),
-        "commits recall@5": mean(shares(ask("commits"), sets["commits"]["queries"], 5)),
-    }
+    talks, rows = talks_of(sets), {}
+    commits = [name for name in sets if name not in talks]
+    for label, names, limit in (("LoCoMo", talks, 10), ("commits", commits, 5)):
+        parts = {False: [], True: []}
+        for name in names:
+            queries = sets[name]["queries"]
+            for query, share in zip(queries, shares(ask(name), queries, limit), strict=True):
+                parts[is_held_out(sets, name, query)].append(share)
+        row = f"{label} recall@{limit}"
+        rows[row] = mean(parts[False] + parts[True])
+        for part, found in (("for choosing", parts[False]), ("held out", parts[True])):
+            if found:
+                rows[f"{row}, {len(found)} {part}"] = mean(found)
+    return rows
 
 
 def abstention(store, own, questions):
@@ -114,7 +136,7 @@ def small_stores(root, size, questions):
 
 def measure(root, sets):
     stores = {name: store_of(root, each["docs"]) for name, each in sets.items()}
-    questions = [q["text"] for name in sets if name != "commits" for q in sets[name]["queries"]]
+    questions = [q["text"] for name in talks_of(sets) for q in sets[name]["queries"]]
     return (
         ranking(sets, lambda name: recalled(stores[name]))
         | abstention(stores["commits"], sets["commits"]["queries"], questions)
@@ -125,7 +147,7 @@ def measure(root, sets):
 
 def main(folder):
     sets = {file.stem: json.loads(file.read_text()) for file in sorted(Path(folder).glob("*.json"))}
-    if "commits" not in sets or len(sets) < 2:
+    if "commits" not in sets or not talks_of(sets):
         sys.exit(f"{folder} needs commits.json and at least one conversation. Name another folder.")
     columns = {"BM25": ranking(sets, lambda name: bm25(sets[name]["docs"]))}
     with tempfile.TemporaryDirectory() as root:

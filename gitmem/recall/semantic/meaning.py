@@ -1,15 +1,34 @@
-"""The `meaning` part of a score: how near a record's embedding is to the query's."""
+"""The parts of a score that come from embeddings.
+
+`meaning` compares the query with a record as a whole. `close_words` looks in the record for the
+nearest word to each of the query's.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from gitmem.recall.pool import Pool, Source
+from gitmem.recall.pool import Candidate, Pool, Source
+from gitmem.recall.query import Query
 from gitmem.recall.semantic.model import Model
-from gitmem.recall.semantic.vectors import Vectors
+from gitmem.recall.semantic.record_vectors import RecordVectors
+from gitmem.recall.semantic.word_vectors import WordVectors, by_word
+from gitmem.recall.words import Words
 
-_WEIGHT = 0.8  # of the nearest, where the best match by words gets 1
+
+class _Weights(NamedTuple):
+    """What the best record gets of each part."""
+
+    words: float
+    meaning: float
+    close_words: float
+
+
+_OF_A_RECORD = _Weights(1, 0.75, 0.35)
+_OF_A_TURN = _Weights(0.4, 0.3, 1.4)  # talk wanders, and seldom has a question's very words
+_COMPARED = 200  # the best candidates, whose word vectors are read
+_SAME_WORD = 0.6  # the least similarity of a word that a record has itself
 _GATHERED = 100
 _UNRELATED = 0.2  # a similarity below this gathers nothing, and adds nothing by itself
 _LEAST_SPREAD = 0.3  # so that the best of some poor matches is not taken for a good one
@@ -18,23 +37,27 @@ _AT_ONCE = 16  # the latest records, which are embedded without waiting for the 
 
 
 class Meaning:
-    """Scores a pool by the similarity of each embedding to the query's."""
+    """Scores a pool by the similarity of its embeddings to the query's."""
 
-    def __init__(self, model: Model, text: str, sources: Sequence[Source]) -> None:
+    def __init__(self, model: Model, query: Query, sources: Sequence[Source]) -> None:
         import numpy
 
-        vector = model.embed(text)
+        tokens = model.read(query.text)
+        self._asked = {term: v for term, v in by_word(tokens).items() if term in query.terms}
         self._found: dict[Source, tuple[Any, Any]] = {}
+        self._word_vectors: dict[Source, WordVectors] = {}
+        self._closest = 0.0
         self.is_behind = False  # whether some records have no embedding yet
         for source in sources:
             if source.store:
-                vectors = Vectors.of_records(source.store, model)
+                vectors = RecordVectors(source.store, model)
                 vectors.add(vectors.lacking(_AT_ONCE))
                 if len(vectors.rows) < (total := source.passages.totals().passages):
                     # Equal texts share a row, so a few are looked at before it is believed.
                     self.is_behind |= total > _AT_ONCE and bool(vectors.lacking(_SAMPLED))
-                near = vectors.similarities(vector)
+                near = vectors.similarities(tokens.mean)
                 self._found[source] = numpy.array(vectors.rows["key"]), near
+                self._word_vectors[source] = vectors.words
         every = numpy.concatenate([near for _, near in self._found.values()])
         self._usual = float(every.sum()) / (len(every) + 10)  # a few records have no usual
         self._spread = max(float(every.max(initial=0)) - self._usual, _LEAST_SPREAD)
@@ -45,11 +68,20 @@ class Meaning:
             wanted = keys[best[near[best] > _UNRELATED]].tolist()
             pool.add(source, source.passages.with_content(wanted))
 
-    def score(self, pool: Pool) -> None:
-        """Score the new candidates. One with no embedding is taken to be as near as its words."""
+    def score(self, pool: Pool, words: Words) -> None:
+        """Score the new candidates, which have their `words` part."""
+        if new := [each for each in pool if "meaning" not in each.parts]:
+            self._score_wholes(new)
+            self._score_words(sorted(new, key=lambda each: -each.score), words)
+        for each in new:
+            weights = _OF_A_TURN if each.is_turn else _OF_A_RECORD
+            for part, weight in weights._asdict().items():
+                each.parts[part] *= weight
+
+    def _score_wholes(self, new: Sequence[Candidate]) -> None:
+        """Give `meaning`, up to 1. One with no embedding is taken to be as near as its words."""
         import numpy
 
-        new = [each for each in pool if "meaning" not in each.parts]
         known: dict[int, float] = {}
         for keys, near in self._found.values():
             rows = numpy.isin(keys, [each.passage.content for each in new])
@@ -61,4 +93,28 @@ class Meaning:
                 if similarity is None
                 else (similarity - self._usual) / self._spread
             )
-            each.parts["meaning"] = _WEIGHT * max(share, 0)
+            each.parts["meaning"] = max(share, 0)
+
+    def _score_words(self, new: Sequence[Candidate], words: Words) -> None:
+        """Give `close_words`. The best of the first call gets 1, unless it is a poor match."""
+        import numpy
+
+        terms = [*dict.fromkeys([*self._asked, *words.weights])]
+        columns = {term: column for column, term in enumerate(terms)}
+        nearest: dict[int, Any] = {}
+        for source, vectors in self._word_vectors.items():
+            keys = {each.passage.content for each in new[:_COMPARED] if each.source is source}
+            nearest |= vectors.nearest([*self._asked.values()], keys)
+        near = numpy.zeros((len(new), len(terms)))
+        for row, each in zip(near, new, strict=True):
+            row[: len(self._asked)] = nearest.get(each.passage.content, 0)
+            for column in map(columns.get, each.terms):
+                row[column] = max(row[column], _SAME_WORD)
+        # A word that is rare here may have common synonyms, so rarity counts less than in BM25.
+        weights = numpy.sqrt([words.weight(term) for term in terms])
+        shares = (near - _UNRELATED).clip(0) * weights / (weights.sum() or 1)
+        self._closest = self._closest or max(float(shares.sum(axis=1).max()), _LEAST_SPREAD)
+        for row, each in zip((shares / self._closest).tolist(), new, strict=True):
+            each.parts["close_words"] = sum(row)
+            if each.is_turn:
+                each.close_terms = {t: share for t, share in zip(terms, row, strict=True) if share}

@@ -24,6 +24,18 @@ _PACKAGES = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 _MOST_TOKENS = 256
 
 
+class Tokens(NamedTuple):
+    """What a model made of a text."""
+
+    text: str  # as much as it was given
+    spellings: list[str]  # none, if the model gives only one vector for a text
+    vectors: Any
+
+    @property
+    def mean(self) -> Any:
+        return unit(self.vectors.mean(axis=0))
+
+
 class Model(NamedTuple):
     """An embedding model whose files are on this machine."""
 
@@ -35,7 +47,11 @@ class Model(NamedTuple):
     floor: float = 0.0  # the similarity that it gives to unrelated texts
 
     def embed(self, text: str) -> Any:
-        """Return the text's unit vector, which is the mean of its tokens' vectors.
+        """Return the text's unit vector, which is the mean of its tokens' vectors."""
+        return self.read(text).mean
+
+    def read(self, text: str) -> Tokens:
+        """Return the text's tokens with their vectors.
 
         It takes one text at a time, since in a quantized model the others in a batch would change
         the result.
@@ -43,12 +59,20 @@ class Model(NamedTuple):
         import numpy
 
         session, tokenizer = _load(self.weights, self.tokenizer, self.key)
-        ids = numpy.array([tokenizer.encode(text[: _MOST_TOKENS * 12]).ids], numpy.int64)
+        text = text[: _MOST_TOKENS * 12]
+        ids = numpy.array([tokenizer.encode(text).ids], numpy.int64)
         given = {"input_ids": ids, "attention_mask": numpy.ones_like(ids)}
         inputs = {each.name: given.get(each.name, 0 * ids) for each in session.get_inputs()}
         output = session.run(None, inputs)[0][0]
-        vector = output.mean(axis=0) if output.ndim == 2 else output
-        return vector / (numpy.linalg.norm(vector) or 1)
+        if output.ndim == 1:
+            return Tokens(text, [], output[None])
+        return Tokens(text, [tokenizer.id_to_token(each) or "" for each in ids[0].tolist()], output)
+
+
+def unit(vector: Any) -> Any:
+    import numpy
+
+    return vector / (numpy.linalg.norm(vector) or 1)
 
 
 def is_installed() -> bool:

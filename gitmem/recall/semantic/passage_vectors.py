@@ -14,23 +14,21 @@ _UNRELATED = 0.2  # a similarity below this gathers nothing
 _AT_ONCE = 8  # the latest passages, which are embedded without waiting for the job
 
 
-class PassageTexts:
-    """The passages, as `Vectors` reads texts."""
+class PassageVectors(Vectors):
+    """The embeddings of the passages, by the keys of their texts."""
 
-    def __init__(self, index: PastIndex) -> None:
+    def __init__(self, index: PastIndex, model: Model) -> None:
+        super().__init__(index.state_dir, "passage-vectors", model)
         self._index = index
 
-    def keys(self, latest: int = -1) -> list[int]:
+    def _keys(self, latest: int = -1) -> list[int]:
         sql = "SELECT content FROM passages ORDER BY row DESC LIMIT ?"
         return [*dict.fromkeys(key for (key,) in self._index.query(sql, (latest,)))]
 
-    def texts(self, keys: Sequence[int]) -> Iterator[tuple[int, str]]:
+    def _embedded(self, keys: Sequence[int]) -> Iterator[tuple[int, Any]]:
         sql = f"SELECT content, text FROM passages WHERE content {AMONG} GROUP BY content"
-        yield from self._index.query(sql, (json.dumps(keys),))
-
-
-def vectors_of(index: PastIndex, model: Model) -> Vectors:
-    return Vectors(index.state_dir, "passage-vectors", PassageTexts(index), model)
+        for key, text in self._index.query(sql, (json.dumps(keys),)):
+            yield key, self._model.embed(text)
 
 
 class Nearest:
@@ -44,7 +42,7 @@ class Nearest:
         self._similarities: dict[int, float] = {}
         self._commonness: dict[int, float] = {}
         if model and text.strip():
-            self._compare(vectors_of(index, model), model, text, most)
+            self._compare(PassageVectors(index, model), model, text, most)
 
     def look_up(self, keys: Sequence[int]) -> None:
         """Fetch the similarities of these texts, for the methods below."""

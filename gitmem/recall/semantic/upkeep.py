@@ -5,7 +5,8 @@ from contextlib import closing
 
 from gitmem.past_work.index import PastIndex
 from gitmem.recall.semantic import download, model
-from gitmem.recall.semantic.passage_vectors import vectors_of
+from gitmem.recall.semantic.passage_vectors import PassageVectors
+from gitmem.recall.semantic.record_vectors import RecordVectors
 from gitmem.recall.semantic.vectors import Vectors
 from gitmem.store.personal import Personal
 from gitmem.store.store import Store
@@ -37,6 +38,6 @@ def embed_all(store: Store, carry_on: Callable[[], None]) -> None:
 
 def _all_vectors(project: Store, ready: model.Model) -> Iterator[Vectors]:
     with closing(Personal(project)) as personal:
-        yield from (Vectors.of_records(store, ready) for store in personal.in_scope(None))
+        yield from (RecordVectors(store, ready) for store in personal.in_scope(None))
     with closing(PastIndex(project.folder)) as index:
-        yield vectors_of(index, ready)
+        yield PassageVectors(index, ready)

@@ -2,71 +2,44 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from gitmem import system
-from gitmem.index.passages import Passages, text_of
 from gitmem.recall.semantic.model import Model
-from gitmem.records.base import Record
-from gitmem.store.store import Store
 
 _BATCH = 64
 _SAMPLED = 1000  # rows
 
 
-class Texts(Protocol):
-    """What is embedded. A text's key is a hash of it."""
+class Vectors(ABC):
+    """The embeddings of some texts by one model, in the index folder of a store.
 
-    def keys(self, latest: int = -1) -> list[int]:
-        """Return the keys of the latest texts, newest first."""
+    A text's key is a hash of it.
+    """
 
-    def texts(self, keys: Sequence[int]) -> Iterable[tuple[int, str]]:
-        """Return the texts with these keys, which `keys` has just given."""
+    _SUFFIX = ""  # of the file's name. Change it when the same text would get another vector.
 
-
-class RecordTexts:
-    """The texts of a store's records."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._ids: dict[int, str] = {}
-
-    def keys(self, latest: int = -1) -> list[int]:
-        self._ids = Passages(self._store.index.database.query).contents(latest)
-        return [*self._ids]
-
-    def texts(self, keys: Sequence[int]) -> Iterator[tuple[int, str]]:
-        records = self._store.index.select(Record, id=[self._ids[key] for key in keys])
-        return ((text.content, text.whole) for text in filter(None, map(text_of, records)))
-
-
-class Vectors:
-    """The embeddings of some texts by one model, in the index folder of a store."""
-
-    def __init__(self, state_dir: Path, name: str, texts: Texts, model: Model) -> None:
+    def __init__(self, state_dir: Path, name: str, model: Model) -> None:
         import numpy
 
-        self._name, self._texts, self._model = name, texts, model
+        self._name, self._model = name, model
         self._lock = state_dir / "vectors.lock"
-        self._path = state_dir / "index" / f"{name}-{model.key}"
+        self._path = state_dir / "index" / f"{name}-{model.key}{self._SUFFIX}"
         self._row = numpy.dtype([("key", "<i8"), ("scale", "<f4"), ("vector", "i1", model.size)])
         self.rows: Any = numpy.empty(0, self._row)
         with suppress(OSError, ValueError):  # there is none, or it is empty
             length = self._path.stat().st_size // self._row.itemsize  # a crash may tear the last
             self.rows = numpy.memmap(self._path, self._row, "r", shape=length)
 
-    @classmethod
-    def of_records(cls, store: Store, model: Model) -> Vectors:
-        return cls(store.folder, "vectors", RecordTexts(store), model)
-
     def lacking(self, latest: int = -1) -> list[int]:
         """Return the keys of the latest texts that have no embedding, newest first."""
         import numpy
 
-        keys = numpy.array(self._texts.keys(latest), "<i8")
+        keys = numpy.array(self._keys(latest), "<i8")
         return list(keys[~numpy.isin(keys, self.rows["key"])].tolist())
 
     def add(self, keys: Sequence[int]) -> None:
@@ -75,7 +48,7 @@ class Vectors:
 
         if not keys:
             return
-        new = numpy.array([*self._embedded(keys)], self._row)
+        new = numpy.array([*_in_bytes(self._embedded(keys))], self._row)
         self.rows = numpy.concatenate([self.rows, new])
         with suppress(OSError), system.exclusive_lock(self._lock), self._path.open("ab") as file:
             file.truncate(file.tell() - file.tell() % self._row.itemsize)
@@ -110,20 +83,28 @@ class Vectors:
         mean = (sample["vector"] * sample["scale"][:, None]).mean(axis=0)
         return self.rows[chosen]["vector"] @ mean * self.rows[chosen]["scale"] - mean @ mean
 
-    def _embedded(self, keys: Sequence[int]) -> Iterator[tuple[int, float, Any]]:
-        for key, text in self._texts.texts(keys):
-            vector = self._model.embed(text)
-            scale = float(abs(vector).max()) / 127 or 1
-            yield key, scale, (vector / scale).round()
+    @abstractmethod
+    def _keys(self, latest: int = -1) -> list[int]:
+        """Return the keys of the latest texts, newest first."""
+
+    @abstractmethod
+    def _embedded(self, keys: Sequence[int]) -> Iterable[tuple[int, Any]]:
+        """Return the unit vectors of the texts with these keys, which `_keys` has just given."""
 
     def _drop_unused(self) -> None:
         import numpy
 
         for other in self._path.parent.glob(f"{self._name}-*"):
-            if other != self._path:
+            if not other.name.startswith(self._path.name):
                 other.unlink(missing_ok=True)
-        used = numpy.isin(self.rows["key"], numpy.array(self._texts.keys(), "<i8"))
+        used = numpy.isin(self.rows["key"], numpy.array(self._keys(), "<i8"))
         if len(used) > 2 * used.sum() + _BATCH:
             self.rows = self.rows[used]
             with system.exclusive_lock(self._lock):
                 system.write_durably(self._path, self.rows.tobytes())
+
+
+def _in_bytes(vectors: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, float, Any]]:
+    for key, vector in vectors:
+        scale = float(abs(vector).max()) / 127 or 1
+        yield key, scale, (vector / scale).round()
