@@ -1,6 +1,6 @@
-"""The parts of a score for turns: records that come in order, as imported ones and traces do.
+"""The parts of a score for messages: what comes in order, as imported records and traces do.
 
-A turn leans on those around it. "NATS, for its size" says nothing without the question before it.
+A message leans on those around it. "NATS, for its size" says nothing without its question.
 """
 
 import re
@@ -14,16 +14,16 @@ from gitmem.text.english import TIME_WORDS
 from gitmem.text.stems import stems
 
 _WITH_NEIGHBOURS = 30  # the best candidates, whose neighbours are gathered
-# What a turn gets for a term that it lacks, from the turn so many places before it.
+# What a message gets for a term that it lacks, from the message so many places before it.
 _FILLED_IN = {1: 0.65, -1: 0.3, 2: 0.5, -2: 0.25}
 _ANSWER = 0.28  # of the score of the question before it
-_SESSION = 0.36  # of the score of the best turn in its session
-# The rest are shares of the best turn's own score.
+_SESSION = 0.36  # of the score of the best message in its session
+# The rest are shares of the best message's own score.
 _COVERED = 0.23  # for being in the session that has the most of the query
 _SUBJECT = 0.5  # in a conversation, that is who speaks
 _QUESTION = -0.1  # it has the query's words, and seldom the answer
 _NEWS = 0.3
-_MUCH_NEWS = 20  # stems that the turn before did not have
+_MUCH_NEWS = 20  # stems that the message before did not have
 _TELLS_WHEN = 0.45
 _ASKS_WHEN = r"(?i)(?:since )?when (?:did|do|does|is|was|were|will|has|have)\b|how long\b"
 
@@ -31,32 +31,34 @@ Session = tuple[Source, str]
 
 
 def gather_neighbours(pool: Pool) -> None:
-    """Add the turns just before and after the best candidates."""
-    best = [each for each in pool.best()[:_WITH_NEIGHBOURS] if each.is_turn]
+    """Add the messages just before and after the best candidates."""
+    best = [each for each in pool.best()[:_WITH_NEIGHBOURS] if each.is_message]
     for source in pool.sources:
         places = [(c.passage.session, _position(c)) for c in best if c.source is source]
         pool.add(source, source.passages.around(places, max(_FILLED_IN)))
 
 
 def score(pool: Pool, query: Query, own_scores: Mapping[Candidate, float]) -> None:
-    """Score each turn by its neighbours, by its session as a whole, and by what kind it is."""
+    """Score each message by its neighbours, by its session as a whole, and by what kind it is."""
     sessions: dict[Session, list[Candidate]] = defaultdict(list)
     for each in pool:
-        if each.is_turn:
+        if each.is_message:
             sessions[each.source, each.passage.session].append(each)
-    scale = max((own_scores[each] for turns in sessions.values() for each in turns), default=0)
-    covered = {key: _greatest_sum(map(_terms, turns)) for key, turns in sessions.items()}
+    scale = max(
+        (own_scores[each] for messages in sessions.values() for each in messages), default=0
+    )
+    covered = {key: _greatest_sum(map(_terms, messages)) for key, messages in sessions.items()}
     most = max([1.0, *covered.values()])
-    for key, turns in sessions.items():
-        placed = {_position(each): each for each in turns}
-        episode = _SESSION * max(map(own_scores.__getitem__, turns))
+    for key, messages in sessions.items():
+        placed = {_position(each): each for each in messages}
+        episode = _SESSION * max(map(own_scores.__getitem__, messages))
         episode += _COVERED * scale * covered[key] / most
-        for each in turns:
+        for each in messages:
             near = {s: placed[at] for s in _FILLED_IN if (at := _position(each) - s) in placed}
             each.parts["neighbours"] = scale * _filled_in(each, near)
             if 1 in near and near[1].passage.is_question:
                 each.parts["neighbours"] += _ANSWER * own_scores[near[1]]
-            if len(turns) > 1:
+            if len(messages) > 1:
                 each.parts["episode"] = episode
             if each.score > 0 and query.names(each.passage.subjects):
                 each.parts["subject"] = _SUBJECT * scale
@@ -64,9 +66,9 @@ def score(pool: Pool, query: Query, own_scores: Mapping[Candidate, float]) -> No
                 each.parts["form"] = scale * _form(each, near.get(1), query)
 
 
-def _filled_in(turn: Candidate, near: Mapping[int, Candidate]) -> float:
-    """Return what a turn gets for the query's terms that its neighbours match better."""
-    own = _terms(turn)
+def _filled_in(message: Candidate, near: Mapping[int, Candidate]) -> float:
+    """Return what a message gets for the query's terms that its neighbours match better."""
+    own = _terms(message)
     return _greatest_sum(
         {
             term: _FILLED_IN[step] * (share - own.get(term, 0))
@@ -76,12 +78,12 @@ def _filled_in(turn: Candidate, near: Mapping[int, Candidate]) -> float:
     )
 
 
-def _form(turn: Candidate, before: Candidate | None, query: Query) -> float:
-    """Return how much a turn reads like an answer, whatever it is about."""
-    said = {*turn.passage.body.split()}
+def _form(message: Candidate, before: Candidate | None, query: Query) -> float:
+    """Return how much a message reads like an answer, whatever it is about."""
+    said = {*message.passage.body.split()}
     news = said.difference(before.passage.body.split() if before else ())
     form = _NEWS * min(len(news) / _MUCH_NEWS, 1)
-    if turn.passage.is_question:
+    if message.passage.is_question:
         form += _QUESTION
     if re.match(_ASKS_WHEN, query.text) and said & _time_stems():
         form += _TELLS_WHEN
@@ -98,12 +100,12 @@ def _greatest_sum(shares: Iterable[Mapping[str, float]]) -> float:
     return sum(greatest.values())
 
 
-def _terms(turn: Candidate) -> dict[str, float]:
-    return turn.close_terms or turn.terms
+def _terms(message: Candidate) -> dict[str, float]:
+    return message.close_terms or message.terms
 
 
-def _position(turn: Candidate) -> int:
-    return turn.passage.position or 0
+def _position(message: Candidate) -> int:
+    return message.passage.position or 0
 
 
 @cache

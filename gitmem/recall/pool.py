@@ -32,7 +32,7 @@ class Candidate:
     close_terms: dict[str, float] = field(default_factory=dict)  # what each adds to `close_words`
 
     @property
-    def is_turn(self) -> bool:
+    def is_message(self) -> bool:
         """Return whether it has a place in a session, as imported records and traces do."""
         return bool(self.passage.session) and self.passage.position is not None
 

@@ -133,6 +133,23 @@ def test_related_records_and_neighbours_come_after_the_match(repo):
     assert repo.ids("recall", "primary") == [effect, cause]
 
 
+def test_a_message_is_ranked_by_who_speaks_and_by_whether_it_tells_when(repo):
+    turns = ("Ann: We moved the cluster yesterday.", "Bob: We moved the cluster carefully.")
+    ids = load(repo, *({"text": text, "session": text[:3]} for text in turns))
+    hits = {hit["id"]: hit["explain"] for hit in repo.json("recall", "Did Bob move the cluster?")}
+    assert [*hits] == ids[::-1] and ["subject" in hits[each] for each in ids] == [False, True]
+    assert hits[ids[0]]["form"] == hits[ids[1]]["form"]
+    first, second = repo.json("recall", "When was the cluster moved?")
+    assert first["id"] == ids[0] and first["score"] > second["score"]
+
+
+def test_a_conversation_that_matches_poorly_stays_below_a_memory_that_matches_well(repo):
+    talk = ("Ann: Is the cache warm?", "Bob: It was warm yesterday, after the nightly import ran.")
+    memory = "The cache of invoices is cleared by the billing cron."
+    ids = load(repo, memory, *({"text": text, "session": "s"} for text in talk))
+    assert repo.ids("recall", "When is the cache of invoices cleared?")[0] == ids[0]
+
+
 def test_a_date_in_the_query_picks_the_day(repo):
     yesterday = (datetime.now(UTC) - timedelta(1)).isoformat()
     made = ("2024-03-05T10:00:00", "2024-09-20T10:00:00", yesterday)

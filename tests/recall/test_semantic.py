@@ -9,6 +9,7 @@ import pytest
 
 from gitmem.errors import GitmemError
 from gitmem.recall.semantic import download, model
+from gitmem.recall.semantic.word_vectors import by_word
 from tests.past_work.scenes import CAUSE, fix_dates, passages
 from tests.recall.scenes import FIVE, Listener, load, remember, shown
 from tests.support import eventually
@@ -41,7 +42,7 @@ def test_a_paraphrase_is_found_once_the_job_has_run(repo, semantic):
     assert shown(repo, "What does an item cost, in dollars or pennies?") == [ids[0]]
     assert shown(repo, "Who painted the Night Watch?") == []
 
-    (cache,) = repo.state.glob("index/vectors-*")
+    (cache,) = repo.state.glob("index/vectors-*-records")
     size = cache.stat().st_size
     repo.run("memory", "confirm", ids[0])
     repo.run("reindex")
@@ -121,3 +122,47 @@ def test_a_session_may_match_by_meaning_alone(repo, semantic):
     repo.run("jobs", "run")
     first = repo.json("recall", PARAPHRASE, "--kind", "memory")[0]
     assert (first["id"], "words" in first["explain"]) == (ids[0], False)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        "[CLS] the cafe [UNK] get ##user ##id , cafes [SEP]",
+        "<s> ▁The ▁Café <unk> ▁get User Id , ▁cafés </s>",
+    ],
+)
+def test_tokens_are_matched_to_words_however_a_tokenizer_spells_them(spellings):
+    numpy = pytest.importorskip("numpy")
+    tokens = model.Tokens("The Café ᚠᚢ getUserId, cafés", spellings.split(), numpy.eye(10))
+    places = {stem: vector.nonzero()[0].tolist() for stem, vector in by_word(tokens).items()}
+    assert places == {"cafe": [2, 8], "get": [4], "user": [5], "id": [6]}
+
+
+@pytest.mark.slow
+def test_word_vectors_find_a_detail_are_rebuilt_when_damaged_and_go_with_a_purge(repo, semantic):
+    detail = "The release slipped, the budget was cut, and somebody's puppy chewed the router."
+    ids = load(repo, detail, *FIVE, *(f"The release {n} broke the router" for n in range(20)))
+
+    def close_words():
+        hits = repo.json("recall", "dog router", "--limit", 0)
+        return {hit["id"]: hit["explain"].get("close_words", 0) for hit in hits}
+
+    repo.run("jobs", "run")
+    before = close_words()
+    assert max(before, key=before.get) == ids[0]
+    assert not any("close_words" in hit["explain"] for hit in repo.json("recall", "what is it?"))
+
+    (file,) = repo.state.glob("index/vectors-*-words.db")
+    file.write_bytes(b"damaged" * 1000)
+    assert close_words()[ids[0]] < before[ids[0]]
+    assert [job["kind"] for job in repo.json("jobs", "run")] == ["embed"]
+    assert close_words() == before
+    repo.run("purge", ids[0], "--yes")
+    assert not file.exists()
+
+
+@pytest.mark.slow
+def test_a_title_is_not_lost_in_a_long_text(repo, semantic):
+    ids = load(repo, {"title": "Kittens in the office", "text": " ".join(FIVE * 3)}, *FIVE)
+    repo.run("jobs", "run")
+    assert shown(repo, "Are cats allowed at the workplace?") == [ids[0]]

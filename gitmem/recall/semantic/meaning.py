@@ -26,7 +26,7 @@ class _Weights(NamedTuple):
 
 
 _OF_A_RECORD = _Weights(1, 0.75, 0.35)
-_OF_A_TURN = _Weights(0.4, 0.3, 1.4)  # talk wanders, and seldom has a question's very words
+_OF_A_MESSAGE = _Weights(0.4, 0.3, 1.4)  # talk wanders, and seldom has a question's very words
 _COMPARED = 200  # the best candidates, whose word vectors are read
 _SAME_WORD = 0.6  # the least similarity of a word that a record has itself
 _GATHERED = 100
@@ -74,7 +74,7 @@ class Meaning:
             self._score_wholes(new)
             self._score_words(sorted(new, key=lambda each: -each.score), words)
         for each in new:
-            weights = _OF_A_TURN if each.is_turn else _OF_A_RECORD
+            weights = _OF_A_MESSAGE if each.is_message else _OF_A_RECORD
             for part, weight in weights._asdict().items():
                 each.parts[part] *= weight
 
@@ -116,5 +116,5 @@ class Meaning:
         self._closest = self._closest or max(float(shares.sum(axis=1).max()), _LEAST_SPREAD)
         for row, each in zip((shares / self._closest).tolist(), new, strict=True):
             each.parts["close_words"] = sum(row)
-            if each.is_turn:
+            if each.is_message:
                 each.close_terms = {t: share for t, share in zip(terms, row, strict=True) if share}

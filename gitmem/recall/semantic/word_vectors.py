@@ -75,8 +75,9 @@ class WordVectors:
             db.executemany("REPLACE INTO words VALUES (?, ?)", self._added.items())
 
     def keep_only(self, keys: Sequence[int]) -> None:
+        others = f"SELECT rowid FROM words WHERE key NOT {_AMONG}"  # which reads only the index
         with suppress(sqlite3.DatabaseError, OSError), self._opened(to_write=True) as db:
-            db.execute(f"DELETE FROM words WHERE key NOT {_AMONG}", (json.dumps(keys),))
+            db.execute(f"DELETE FROM words WHERE rowid IN ({others})", (json.dumps(keys),))
 
     def nearest(self, vectors: Sequence[Any], keys: Collection[int]) -> dict[int, Any]:
         """Return, for each of these texts, each vector's similarity to its nearest word."""
