@@ -60,7 +60,7 @@ def score(pool: Pool, query: Query, own_scores: Mapping[Candidate, float]) -> No
                 each.parts["neighbours"] += _ANSWER * own_scores[near[1]]
             if len(messages) > 1:
                 each.parts["episode"] = episode
-            if each.score > 0 and query.names(each.passage.subjects):
+            if each.score > 0 and query.names_subject_of(each.passage):
                 each.parts["subject"] = _SUBJECT * scale
             if each.score > 0 and each.source.store:
                 each.parts["form"] = scale * _form(each, near.get(1), query)

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from gitmem.frozen import frozen
+from gitmem.index.passages import Passage
 from gitmem.recall.dates import Period, period_in
 from gitmem.text.error_lines import signature, uncoloured
 from gitmem.text.stems import stems, stems_of
@@ -30,9 +31,13 @@ class Query:
     error: str  # its signature, if it has one
     period: Period | None
 
-    def names(self, subjects: str) -> bool:
-        """Return whether it names one of a passage's subjects: a key, a tag or a leading label."""
-        each = (subject.split() for subject in subjects.split(",") if subject)
+    def names_subject_of(self, passage: Passage) -> bool:
+        """Return whether it names the passage's key, one of its tags or its leading label.
+
+        One that begins the title does not count, since the title's words count for more already.
+        """
+        subjects = filter(None, passage.subjects.split(","))
+        each = (s.split() for s in subjects if not f"{passage.title} ".startswith(f"{s} "))
         return any(all(self.terms.get(term, 0) > 0.5 for term in subject) for subject in each)
 
 

@@ -49,7 +49,7 @@ def rank(
     score_new_candidates()
 
     for each in pool:
-        if not each.is_message and query.names(each.passage.subjects):
+        if not each.is_message and query.names_subject_of(each.passage):
             each.parts["subject"] = _SUBJECT * each.score
     if query.period:
         structure.by_date(pool, query.period, max([1.0, *own_scores.values()]))

@@ -50,6 +50,11 @@ def test_a_score_is_the_sum_of_its_parts_and_reading_writes_nothing(repo):
     assert repo.tip() == tip
 
 
+def test_a_label_that_begins_a_title_is_not_counted_twice(repo):
+    load(repo, {"title": "billing: refunds are slow", "text": "They take a week."})
+    assert "subject" not in repo.json("recall", "billing refunds")[0]["explain"]
+
+
 def test_withdrawn_expired_and_others_unreviewed_memories_never_appear(repo):
     gone, old, lapsed = load(
         repo, "Tax is 7", "Tax is 16", {"text": "Tax is 5", "expires": "2020-01-01"}

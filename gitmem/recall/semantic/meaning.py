@@ -27,7 +27,8 @@ class _Weights(NamedTuple):
 
 _OF_A_RECORD = _Weights(1, 0.75, 0.35)
 _OF_A_MESSAGE = _Weights(0.4, 0.3, 1.4)  # talk wanders, and seldom has a question's very words
-_COMPARED = 200  # the best candidates, whose word vectors are read
+_COMPARED = 40  # the best candidates, whose word vectors are read
+_COMPARED_MESSAGES = 200  # more, since their other parts count for little
 _SAME_WORD = 0.6  # the least similarity of a word that a record has itself
 _GATHERED = 100
 _UNRELATED = 0.2  # a similarity below this gathers nothing, and adds nothing by itself
@@ -101,9 +102,10 @@ class Meaning:
 
         terms = [*dict.fromkeys([*self._asked, *words.weights])]
         columns = {term: column for column, term in enumerate(terms)}
+        compared = [*new[:_COMPARED], *(c for c in new[:_COMPARED_MESSAGES] if c.is_message)]
         nearest: dict[int, Any] = {}
         for source, vectors in self._word_vectors.items():
-            keys = {each.passage.content for each in new[:_COMPARED] if each.source is source}
+            keys = {each.passage.content for each in compared if each.source is source}
             nearest |= vectors.nearest([*self._asked.values()], keys)
         near = numpy.zeros((len(new), len(terms)))
         for row, each in zip(near, new, strict=True):

@@ -88,12 +88,13 @@ class WordVectors:
         size, floor = self._model.size, self._model.floor
         # This scales a product with signs to about the cosine with the vector that they came from.
         asked = numpy.array(vectors, "f4").reshape(-1, size).T * sqrt(pi / 2 / size)
-        nearest = {}
+        sums, nearest = asked.sum(axis=0), {}
         for key, signs in found.items():
             if isinstance(signs, bytes) and signs and not len(signs) % self._width:
                 packed = numpy.frombuffer(signs, "u1").reshape(-1, self._width)
-                words = numpy.unpackbits(packed, axis=1, count=size).astype("f4") * 2 - 1
-                nearest[key] = ((words @ asked).max(axis=0) - floor) / (1 - floor)
+                bits = numpy.unpackbits(packed, axis=1, count=size).astype("f4")
+                cosines = 2 * (bits @ asked).max(axis=0) - sums  # as if each 0 were -1
+                nearest[key] = (cosines - floor) / (1 - floor)
         return nearest
 
     def _query(self, sql: str, keys: Collection[int]) -> list[Any]:
