@@ -110,8 +110,8 @@ class Meaning:
         near = numpy.zeros((len(new), len(terms)))
         for row, each in zip(near, new, strict=True):
             row[: len(self._asked)] = nearest.get(each.passage.content, 0)
-            for column in map(columns.get, each.terms):
-                row[column] = max(row[column], _SAME_WORD)
+            for term in each.terms:
+                row[columns[term]] = max(row[columns[term]], _SAME_WORD)
         # A word that is rare here may have common synonyms, so rarity counts less than in BM25.
         weights = numpy.sqrt([words.weight(term) for term in terms])
         shares = (near - _UNRELATED).clip(0) * weights / (weights.sum() or 1)
