@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from gitmem.frozen import frozen
+from gitmem.index.passages import Passage
 from gitmem.recall.dates import Period, period_in
 from gitmem.text.error_lines import signature, uncoloured
 from gitmem.text.stems import stems, stems_of
@@ -29,6 +30,15 @@ class Query:
     files: tuple[str, ...]
     error: str  # its signature, if it has one
     period: Period | None
+
+    def names_subject_of(self, passage: Passage) -> bool:
+        """Return whether it names the passage's key, one of its tags or its leading label.
+
+        One that begins the title does not count, since the title's words count for more already.
+        """
+        subjects = filter(None, passage.subjects.split(","))
+        each = (s.split() for s in subjects if not f"{passage.title} ".startswith(f"{s} "))
+        return any(all(self.terms.get(term, 0) > 0.5 for term in subject) for subject in each)
 
 
 def parse(text: str, files: Sequence[str], today: date) -> Query:
