@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from gitmem.text import times
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -63,6 +65,8 @@ def period_in(text: str, today: date) -> Period | None:
         (rf"{_COUNT} {_UNIT}s? ago", _ago),
         (rf"(?:last|past) {_COUNT} {_UNIT}s", _recent),
         (rf"(?P<word>this|last|past) {_UNIT}", _whole_unit),
+        (r"(?P<duration>[0-9]{1,3}(?:d|w|mo|y)) ago", _duration_ago),
+        (r"(?:last|past|since) (?P<duration>[0-9]{1,3}(?:d|w|mo|y))", _since_duration),
     ]
     for form, read in forms:
         if found := re.search(rf"\b{form}\b", text):
@@ -105,6 +109,16 @@ def _ago(groups: dict[str, str], today: date) -> Period:
 
 def _recent(groups: dict[str, str], today: date) -> Period:
     return Period(today - timedelta(_days(groups)), today)
+
+
+def _duration_ago(groups: dict[str, str], today: date) -> Period:
+    day = _since_duration(groups, today).first
+    return Period(day, day)
+
+
+def _since_duration(groups: dict[str, str], today: date) -> Period:
+    start, _ = times.span_of(groups["duration"], f"{today}T00:00:00.000Z")
+    return Period(date.fromisoformat(start[:10]), today)
 
 
 def _whole_unit(groups: dict[str, str], today: date) -> Period:

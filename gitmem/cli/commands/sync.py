@@ -31,6 +31,7 @@ from gitmem.sync.report import SyncReport
 from gitmem.text.phrases import count
 
 if TYPE_CHECKING:
+    from gitmem.api import Gitmem
     from gitmem.editing.conflicts import OpenConflict
 
 
