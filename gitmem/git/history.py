@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import NotFoundError
 from gitmem.git import ids
-from gitmem.git.program import Git, line_joined
+from gitmem.git.program import Git, line_joined, revision_range
 
 if TYPE_CHECKING:
     from gitmem.git.objects import Objects
@@ -206,9 +206,13 @@ def trunk(git: Git) -> str | None:
 
 def unmerged_tips(git: Git, head: str) -> list[str]:
     """Return the tips of the code's local and fetched branches that `head` lacks, newest first."""
-    options = (f"--no-merged={head}", "--sort=-committerdate", "--format=%(objectname) %(refname)")
-    rows = git.text("for-each-ref", *options, "refs/heads", "refs/remotes").splitlines()
-    return [*dict.fromkeys(row.split()[0] for row in rows if "/gitmem/" not in row)]
+    # gitmem's branches share no commit with the code, so git would walk the whole of both.
+    refs = list_refs(git, "refs/heads", "refs/remotes")
+    tips = {commit for ref, commit in refs.items() if "/gitmem/" not in ref} - {head}
+    if not tips:
+        return []
+    walk = git.text("rev-list", "--stdin", stdin=revision_range(sorted(tips), [head]))
+    return [commit for commit in walk.split() if commit in tips]
 
 
 def _raw_changes(fields: list[str]) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from gitmem.local import packing, worker
 from gitmem.local.pending import SPOOLED, Pending
 from gitmem.local.queue import STATUSES, Job, Queue
 from gitmem.local.unlearned import Unlearned
+from gitmem.memory.citations import check_ahead_of_time
 from gitmem.past_work.index import PastIndex
 from gitmem.past_work.opening import past_work
 from gitmem.recall.semantic import upkeep
@@ -34,6 +35,7 @@ _WAIT_SECONDS = 120  # seconds to wait for a job that another worker is running
 _LEARNING_KINDS = ("learn", "reflect")
 _EAGER_SUFFIX = " now"  # on a learning job's key: a session between turns counts as over
 _TRACES_CURSOR = "expired"
+_CITATIONS_CURSOR = "citations-checked"
 _SNAPSHOTS_CURSOR = "snapshots-expired"
 
 
@@ -127,9 +129,13 @@ class Jobs:
         self._expire_snapshots()
 
     def index_past_work(self) -> None:
-        """Bring the index of passages, commits and files up to date."""
+        """Bring the index of passages, commits and files up to date, and hourly the citations."""
         with past_work(self._store, inf):
             pass
+        hour = times.now()[:13]
+        if self._queue.state.cursor(_CITATIONS_CURSOR) != hour:
+            check_ahead_of_time(self._store)
+            self._queue.state.set_cursors({_CITATIONS_CURSOR: hour})
 
     def update_search(self) -> None:
         """Bring the search index up to date, if there is one, so that the next search is quick."""

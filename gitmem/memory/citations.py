@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.frozen import frozen
+from gitmem.index.passages import Passages
 from gitmem.memory.code.places import Place, from_root
 from gitmem.records.event import Anchor, Event
-from gitmem.records.memory import Memory
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # From the best to the worst, which is the one that a memory with several citations has.
 FRESHNESS = ("uncited", "fresh", "moved", "ahead", "changed", "missing")
 STALE = ("changed", "missing")
+_BATCH = 500
 
 
 @frozen
@@ -183,3 +185,17 @@ def _why_no_file(root: Path, paths: list[str]) -> str:
     if any(os.path.isfile(root / path) for path in paths):  # noqa: PTH113
         return "is git's own, unreadable or over 32 MiB"
     return f"is not a file in {root}"
+
+
+def check_ahead_of_time(store: Store) -> None:
+    """Look at each citation's own file now, so that no recall or packet has to lex it."""
+    citations = Citations(store)
+    cited = {name for _, name in Passages(store.index.database.query).cited_by(Memory.kind)}
+    ids = sorted(store.index.ids(Memory, id=cited, status=BELIEVED))
+    anchors = set()
+    for start in range(0, len(ids), _BATCH):
+        for events in store.index.events_of(ids[start : start + _BATCH]).values():
+            anchors.update(anchor for event in events for anchor in event.anchors)
+    for anchor in sorted(anchors, key=lambda anchor: anchor.id):  # so each file is lexed once
+        with suppress(InvalidError):
+            citations.code.holds(anchor)

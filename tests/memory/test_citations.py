@@ -228,3 +228,21 @@ def test_an_unknown_or_ambiguous_symbol_is_refused(shop):
     shop.write("two.py", "class A:\n  def run(): ...\nclass B:\n  def run(): ...\n")
     assert "no definitions of nope" in shop.refused("remember", "x", "--cite", "cart.py::nope")
     assert "two.py:4-4" in shop.refused("remember", "x", "--cite", "two.py::run")
+
+
+def test_a_verdict_is_kept_until_the_file_changes_again(repo, monkeypatch):
+    repo.commit(files={"tax.py": "def rate():\n    return 19\n"})
+    memory = repo.json("remember", "The rate is 19", "--cite", "tax.py::rate")["id"]
+
+    def freshness():
+        return repo.api.memories.standing(memory).freshness
+
+    repo.write("tax.py", "def rate():\n    return 20\n")
+    repo.run("jobs", "run")
+    with monkeypatch.context() as patched:
+        patched.setattr("gitmem.memory.code.lexer.tokens", None)
+        assert freshness() == "changed"
+    repo.write("tax.py", "# Rates\ndef rate():\n    return (19)\n")
+    assert freshness() == "moved"
+    (repo.state / "index/verdicts.db").write_bytes(b"damaged" * 100)
+    assert freshness() == "moved"

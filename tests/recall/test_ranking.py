@@ -176,6 +176,8 @@ def test_a_date_in_the_query_picks_the_day(repo):
         ("last month", "2026-02-01", "2026-02-28"),
         ("last Friday", "2026-03-06", "2026-03-06"),
         ("two days ago", "2026-03-09", "2026-03-09"),
+        ("1w ago", "2026-03-04", "2026-03-04"),
+        ("since 2d", "2026-03-09", "2026-03-11"),
         ("in December", "2025-12-01", "2025-12-31"),
         ("the past 3 days", "2026-03-08", "2026-03-11"),
         ("it may fail on port 2020, see 2026-01-02T10:00 or 2026-01-02 10:00", None, None),

@@ -37,13 +37,15 @@ class NewerCode:
 
         `found` is what this version has instead. `is_from_elsewhere` means from another clone.
         """
-        if not self._head or not cited_at or self._holds(self._head, anchor):
+        if not self._head or not cited_at:
             return False
         try:
             is_to_come = self._is_unmerged(anchor) or (
                 is_from_elsewhere and self._may_be_unfetched(anchor, cited_at)
             )
-            return is_to_come and not self._was_overtaken(anchor, found, cited_at)
+            if not is_to_come or self._holds(self._head, anchor):
+                return False
+            return not self._was_overtaken(anchor, found, cited_at)
         except GitError:
             return False
 

@@ -14,6 +14,7 @@ from gitmem.memory.code.places import Lines, Place
 from gitmem.memory.code.source import Source
 from gitmem.memory.code.symbols import Symbols
 from gitmem.memory.code.syntax import PROSE, RST, Syntax, suffix_of, syntax_of
+from gitmem.memory.code.verdicts import Verdicts
 from gitmem.memory.code.versions import Committed, Version, checkout_of, contents_of
 from gitmem.records.event import Anchor
 
@@ -39,6 +40,7 @@ class Codebase:
         self._earlier = lru_cache(maxsize=128)(self._read_earlier)
         self._cited = lru_cache(maxsize=64)(self._read_cited)
         self._symbols = lru_cache(maxsize=64)(Symbols)
+        self._verdicts = Verdicts(version.repo.location.state_dir)
         self._words: dict[str, tuple[frozenset[int], int]] = {}
 
     @classmethod
@@ -196,6 +198,19 @@ class Codebase:
         self, place: Place, cited: Fingerprint, source: Source, was: Lines
     ) -> tuple[Found | None, bool]:
         """Return what the cited file says of the code, and whether that settles it."""
+
+        def work_out() -> tuple[str, Lines | None, bool]:
+            found, is_certain = self._search_own_file(place, cited, source, was)
+            return (found.freshness, found.lines, is_certain) if found else ("", None, is_certain)
+
+        question = (place, str(cited), was, source.blob(self.version.repo.id_format))
+        freshness, lines, is_certain = self._verdicts.get(question, work_out)
+        found = Found(freshness, place.path, Lines(*lines) if lines else None)
+        return found if freshness else None, is_certain
+
+    def _search_own_file(
+        self, place: Place, cited: Fingerprint, source: Source, was: Lines
+    ) -> tuple[Found | None, bool]:
         if not cited.text.length:  # blank lines, which could be any
             return Found("fresh" if cited.is_at(source, was) else "changed", place.path, was), True
         defined = self._symbols(source).find(place.symbol) if place.symbol else []
@@ -259,7 +274,9 @@ class Codebase:
             return has_text and cited.is_at(source, source.whole)
 
         if own:
-            return Found("fresh" if is_same(own) else "changed", place.path)
+            question = (place, str(cited), own.blob(self.version.repo.id_format))
+            is_fresh = self._verdicts.get(question, lambda: is_same(own))
+            return Found("fresh" if is_fresh else "changed", place.path)
         closest = 0, Found("missing")
         for path, source in self._other_files(place, anchor, cited):
             if (source.is_blob(anchor.blob) and source.data.strip()) or is_same(source):
