@@ -189,7 +189,7 @@ class _Recaps:
             files = self.ledger.path(session), self.ledger.prose_path(session)
             traces = chain.from_iterable(map(read_backwards, files))
             last = next((t for t in traces if t.kind in ("prompt", "tool", "response")), None)
-            if last and self._checkout.has_been_on(last):
+            if last and not last.author and self._checkout.has_been_on(last):
                 last_active[session] = last.at
         return sorted(last_active, key=lambda name: (last_active[name], name), reverse=True)
 

@@ -192,6 +192,7 @@ class Trail:
                 self.add_episode(why, link.checkpoint.episode)
         why.episodes = [*{episode.id: episode for episode in why.episodes}.values()]
         why.checkpoints = [*{link.checkpoint.id: link for link in why.checkpoints}.values()]
+        why.notes += self._whose(why.episodes)
         has_own_evidence = bool(why.evidence or why.prompts)
         rests_on_prompts = bool(why.prompts) and not why.evidence
         for episode in why.episodes:
@@ -218,6 +219,12 @@ class Trail:
         self._memories.pop(why.subject, None)
         why.memories = self.related(self._memories)
         why.notes = [*dict.fromkeys(why.notes)]
+
+    def _whose(self, episodes: Sequence[Episode]) -> list[str]:
+        """Return a note for each episode that was imported as a teammate's."""
+        firsts = self.traces.named([each.first_trace for each in episodes]) if episodes else {}
+        traces = ((each.id, firsts.get(each.first_trace)) for each in episodes)
+        return [f"In {name}, the user was {t.author}." for name, t in traces if t and t.author]
 
     def related(self, relations: dict[str, str]) -> list[Related]:
         """Return the memories with these ids, each with its words for how it relates."""

@@ -94,9 +94,8 @@ def _learn_profile(store: Store, line: Timeline, written: list[Record]) -> None:
     first = line.entries[0].trace
     with closing(Personal(store.acting_as(Actor.of_agent(first.agent, "").name))) as personal:
         if own := personal.to_read():
-            prompts = (
-                full_trace(entry).text for entry in line.entries if entry.trace.kind == "prompt"
-            )
+            typed = (e for e in line.entries if e.trace.kind == "prompt" and not e.trace.author)
+            prompts = (full_trace(entry).text for entry in typed)
             try:
                 written += infer(own, line.session, prompts)
             except InvalidError as error:  # the project's learning goes on

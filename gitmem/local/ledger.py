@@ -51,6 +51,10 @@ class Ledger:
     def prose_path(self, session: str) -> str:
         return os.path.join(self.folder, shard(session), session + PROSE_SUFFIX)
 
+    def teammates_path(self, session: str) -> str:
+        """Return the path for what is imported of somebody else's session."""
+        return self.received_path(f"{session}.teammate{SUFFIX}")
+
     def received_path(self, name: str) -> str:
         """Return the path for a piece of another clone's ledger.
 
@@ -122,12 +126,12 @@ class Ledger:
             yield
 
     @contextmanager
-    def appending(self, session: str, *, prose: bool = False) -> Iterator[Appender]:
-        """Open the session's file, or its prose file, to add traces.
+    def appending(self, session: str, *, path: str = "") -> Iterator[Appender]:
+        """Open the session's own file, or another of its files at `path`, to add traces.
 
         Call it under `locked`. What is added is on disk when the block ends.
         """
-        path = self.prose_path(session) if prose else self.path(session)
+        path = path or self.path(session)
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             appender = Appender(file)
             yield appender

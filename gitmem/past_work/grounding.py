@@ -54,13 +54,14 @@ class Grounding:
         if turn not in self._known:
             sql = "SELECT landed, made, pushback FROM turns WHERE row = ?"
             landed, made, pushback = next(iter(self._index.query(sql, (turn,))), ("", "", ""))
-            self._known[turn] = self._fate(turn, landed, made)._replace(pushback=pushback)
+            self._known[turn] = self._fate(turn, landed, made.split())._replace(pushback=pushback)
         return self._known[turn]
 
-    def _fate(self, turn: int, landed: str, made: str) -> Ground:
+    def _fate(self, turn: int, landed: str, named: list[str]) -> Ground:
         is_there = self._is_in_the_files(turn)
         sql = "SELECT id FROM turns WHERE id BETWEEN ?1 AND ?1 || '~'"
-        its_commit = self._index.value(sql, (made,)) if made else None
+        its_commit = next(filter(None, (self._index.value(sql, (each,)) for each in named)), None)
+        made = named[0] if named else ""
         if commit := landed or (its_commit if is_there is not False else None):
             if reverting := self._reverting(commit):
                 return Ground("reverted", commit, reverting)

@@ -22,7 +22,7 @@ _SCHEMA = (
     # A commit is a turn too, with no session. `landed` is the commit that has a turn's work, and
     # `checked` the latest row that was looked at to find it.
     "CREATE TABLE turns (row INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, session, agent, at,"
-    " branch, title, made, pushback, reverts, files, landed, checked, began_on)",
+    " branch, title, made, pushback, reverts, files, landed, checked, began_on, author)",
     "CREATE INDEX turns_by_session ON turns (session, at)",
     "CREATE INDEX turns_by_landed ON turns (landed)",
     "CREATE INDEX turns_by_reverts ON turns (reverts) WHERE reverts != ''",

@@ -42,7 +42,7 @@ class Passage:
     id: str
     text: str
     source: str  # one of the values of `SOURCES`
-    speaker: str  # `user`, `agent:<name>`, or a commit's author
+    speaker: str  # `user`, `agent:<name>`, a teammate or a commit's author
     at: str
     session: str  # empty for a commit of the code's history
     title: str  # of its turn: the start of the prompt, or the commit's subject
@@ -81,17 +81,18 @@ def read_passages(index: PastIndex, store: Store, rows: Sequence[int]) -> dict[i
     """Return the passages in these rows of the index, in that order."""
     sql = (
         "SELECT passages.row, passages.id, text, source, agent, passages.at, turns.session, title,"
-        f" turn FROM passages CROSS JOIN turns ON turns.row = turn WHERE passages.row {AMONG}"
+        " turn, author FROM passages CROSS JOIN turns ON turns.row = turn"
+        f" WHERE passages.row {AMONG}"
     )
     grounding = Grounding(index, store)
     found = {}
-    for row, name, text, source, agent, at, session, title, turn in index.query(
+    for row, name, text, source, agent, at, session, title, turn, author in index.query(
         sql, (json.dumps(rows),)
     ):
         ground = grounding.of(turn)
         if source in _THE_USERS:  # the user's objection was to the agent's part
             ground = ground._replace(pushback="")
-        speaker = _speaker(source, agent, session)
+        speaker = _speaker(source, agent, session, author)
         found[row] = Passage(name, text, SOURCES[source], speaker, at, session, title, ground)
     return {row: found[row] for row in rows if row in found}
 
@@ -100,7 +101,7 @@ def whole_turn(index: PastIndex, store: Store, passage_id: str) -> WholeTurn:
     """Return the turn of the passage with this id, or with a unique prefix of it."""
     start = passage_id.strip().lower()
     sql = (
-        "SELECT passages.row, turn, agent, turns.session FROM passages CROSS JOIN turns"
+        "SELECT passages.row, turn, agent, turns.session, author FROM passages CROSS JOIN turns"
         " ON turns.row = turn WHERE passages.id BETWEEN ?1 AND ?1 || '~' LIMIT 2"
     )
     found = index.query(sql, (start,))
@@ -110,17 +111,22 @@ def whole_turn(index: PastIndex, store: Store, passage_id: str) -> WholeTurn:
         raise NotFoundError(
             f"{passage_id!r} names no passage in this clone.", "`gitmem recall WORDS` finds them."
         )
-    row, turn, agent, session = found[0]
+    row, turn, agent, session, author = found[0]
     texts = json.loads(index.value("SELECT said FROM texts WHERE turn = ?", (turn,)) or "[]")
     said = [
-        {"source": SOURCES[kind], "speaker": _speaker(kind, agent, session), "at": at, "text": text}
+        {
+            "source": SOURCES[kind],
+            "speaker": _speaker(kind, agent, session, author),
+            "at": at,
+            "text": text,
+        }
         for kind, at, text in texts
     ]
     files = index.query("SELECT path FROM changes WHERE turn = ?", (turn,))
     return WholeTurn(read_passages(index, store, [row])[row], said, [path for (path,) in files])
 
 
-def _speaker(source: str, agent: str, session: str) -> str:
+def _speaker(source: str, agent: str, session: str, author: str) -> str:
     if not session:
         return agent
-    return "user" if source in _THE_USERS else f"agent:{agent}"
+    return (author or "user") if source in _THE_USERS else f"agent:{agent}"

@@ -29,10 +29,10 @@ class Edit(NamedTuple):
     prompt: Prompt
     lines: frozenset[str]  # some of those that it added, bare
     landed: str  # the commit that was found to have the work
-    made: str  # the start of the id of the commit that the agent said it made of it
+    made: tuple[str, ...]  # the starts of the ids of the commits that are said to have it
 
     def is_in(self, commits: Collection[str]) -> bool:
-        is_made = bool(self.made) and any(each.startswith(self.made) for each in commits)
+        is_made = any(each.startswith(self.made) for each in commits)
         return is_made or self.landed in commits
 
 
@@ -50,7 +50,7 @@ def prompts_behind(
     else:
         test = (
             "EXISTS (SELECT 1 FROM json_each(?) WHERE value = landed"
-            " OR (made != '' AND substr(value, 1, length(made)) = made))"
+            " OR (made != '' AND instr(' ' || made, ' ' || substr(value, 1, 7))))"
         )
         edits = _edits(index, test, json.dumps([*commits]))
     return [*dict.fromkeys(each.prompt for each in reversed(edits) if each.is_in(commits))]
@@ -60,14 +60,17 @@ def _edits(index: PastIndex, test: str, parameter: str) -> list[Edit]:
     first_passage = "(SELECT {} FROM passages WHERE turn = turns.row ORDER BY row LIMIT 1)"
     sql = (
         f"SELECT {first_passage.format('id')}, title, {first_passage.format('text')}, agent, at,"
-        " session, id, lines, landed, made FROM turns JOIN changes ON turn = row"
+        " session, id, lines, landed, made, author FROM turns JOIN changes ON turn = row"
         f" WHERE session != '' AND {test} ORDER BY at DESC, row DESC"
     )
     found = []
     for row in index.query(sql, (parameter,)):
-        passage, title, start, agent, at, session, trace, lines, landed, made = row
+        passage, title, start, agent, at, session, trace, lines, landed, made, author = row
         # A prompt that only hands over a plan has no words of the user's own.
         text = title or shorten(" ".join((start or "").split()), _LONGEST)
-        prompt = Prompt(passage or session, text, agent, at, session, trace)
-        found.append(Edit(prompt, frozenset(map(bare, json.loads(lines))), landed, made))
+        asked = f"{agent} for {author}" if author else agent
+        prompt = Prompt(passage or session, text, asked, at, session, trace)
+        found.append(
+            Edit(prompt, frozenset(map(bare, json.loads(lines))), landed, tuple(made.split()))
+        )
     return found

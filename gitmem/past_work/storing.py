@@ -52,11 +52,27 @@ def prepare(turn: Turn) -> Prepared:
 def add_turns(db: sqlite3.Connection, prepared: Iterable[Prepared], session: int = 0) -> None:
     """Insert those of the turns that are not there. `session` is their session's row."""
     for turn, rows in prepared:
-        about = turn.id, turn.session, turn.agent, turn.at, turn.branch, turn.title, turn.made
+        about = (
+            turn.id,
+            turn.session,
+            turn.agent,
+            turn.at,
+            turn.branch,
+            turn.title,
+            " ".join(turn.made),
+        )
         landed = "" if turn.session else turn.id
         added = db.execute(
-            "INSERT OR IGNORE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
-            (*about, turn.pushback, turn.reverts, len(turn.changes), landed, turn.began_on),
+            "INSERT OR IGNORE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
+            (
+                *about,
+                turn.pushback,
+                turn.reverts,
+                len(turn.changes),
+                landed,
+                turn.began_on,
+                turn.author,
+            ),
         )
         if not added.rowcount:
             continue

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gitmem.records.trace import Trace
+from gitmem.sessions.named_commits import share_out
 from gitmem.sessions.pushback import pushes_back
 from gitmem.text.phrases import shorten
 from gitmem.text.prompts import approved_plan, own_words, without_wrappers
@@ -33,7 +34,9 @@ class Turn:
     title: str = ""
     said: list[Said] = field(default_factory=list)
     changes: dict[str, list[str]] = field(default_factory=dict)  # some lines that each file gained
-    made: str = ""  # the commit that the agent said it made of this work, abbreviated
+    # The commit that the agent said it made of this work, abbreviated, and those that name it.
+    made: list[str] = field(default_factory=list)
+    author: str = ""  # whose session it is, if it is a teammate's
     began_on: str = ""  # HEAD at its prompt, if a hook saw that
     pushback: str = ""  # the user's next words, if they objected
     reverts: str = ""  # the start of the id of the commit that this one reverts, or its subject
@@ -43,7 +46,12 @@ def turns_of(session: str, prose: Sequence[Trace]) -> list[Turn]:
     """Divide a session's prose at each prompt, and at each call that its user refused."""
     turns: list[Turn] = []
     uncommitted: list[Turn] = []
+    links: list[Trace] = []
+    work: list[tuple[str, Trace]] = []
     for piece in prose:
+        if piece.kind == "commit" and piece.event_id:
+            links.append(piece)
+            continue
         is_users = piece.kind == "prompt" or (piece.kind == "reply" and piece.status == "error")
         words = " ".join(own_words(piece.text).split()) if is_users else ""
         if turns and pushes_back(words):
@@ -52,7 +60,9 @@ def turns_of(session: str, prose: Sequence[Trace]) -> list[Turn]:
             title = shorten(words, _TITLE_WIDTH)
             turns.append(Turn(piece.id, piece.at, session, piece.agent, piece.branch, title))
             turns[-1].began_on = piece.commit if piece.kind == "prompt" else ""
+            turns[-1].author = piece.author
         turn = turns[-1]
+        work.append((turn.id, piece))
         if piece.kind == "edit":
             _add_changes(turn, piece)
             uncommitted.append(turn)
@@ -60,9 +70,20 @@ def turns_of(session: str, prose: Sequence[Trace]) -> list[Turn]:
             turn.said.append(_said_in(piece))
         if piece.kind == "commit" and piece.commit:
             for each in (*uncommitted, turn):
-                each.made = piece.commit
+                each.made = [piece.commit]
             uncommitted.clear()
+    named = share_out(links, work)
+    for turn in turns:
+        _add_links(turn, named.get(turn.id, []))
     return turns
+
+
+def _add_links(turn: Turn, links: Sequence[Trace]) -> None:
+    """Add commits that name the session. Their files stand in for edits that were not seen."""
+    for link in links:
+        turn.made.append(link.commit)
+        if turn.changes.keys().isdisjoint(link.paths):
+            _add_changes(turn, link)
 
 
 def _said_in(piece: Trace) -> Said:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 PREFIX = "r"
 # What a session's listing shows. The other kinds only mark where things begin and end, or add
-# to an earlier trace: start, subagent, stop, end, correction, verdict and task.
+# to an earlier trace: start, subagent, stop, end, correction, verdict, task and link.
 LISTED = ("prompt", "response", "tool", "compaction")
 # What no hook reports: the agent's words between its calls, and a compaction's summary. They are
 # kept in the session's prose file, beside its ledger.
@@ -58,6 +58,7 @@ class Trace(NamedTuple):
     model: str = ""
     share: str = ""  # the `share` setting when it was captured, unless that was the default
     transcript: str = ""  # the agent's own, which has its token counts and any late exit code
+    author: str = ""  # whose session it is, if it was imported as somebody else's
     redactions: dict[str, int] | None = None
     cut: int = 0  # characters left out of long texts
     session: str = ""  # these two are derived, not stored

@@ -13,6 +13,7 @@ from gitmem.records.session import OUTCOMES, CommandRun, Episode, Session
 from gitmem.records.trace import Trace
 from gitmem.sessions.episode_boundaries import Span, divide
 from gitmem.sessions.episode_words import answer_in, request_in, title_of
+from gitmem.sessions.named_commits import share_out
 from gitmem.sessions.timeline import Entry, Timeline, is_unfinished, listed
 from gitmem.system import with_tilde
 from gitmem.text.phrases import shorten
@@ -57,14 +58,17 @@ def derive_records(
     """
     episodes = []
     episode_of: dict[str, str] = {}
-    for number, span in enumerate(divide(timeline)):
+    spans = divide(timeline)
+    named = share_out(timeline.links, ((s.id, e.trace) for s in spans for e in listed(s.entries)))
+    for number, span in enumerate(spans):
         episode_of |= {entry.trace.id: span.id for entry in span.entries}
         allowed = replace(
             span, entries=[e for e in span.entries if level_of(e.trace, level) != "none"]
         )
         if listed(allowed.entries):
             episode = _episode(timeline, allowed, level, _allowance(allowed, number, level))
-            commits = _commits(allowed, resolve)
+            linked = (link.commit for link in named.get(span.id, ()))
+            commits = tuple(dict.fromkeys((*_commits(allowed, resolve), *linked)))
             episodes.append((replace(episode, commits=commits), _link_clues(allowed)))
     return SessionRecords(
         _session(timeline, [episode for episode, _ in episodes]), episodes, episode_of
@@ -108,7 +112,7 @@ def _session(timeline: Timeline, episodes: list[Episode]) -> Session:
         traces=sum(episode.traces for episode in episodes),
         external_id=values.line(first.run),
         created=first.at,
-        created_by=_actor(first),
+        created_by=values.line(first.author) or _actor(first),
     )
 
 

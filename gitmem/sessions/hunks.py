@@ -72,5 +72,5 @@ def _hunks_in_diff(diff: str) -> Iterator[Hunk]:
 
 
 def _is_same_file(name: str, path: str) -> bool:
-    name = name.strip().removeprefix("./")
+    name = name.strip().replace("\\", "/").removeprefix("./")
     return f"/{name}".endswith(f"/{path}") or path.endswith(f"/{name}")

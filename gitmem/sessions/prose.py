@@ -46,7 +46,7 @@ def add_prose(ledger: Ledger, session: str, pieces: Iterable[Trace]) -> None:
     """Add to the session's prose file the pieces that it lacks. The caller holds the lock."""
     known = {(t.id, t.kind) for *_, t, _, _ in read_lines(ledger.prose_path(session)) if t}
     if new := {(t.id, t.kind): t for t in pieces if (t.id, t.kind) not in known}:
-        with ledger.appending(session, prose=True) as appender:
+        with ledger.appending(session, path=ledger.prose_path(session)) as appender:
             for piece in new.values():
                 appender.add(piece)
 
@@ -57,6 +57,9 @@ def prose_of(trace: Trace) -> Iterator[Trace]:
         yield trace
         return
     base = Trace(id=trace.id, at=trace.at, agent=trace.agent, run=trace.run, branch=trace.branch)
+    base = base._replace(author=trace.author)
+    if trace.kind == "link":  # a commit with an `event_id`, which no other has
+        yield trace._replace(kind="commit")
     if trace.kind in ("prompt", "response") and not trace.subagent:
         yield base._replace(kind=trace.kind, text=trace.text, commit=trace.commit)
     if trace.kind != "tool" or trace.provisional:

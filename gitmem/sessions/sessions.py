@@ -107,6 +107,8 @@ class Sessions:
             view = merged_session(session, found.get(session.id), own)
             if own:
                 view = replace(view, title=main_episode(own).title)
+            if not session.created_by.startswith("agent:"):  # imported as a teammate's
+                view = replace(view, title=f"{session.created_by}: {view.title}")
             found[session.id] = _with_etag(view)
         return [*found.values()]
 

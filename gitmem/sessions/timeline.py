@@ -46,6 +46,7 @@ class Timeline:
     entries: list[Entry] = field(default_factory=list)
     verdicts: dict[str, Trace] = field(default_factory=dict)  # overrides, by episode
     tasks: dict[str, str] = field(default_factory=dict)  # the category of each noted task
+    links: list[Trace] = field(default_factory=list)  # the commits whose trailers name it
     own_file: str = ""
     size: int = 0  # of this clone's own file, as far as it was read
     head: str = ""
@@ -92,6 +93,8 @@ def load(
                 _correct(by_id, trace)
             elif trace.kind == "task":
                 timeline.tasks[trace.tool] = trace.text
+            elif trace.kind == "link":
+                timeline.links.append(trace)
             else:
                 by_id[trace.id] = Entry(**vars(entry))  # a copy, since it is mended below
     entries = [_with_tasks(entry, timeline.tasks) for entry in by_id.values()]

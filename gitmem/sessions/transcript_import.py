@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +22,7 @@ from gitmem.records.schema import Data
 from gitmem.records.tombstone import covers_trace
 from gitmem.records.trace import PREFIX, TRANSCRIPT_ONLY, Trace
 from gitmem.sessions import timeline
+from gitmem.sessions.other_machines import PlaceElsewhere, is_from_windows, with_portable_paths
 from gitmem.sessions.prose import add_prose
 from gitmem.store.store import Store
 from gitmem.text.phrases import shorten
@@ -61,9 +62,16 @@ class TranscriptReport:
 
 
 class Importer:
-    """One import of one agent's transcripts."""
+    """One import of one agent's transcripts.
 
-    def __init__(self, store: Store, agent: str, *, dry_run: bool = False) -> None:
+    With an `author`, they are that teammate's. They are then kept apart from this clone's own
+    traces, so that nothing is learned from them, shared of them or resumed.
+    """
+
+    def __init__(
+        self, store: Store, agent: str, *, dry_run: bool = False, author: str = ""
+    ) -> None:
+        self._author = author
         self._store, self._agent, self._dry_run = store, agent, dry_run
         self._reader = reader(agent)
         self._ledger = Ledger(store.folder)
@@ -71,7 +79,9 @@ class Importer:
         self._privacy = Privacy(self._preferences)
         self._worktrees = store.repo.worktrees()
         self._known: dict[str, _StoredTraces] = {}
-        self._places: dict[tuple[str, str], Place] = {}
+        self._places: dict[tuple[str, str, bool], Place] = {}
+        self._roots: Sequence[str] | None = None  # for a copy, the worktrees on its machine
+        self._runs: dict[str, str] = {}  # the agent's id for each session
         self._others: set[str] = set()  # the folders of sessions that were passed over
         self.report = TranscriptReport()
         self.transcripts: dict[str, list[Path]] = defaultdict(list)  # by session
@@ -88,6 +98,25 @@ class Importer:
             clones = self._others if len(self._others) == 1 else self._other_clones(files)
             self._read_all(files, {*clones}.__contains__)
         return self.report
+
+    def take_copy(self, files: list[Path], roots: Sequence[str]) -> None:
+        """Import a session's files, from a machine that had the project's worktrees at `roots`."""
+        self._roots = roots
+        for file in files:
+            self._read(Source(file))
+
+    def take_links(self, run: str, links: Iterable[Trace]) -> None:
+        """Add the commits that name a session that was read: this one, or else the last."""
+        if not self._runs:
+            return
+        run = run if run in self._runs.values() else [*self._runs.values()][-1]
+        session, new = identity.session_id(self._agent, run), []
+        for link in links:
+            trace = self._prepared(link._replace(run=run), self._place("", ""), link.at)
+            if not self._is_purged(trace) and not self._known[session].claim(trace):
+                new.append(trace)
+        if not self._dry_run:
+            self._append(session, new)
 
     def take_prose(self, session: str, transcript: Path, since: str) -> None:
         """Add to a session that hooks have captured what only its transcript has."""
@@ -106,7 +135,7 @@ class Importer:
         for file in files:
             starts: dict[str, str] = {}
             with suppress(OSError, InvalidError):
-                for raw in self._reader.read(Source(file)):
+                for raw in map(with_portable_paths, self._reader.read(Source(file))):
                     start = starts.setdefault(raw.run, raw.cwd)
                     paths = map(self._place(start, raw.cwd).relative, raw.paths)
                     # Every project has a README.md, so only paths with a folder tell.
@@ -160,6 +189,9 @@ class Importer:
             seen = True
             session = identity.session_id(self._agent, trace.run)
             if session not in self._known:
+                self._runs[session] = trace.run
+                if self._roots is not None and not self._author and not self._dry_run:
+                    self._reclaim(session)
                 self._known[session] = _StoredTraces(timeline.load(self._ledger, session))
                 self.report.sessions.append(session)
             if source.path not in self.transcripts[session][-1:]:
@@ -194,11 +226,12 @@ class Importer:
             at = raw.at if "1970" <= raw.at < "2900" else at
             if not raw.run:
                 continue
+            is_windows, raw = is_from_windows(raw), with_portable_paths(raw)
             start = first_folders.setdefault(raw.run, raw.cwd)
             if not source.wants(start):
                 self._others.add(start)
                 return
-            was_paused = self._preferences.was_paused(raw.at or at)
+            was_paused = not self._author and self._preferences.was_paused(raw.at or at)
             if was_paused or (raw.kind == "prompt" and "<private>" in raw.text.lower()):
                 with_gaps.add(raw.run)
             if not is_wanted(raw) or (raw.kind == "summary" and raw.run in with_gaps):
@@ -207,12 +240,18 @@ class Importer:
                 if raw.kind not in TRANSCRIPT_ONLY:
                     self.report.paused += 1
                 continue
-            trace = prepare_for_storage(raw, self._place(start, raw.cwd), self._privacy)
-            trace = trace._replace(agent=self._agent, source="transcript", at=at)
+            trace = self._prepared(raw, self._place(start, raw.cwd, is_windows=is_windows), at)
             if not self._is_purged(trace):
-                yield trace._replace(id=identity.trace_id(trace))
+                yield trace
             elif trace.kind not in TRANSCRIPT_ONLY:
                 self.report.purged += 1
+
+    def _prepared(self, raw: Trace, place: Place, at: str) -> Trace:
+        trace = prepare_for_storage(raw, place, self._privacy)
+        trace = trace._replace(agent=self._agent, source="transcript", at=at)
+        if self._author:
+            trace = trace._replace(author=self._author, share="none")
+        return trace._replace(id=identity.trace_id(trace))
 
     def _is_purged(self, trace: Trace) -> bool:
         session = identity.session_id(self._agent, trace.run)
@@ -238,10 +277,18 @@ class Importer:
             prompts = (" ".join(trace.text.split()) for trace in traces if trace.kind == "prompt")
             gain.prompt = gain.prompt or shorten(next(prompts, ""), 80)
         elif traces:
-            with self._ledger.locked(session), self._ledger.appending(session) as appender:
-                Pending(self._store.folder).mark(session)
+            ledger = self._ledger
+            path = ledger.teammates_path(session) if self._author else ledger.path(session)
+            with ledger.locked(session), ledger.appending(session, path=path) as appender:
+                if not self._author:
+                    Pending(self._store.folder).mark(session)
                 for trace in traces:
                     appender.add(trace)
+
+    def _reclaim(self, session: str) -> None:
+        """Drop what was imported as a teammate's of a session that has proved to be the user's."""
+        with self._ledger.locked(session):
+            Path(self._ledger.teammates_path(session)).unlink(missing_ok=True)
 
     def _add_prose(self, session: str, pieces: list[Trace]) -> None:
         if pieces and not self._dry_run:
@@ -255,20 +302,22 @@ class Importer:
         real = Path(os.path.realpath(folder.replace("\0", "")))
         return max(filter(real.is_relative_to, self._worktrees), key=str, default=None)
 
-    def _place(self, start: str, cwd: str) -> Place:
+    def _place(self, start: str, cwd: str, *, is_windows: bool = False) -> Place:
         """Return where a trace happened.
 
-        A session from another machine is taken to have started at the worktree's root.
+        Unless its roots are known, a session from another machine is taken to have started at one.
         """
-        if (start, cwd) not in self._places:
-            root = self._worktree_of(cwd) if cwd else None
+        key = start, cwd, is_windows
+        if key not in self._places:
+            root = self._worktree_of(cwd) if cwd and not self._roots else None
             if root:
                 place = place_in(str(root), cwd, os.path.realpath(cwd))
             else:
                 here = self._store.repo.location.worktree or ""
-                place = Place(str(here), cwd, "" if self._is_ours(start) else start)
-            self._places[start, cwd] = place
-        return self._places[start, cwd]
+                roots = self._roots or ([] if self._is_ours(start) else [start])
+                place = PlaceElsewhere(str(here), cwd, roots, is_windows=is_windows)
+            self._places[key] = place
+        return self._places[key]
 
 
 def correction(trace: Trace, exit_code: int) -> Trace:
@@ -290,7 +339,7 @@ class _StoredTraces:
     """
 
     def __init__(self, stored: timeline.Timeline) -> None:
-        self._by_id: dict[str, Trace] = {}
+        self._by_id = {link.id: link for link in stored.links}
         self._unmatched: dict[tuple[str, ...], deque[Trace]] = defaultdict(deque)
         self._matched: set[str] = set()
         self._prompt = ""  # the hook's trace for the transcript's latest prompt

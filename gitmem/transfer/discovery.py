@@ -14,6 +14,8 @@ from gitmem.errors import GitmemError
 from gitmem.local.preferences import read_preferences
 from gitmem.recall.context.rule_files import with_includes
 from gitmem.store.store import Store
+from gitmem.transfer import entire
+from gitmem.transfer.entire.importing import count_on_branch
 from gitmem.transfer.importers import backlog, beads_export, decisions, markdown
 from gitmem.transfer.importers.batch import Batch
 from gitmem.transfer.importers.facts import facts_in
@@ -36,7 +38,7 @@ class Found:
     """One source that can be imported, or that is left out."""
 
     kind: str  # rules, decisions, backlog, beads or sessions
-    name: str  # a file or a folder from the top of the working tree, or an agent
+    name: str  # a file or a folder from the top of the working tree, or an agent, or entire
     count: int = 0  # of files, tasks or sessions
     new: int = 0  # those of them that no import has brought in
     private: bool = False  # whether the team gets nothing of its text
@@ -65,7 +67,15 @@ def find_sources(store: Store) -> list[Found]:
             continue
         if number or not is_complete:
             found.append(Found("sessions", agent, number, new, is_private, is_complete))
-    return found
+    return [*found, *_entire_sessions(store, is_private=is_private)]
+
+
+def _entire_sessions(store: Store, *, is_private: bool) -> list[Found]:
+    try:
+        number, new = count_on_branch(store)
+    except (GitmemError, OSError) as error:
+        return [Found("sessions", entire.NAME, left_out=f"cannot be read: {cause_of(error)}")]
+    return [Found("sessions", entire.NAME, number, new, is_private)] if number else []
 
 
 def cause_of(error: GitmemError | OSError) -> str:

@@ -12,8 +12,10 @@ from gitmem.records.task import Task
 from gitmem.sessions.token_usage import Usage
 from gitmem.sessions.transcript_import import Importer, TranscriptReport
 from gitmem.store.store import Store
+from gitmem.transfer import entire
 from gitmem.transfer.archive_import import import_purges
 from gitmem.transfer.deleted_files import deleted_files
+from gitmem.transfer.entire.importing import import_entire
 from gitmem.transfer.import_by_agent import skip_rows_needing_a_user
 from gitmem.transfer.importers import FORMATS
 from gitmem.transfer.importers.backlog import read_backlog
@@ -69,10 +71,15 @@ def import_batch(
 def import_transcripts(
     store: Store, agent: str, path: Path | None, *, dry_run: bool
 ) -> TranscriptReport:
-    """Import an agent's past sessions from its transcripts, at `path` or in their usual place."""
+    """Import an agent's past sessions from its transcripts, at `path` or in their usual place.
+
+    For `entire`, they are all agents' sessions on Entire's branch, and `path` is a repository.
+    """
     eraser = Eraser(store)
     if eraser.unapplied():  # as when plain git brought a purge
         eraser.note(applied=False)
+    if agent == entire.NAME:
+        return import_entire(store, path, dry_run=dry_run)
     importer = Importer(store, agent, dry_run=dry_run)
     report = importer.run(path)
     if report.sessions and not dry_run:

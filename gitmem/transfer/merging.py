@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gitmem.errors import GitError, InvalidError
-from gitmem.records import codec
+from gitmem.records import codec, values
 from gitmem.records.base import Record
 from gitmem.records.event import Event
-from gitmem.records.ids import digest
+from gitmem.records.ids import derived_id, digest
 from gitmem.store.file_merge import merge_file
 from gitmem.store.transaction import Transaction
 
@@ -35,6 +35,24 @@ def merge_row(
     if lost is not None:
         raise InvalidError("over 1 MiB once merged with the record here")
     return data
+
+
+def with_local_edits_kept(data: bytes, current: Record) -> bytes:
+    """Return a merged file in which each field that both sides changed has the value from here.
+
+    The source's is then the one under `conflicts`. Of two statuses, the one further along stands.
+    """
+    merged = codec.decode_record(type(current), current.path, data)
+    fields, own = merged.dump(), current.dump()
+    earlier = {each["id"] for each in own.get("conflicts", ())}
+    for conflict in fields.get("conflicts", ()):
+        name = conflict["field"]
+        has_lost = conflict.get("value") == values.anything(own.get(name))
+        if has_lost and name != "status" and conflict["id"] not in earlier:
+            theirs = values.anything(fields.pop(name, None))
+            conflict |= {"id": derived_id("x", current.id, name, theirs), "value": theirs}
+            fields |= {name: own[name]} if name in own else {}
+    return codec.amend(data, merged, type(current).load(fields))
 
 
 def _last_imported_row(

@@ -19,7 +19,7 @@ from gitmem.store.transaction import Transaction
 from gitmem.tasks import rules as task_rules
 from gitmem.text.phrases import shorten
 from gitmem.transfer import merging
-from gitmem.transfer.importers import rewording
+from gitmem.transfer.importers import issues, rewording
 from gitmem.transfer.importers.batch import Item, place_in
 from gitmem.transfer.source_citations import cite_again, with_source_cited
 
@@ -71,6 +71,8 @@ def stage(tx: Transaction, source: str, item: Item, citations: Citations) -> str
     base = next((event.original for event in reversed(imports) if event.original), "")
     if current and current.etag != base:  # changed both here and at the source
         data = merging.merge_row(tx, current, record, imports)
+        if source == issues.SOURCE:  # which anybody may have written
+            data = merging.with_local_edits_kept(data, current)
         merged = codec.decode_record(type(record), record.path, data)
         if item.lines and isinstance(record, Memory) and isinstance(merged, Memory):
             record = replace(merged, cite=record.cite)  # a merge would keep the old lines too

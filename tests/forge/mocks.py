@@ -1,4 +1,4 @@
-"""The parts of GitHub's and GitLab's REST APIs that concern pull requests, on loopback.
+"""The parts of GitHub's and GitLab's REST APIs for pull requests and issues, on loopback.
 
 A mock is its client's proxy for every host, so a request for any other goes no further than here.
 """
@@ -7,12 +7,16 @@ import json
 import re
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, unquote, urlencode
 
 KEY = "dummy-key-for-the-mock"
 PROJECT_ID, FORK_ID = 7, 8
+PAGE = 2  # items, whatever was asked for
+BEGAN = "2026-01-01T00:00:00Z"
 
 
 @dataclass
@@ -26,6 +30,18 @@ class Pull:
     source: int = PROJECT_ID
 
 
+@dataclass
+class Issue:
+    number: int
+    title: str
+    body: str | None = None
+    state: str = "open"  # or closed, or duplicate
+    comments: list = field(default_factory=list)
+    updated: str = BEGAN
+    is_pull: bool = False
+    is_confidential: bool = False
+
+
 class Mock:
     """One private project, whose branches are those of a real bare repository."""
 
@@ -33,6 +49,16 @@ class Mock:
         self.origin, self.path, self.old_paths = origin, "team/shop", []
         self.pulls, self.asked, self.strays = [], [], []
         self.fault = None  # given the method and the path, it may return an answer
+        self.issues, self.pages_served = [], 0
+        self.project = {"visibility": "private"}
+        self.clock = datetime.fromisoformat(BEGAN)  # an hour passes with each request
+
+    def add_issue(self, title, **more):
+        self.issues.append(Issue(len(self.issues) + 1, title, **more))
+
+    def edit(self, number, **fields):
+        (issue,) = (each for each in self.issues if each.number == number)
+        vars(issue).update(fields, updated=f"{self.clock:%FT%TZ}")
 
     def add(self, branch, base, title="By hand", body="", **more):
         self.pulls.append(Pull(len(self.pulls) + 1, branch, base, title, body, **more))
@@ -54,7 +80,20 @@ class Mock:
         is_json = headers.get("Content-Type", "").startswith("application/json")
         data = json.loads(content) if content and is_json else dict(parse_qsl(query))
         status, body, *more = self.route(method, path, headers, data)
-        return status, body, dict(*more)
+        self.clock += timedelta(hours=1)
+        return status, body, dict(*more) | {"Date": format_datetime(self.clock, usegmt=True)}
+
+    def _paged(self, items, query, key):
+        """The link to the next page names another host, which a client has no need to ask."""
+        number = int(query.get(key, 1))
+        link = f'<http://other.test/?{urlencode(query | {key: number + 1})}>; rel="next"'
+        more = {"Link": link} if len(items) > number * PAGE else {}
+        return 200, items[(number - 1) * PAGE : number * PAGE], more
+
+    def _comments_on(self, number):
+        (issue,) = (each for each in self.issues if each.number == int(number))
+        about = {"created_at": BEGAN, "user": None, "author": {"username": "user"}}
+        return [about | {"id": n, "body": text} for n, text in enumerate(issue.comments, 1)]
 
     def _find(self, number):
         return next((pull for pull in self.pulls if str(pull.number) == number), None)
@@ -86,6 +125,12 @@ class GitHub(Mock):
         key = headers.get("Authorization", "").rpartition(" ")[2]
         if key and key != KEY:
             return self._error(401, "Bad credentials")
+        if key and (found := re.fullmatch(rf"repos/{self.path}/issues(?:/(\d+)/comments)?", path)):
+            return (
+                self._paged(self._comments_on(found[1]), data, "page")
+                if found[1]
+                else self._list_issues(data)
+            )
         found = re.fullmatch(r"(?:repos/([^/]+/[^/]+)|repositories/7)(/pulls(?:/(\d+))?)?", path)
         if key and found and found[1] in self.old_paths:
             moved = {"Location": f"{self.api}repositories/7{found[2] or ''}"}
@@ -101,6 +146,26 @@ class GitHub(Mock):
         if method == "PATCH":
             pull.title, pull.body = data.get("title", pull.title), data.get("body", pull.body)
         return 200, self._show(pull) | {"merged": pull.state == "merged"}
+
+    def _list_issues(self, query):
+        """It pages by a cursor, and refuses a page's number as it does for a large project."""
+        if "page" in query:
+            return self._error(422, "Pagination with the page parameter is not supported")
+        self.pages_served += 1
+        shown = [
+            {"number": each.number, "title": each.title, "body": each.body}
+            | {"html_url": f"http://{self.host}/{self.path}/issues/{each.number}"}
+            | {"state": "open" if each.state == "open" else "closed"}
+            | {"state_reason": {"closed": "completed", "duplicate": "duplicate"}.get(each.state)}
+            | {"user": {"login": "user"}, "labels": [{"name": "bug"}], "assignees": []}
+            | {"milestone": None, "comments": len(each.comments)}
+            | {"created_at": BEGAN, "updated_at": each.updated}
+            | ({"pull_request": {"merged_at": None}} if each.is_pull else {})
+            for each in self.issues[:: 1 if query.get("direction") == "asc" else -1]
+            if each.updated >= query.get("since", "")
+            and (each.state == "open" or query.get("state") == "all")
+        ]
+        return self._paged(shown, query, "after")
 
     def _list(self, query):
         """A `head` without its owner is ignored."""
@@ -164,6 +229,8 @@ class GitLab(Mock):
         key = headers.get("Private-Token") or headers.get("Authorization", "").rpartition(" ")[2]
         if key and key != KEY:
             return 401, {"message": "401 Unauthorized"}
+        if key and (found := re.fullmatch(r"projects/7/issues(?:/(\d+)/notes)?", path)):
+            return self._list_notes(found[1], data) if found[1] else self._list_issues(data)
         if not (found := re.fullmatch(r"projects/([^/]+)(/merge_requests(?:/(\d+))?)?", path)):
             return 404, {"error": "404 Not Found"}
         if key and unquote(found[1]) in self.old_paths:
@@ -174,7 +241,7 @@ class GitLab(Mock):
         if not key or unquote(found[1]) not in (self.path, str(PROJECT_ID)):
             return 404, {"message": "404 Project Not Found"}
         if not found[2]:
-            return 200, {"id": PROJECT_ID, "path_with_namespace": self.path}
+            return 200, {"id": PROJECT_ID, "path_with_namespace": self.path} | self.project
         if not found[3]:
             return self._list(data) if method == "GET" else self._create(data)
         if not (pull := self._find(found[3])):
@@ -183,6 +250,34 @@ class GitLab(Mock):
             pull.title = data.get("title", pull.title)
             pull.body = data.get("description", pull.body)
         return 200, self._show(pull)
+
+    def _list_issues(self, query):
+        self.pages_served += 1
+        shown = [
+            {"iid": each.number, "title": each.title, "description": each.body}
+            | {"web_url": f"http://{self.host}/{self.path}/-/issues/{each.number}"}
+            | {"state": "opened" if each.state == "open" else "closed", "issue_type": "issue"}
+            | {
+                "_links": {
+                    "closed_as_duplicate_of": self.api if each.state == "duplicate" else None
+                }
+            }
+            | {"author": {"username": "user"}, "labels": ["bug"], "assignees": []}
+            | {"milestone": None, "user_notes_count": len(each.comments)}
+            | {"created_at": BEGAN, "updated_at": each.updated}
+            | {"confidential": each.is_confidential}
+            for each in self.issues[:: 1 if query.get("sort") == "asc" else -1]
+            if each.updated >= query.get("updated_after", "") and not each.is_pull
+        ]
+        return self._paged(shown, query, "page")
+
+    def _list_notes(self, number, query):
+        notes = [
+            each | {"system": False, "internal": each["body"].startswith("internal:")}
+            for each in reversed(self._comments_on(number))
+        ]
+        change = notes[0] | {"id": 99, "body": "changed the description", "system": True}
+        return self._paged([change, *notes], query, "page")
 
     def _list(self, query):
         filters = query.keys() & {"state", "source_branch", "target_branch"}
@@ -229,7 +324,7 @@ class _Handler(BaseHTTPRequestHandler):
         is_text = isinstance(body, str)
         data = (body if is_text else json.dumps(body)).encode()
         headers["Content-Type"] = "text/html" if is_text else "application/json; charset=utf-8"
-        self.send_response(status)
+        self.send_response_only(status)
         for name, value in (headers | {"Content-Length": len(data)}).items():
             self.send_header(name, value)
         self.end_headers()

@@ -12,20 +12,30 @@ from gitmem.cli.stdin import open_stdin
 from gitmem.display.layout import first_few
 from gitmem.errors import InvalidError
 from gitmem.text.phrases import count
+from gitmem.transfer import entire
 from gitmem.transfer.importers import FORMATS
 
 
 @click.command("import")
-@click.argument("format", type=click.Choice(["all", *FORMATS, *AGENTS]))
+@click.argument("format", type=click.Choice(["all", *FORMATS, "issues", entire.NAME, *AGENTS]))
 @click.argument("path", required=False)
 @click.option("--namespace", default="", metavar="NAME", help="Keep apart files whose ids overlap.")
 @click.option("--dry-run", is_flag=True, help="List each change, but write nothing.")
 @click.option(
     "--apply-purges", is_flag=True, help="Let an export's tombstones erase records here, for good."
 )
+@click.option(
+    "--confidential", is_flag=True, help="Also import issues that not all readers may see."
+)
 @json_option
 def import_records(
-    format: str, path: str | None, namespace: str, dry_run: bool, apply_purges: bool, as_json: bool
+    format: str,
+    path: str | None,
+    namespace: str,
+    dry_run: bool,
+    apply_purges: bool,
+    confidential: bool,
+    as_json: bool,
 ) -> None:
     """Import records, or an agent's past sessions. Twice changes nothing.
 
@@ -35,15 +45,24 @@ def import_records(
     For jsonl and beads, a PATH of - reads stdin. backlog takes a Backlog.md project, its folder or
     one file. markdown takes a file or a folder of notes, decision records or agents' rules.
 
+    issues makes tasks of a GitHub, GitLab or Gitea project's issues. PATH is the name of a git
+    remote, by default origin.
+
     For an agent, PATH is a transcript or a folder of them; without it, this repository's are found
-    in the agent's usual place.
+    in the agent's usual place. entire reads every agent's sessions from the branch
+    entire/checkpoints/v1, of this repository or of the one at PATH.
     """
+    if confidential and format != "issues":
+        raise click.UsageError("--confidential is only for `import issues`.")
+    if format == "issues":
+        _import_issues(path, namespace, confidential, dry_run, as_json)
+        return
     if format == "all":
         if path is not None or namespace or apply_purges:
             raise click.UsageError("`import all` takes no PATH, --namespace or --apply-purges.")
         _import_all(dry_run, as_json)
         return
-    if format in AGENTS:
+    if format in (entire.NAME, *AGENTS):
         _import_transcripts(format, path, dry_run, as_json)
         return
     if path is None:
@@ -82,6 +101,16 @@ def _import_all(dry_run: bool, as_json: bool) -> None:
         )
 
 
+def _import_issues(
+    remote: str | None, namespace: str, confidential: bool, dry_run: bool, as_json: bool
+) -> None:
+    from gitmem.transfer.issue_import import import_issues  # it loads urllib
+
+    store = open_store()._workspace.catch_up_for_author()
+    report = import_issues(store, remote, namespace, confidential=confidential, dry_run=dry_run)
+    show(report, as_json, import_text.source_lines(report, dry_run=dry_run))
+
+
 def _import_transcripts(agent: str, path: str | None, dry_run: bool, as_json: bool) -> None:
     report = open_store().import_transcripts(agent, path, dry_run=dry_run)
     notes = [
@@ -98,10 +127,11 @@ def _import_transcripts(agent: str, path: str | None, dry_run: bool, as_json: bo
         f"{count(len(report.sessions), 'session')}; {report.updated:,} updated, "
         f"{report.unchanged:,} already here.",
         *(import_text.session_lines(report) if dry_run else ()),
+        *import_text.entire_lines(report),
         *(f"  {note}" for note in first_few(notes, 20)),
     ]
     show(report, as_json, lines)
-    if report.sessions or report.paused or report.purged:
+    if report.sessions or report.paused or report.purged or agent == entire.NAME:
         return
     if path is None:
         warn(f"Found no {agent} transcripts for this repository. If they are elsewhere, name them.")

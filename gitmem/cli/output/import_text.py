@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from gitmem.display.layout import first_few, one_line, table
 from gitmem.sessions.transcript_import import TranscriptReport
 from gitmem.text.phrases import count
+from gitmem.transfer.entire import FETCH_IT_ALL
+from gitmem.transfer.entire.report import EntireReport
 
 if TYPE_CHECKING:
     from gitmem.transfer.discovery import Found
@@ -67,6 +69,7 @@ def report_lines(report: ImportAllReport, *, dry_run: bool) -> list[str]:
     for step, row in zip(report.steps, rows, strict=True):
         if isinstance(step.report, TranscriptReport):
             details = session_lines(step.report) if dry_run else []
+            details += entire_lines(step.report)
         else:
             details = _detail_lines(step.report, dry_run=dry_run) if step.report else []
         if details:
@@ -81,6 +84,28 @@ def session_lines(report: TranscriptReport) -> list[str]:
         for session, gain in report.changes.items()
     ]
     return table(rows, "  ")
+
+
+def entire_lines(report: TranscriptReport) -> list[str]:
+    """Return whose sessions came from Entire's branch, and what of it could not be read."""
+    if not isinstance(report, EntireReport):
+        return []
+    lines = []
+    if report.sessions:
+        others = [f"{name} {number:,}" for name, number in report.teammates.most_common()]
+        lines.append(
+            f"Sessions by person: {', '.join(first_few([f'you {report.own:,}', *others], 8))}"
+        )
+        lines.append(f"Commits whose trailers name them: {len(report.commits):,}")
+    if report.known:
+        lines.append(f"{count(report.known, 'session')} had nothing new")
+    for word, reasons in (("left out", report.left_out), ("incomplete", report.incomplete)):
+        for reason in dict.fromkeys(reasons.values()):
+            folders = [folder for folder in reasons if reasons[folder] == reason]
+            lines.append(f"{len(folders):,} {word}: {reason} ({', '.join(first_few(folders, 3))})")
+    if any(line.count("not in this clone") for line in lines):
+        lines.append(f"To get what a partial clone lacks: `{FETCH_IT_ALL}`")
+    return [f"  {one_line(line)}" for line in lines]
 
 
 def failure_lines(report: ImportAllReport) -> list[str]:

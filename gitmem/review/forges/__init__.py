@@ -1,4 +1,4 @@
-"""Pull requests on GitHub, GitLab and Gitea. `connect.py` chooses the client for a remote."""
+"""Pull requests and issues on GitHub, GitLab and Gitea. `connect.py` chooses the client."""
 
 KIND_KEY = "gitmem.forge"
 URL_KEY = "gitmem.forgeurl"

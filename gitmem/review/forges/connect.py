@@ -37,9 +37,16 @@ def is_declined(store: Store, remote: Remote, number: int, branch: str) -> bool:
     raise GitError(f"{remote.label} is on no forge that gitmem knows.", CHECK_URL)
 
 
-def _connect(store: Store, remote: Remote) -> Forge | None:
+def require_forge(store: Store, remote: Remote, *, is_records_remote: bool) -> Forge:
+    """Return the forge of any remote, or raise GitError."""
+    if forge := _connect(store, remote, is_records_remote=is_records_remote):
+        return forge
+    raise GitError(f"{remote.label} is on no forge that gitmem knows.", CHECK_URL)
+
+
+def _connect(store: Store, remote: Remote, *, is_records_remote: bool = True) -> Forge | None:
     """Return the forge's client, or None if the remote is on no forge that gitmem knows."""
-    if not (project := project_of(store, remote)):
+    if not (project := project_of(store, remote, is_records_remote=is_records_remote)):
         return None
     if project.kind in ("github", "gitlab"):
         forge = GitHub if project.kind == "github" else GitLab

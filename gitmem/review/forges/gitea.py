@@ -6,14 +6,15 @@ import os
 import re
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 from urllib.request import Request
 
 from gitmem.errors import GitError
 from gitmem.git.dirs import BRANCH
 from gitmem.git.program import Git
 from gitmem.network import refusals, requests
-from gitmem.review.forges.forge import CHECK_URL, Answer, Forge, PullRequest, expect
+from gitmem.review.forges.forge import CHECK_URL, Answer, Forge, PullRequest, expect, text_in
+from gitmem.review.forges.issues import Issue, Tracker
 from gitmem.review.forges.project import Project
 
 _TOKENS = ("GITMEM_FORGE_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN")
@@ -31,7 +32,8 @@ class Gitea(Forge):
         super().__init__(project.url)
         self._project, self._git = project, git
         root, owner, name = ["", "", *project.url.rsplit("/", 2)][-3:]
-        self._api, self._pulls = f"{root}/api/v1", f"repos/{owner}/{name}/pulls"
+        self._api, self._repository = f"{root}/api/v1", f"repos/{owner}/{name}"
+        self._pulls = f"{self._repository}/pulls"
 
     def is_gitea(self) -> bool:
         """Return whether the host says that it is a Gitea, when asked without the login.
@@ -47,6 +49,36 @@ class Gitea(Forge):
             return False
         said = refusals.describe(answer.status, answer.body, location=answer.location)
         raise GitError(f"{self._api} answered {said}")
+
+    def first_issues_query(self, since: str) -> str:
+        query = {"state": "all", "type": "issues", "limit": "50"}  # it lists the newest first
+        return urlencode(query | ({"since": f"{since[:19]}Z"} if since else {}))
+
+    @property
+    def _issues(self) -> str:
+        return f"{self._repository}/issues"
+
+    def _read_tracker(self) -> Tracker:
+        data = self._call("GET", self._repository)
+        is_public = not data["private"] and data["owner"].get("visibility", "public") == "public"
+        return Tracker(expect(int, data["id"]), is_public)
+
+    def _read_issue(self, data: Any) -> Issue:
+        return Issue(
+            number=expect(int, data["number"]),
+            url=expect(str, data["html_url"]),
+            title=expect(str, data["title"]),
+            text=text_in(data, "body"),
+            state={"open": "open", "closed": "done"}[data["state"]],
+            author=text_in(data, "original_author") or text_in(data["user"], "login"),
+            created=expect(str, data["created_at"]),
+            updated=expect(str, data["updated_at"]),
+            has_comments=bool(data["comments"]),
+            labels=tuple(text_in(each, "name") for each in data["labels"] or ()),
+            assignees=tuple(text_in(each, "login") for each in data["assignees"] or ()),
+            milestone=text_in(data["milestone"], "title"),
+            due=text_in(data, "due_date")[:10],
+        )
 
     def _send(self, method: str, path: str, data: dict[str, str] | None) -> Answer:
         headers = {"Authorization": self._authorization} if self._authorization else {}
@@ -95,7 +127,8 @@ class Gitea(Forge):
         except requests.FAILURES as error:
             cause = f"Could not reach {self._api}: {refusals.describe_failure(error)}"
             raise GitError(cause, CHECK_URL) from None
-        return Answer(reply.status, reply.body, reply.headers.get("Location", ""))
+        named = {name.lower(): value for name, value in reply.headers.items()}
+        return Answer(reply.status, reply.body, named)
 
     def _secrets(self) -> list[str]:
         scheme, _, value = self._authorization.partition(" ")

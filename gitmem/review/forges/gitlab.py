@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from gitmem.git.dirs import BRANCH
-from gitmem.review.forges.forge import Answer, PullRequest, expect
+from gitmem.review.forges.forge import Answer, PullRequest, expect, text_in
+from gitmem.review.forges.issues import Issue, IssueComment, Tracker
 from gitmem.review.forges.programs import ProgramForge, input_option
 
 # A merge request is locked while it is being merged.
@@ -14,6 +15,59 @@ _STATES = {"opened": "open", "locked": "open", "closed": "closed", "merged": "me
 
 class GitLab(ProgramForge):
     name, program = "GitLab", "glab"
+
+    def first_issues_query(self, since: str) -> str:
+        query = {"scope": "all", "order_by": "created_at", "sort": "asc", "per_page": "100"}
+        return urlencode(query | ({"updated_after": f"{since[:19]}Z"} if since else {}))
+
+    @property
+    def _issues(self) -> str:
+        return f"projects/{self._id}/issues"
+
+    def _comments_of(self, number: int) -> str:
+        return f"{self._issues}/{number}/notes"
+
+    def _read_tracker(self) -> Tracker:
+        data = self._call("GET", self._project)
+        is_narrowed = data.get("issues_access_level") == "private"
+        return Tracker(
+            expect(int, data["id"]),
+            is_public=data.get("visibility", "public") == "public",  # not said without a login
+            is_for_members=is_narrowed and data["visibility"] != "private",
+        )
+
+    def _read_issue(self, data: Any) -> Issue:
+        is_dropped = data.get("moved_to_id") or data.get("_links", {}).get("closed_as_duplicate_of")
+        return Issue(
+            number=expect(int, data["iid"]),
+            url=expect(str, data["web_url"]),
+            title=expect(str, data["title"]),
+            text=text_in(data, "description"),
+            state={"opened": "open", "closed": "cancelled" if is_dropped else "done"}[
+                data["state"]
+            ],
+            author=text_in(data["author"], "username"),
+            created=expect(str, data["created_at"]),
+            updated=expect(str, data["updated_at"]),
+            has_comments=bool(data["user_notes_count"]),
+            labels=tuple(expect(str, each) for each in data["labels"]),
+            assignees=tuple(text_in(each, "username") for each in data.get("assignees") or ()),
+            milestone=text_in(data.get("milestone"), "title"),
+            type=text_in(data, "issue_type").removeprefix("issue"),
+            due=text_in(data, "due_date"),
+            is_confidential=expect(bool, data["confidential"]),
+        )
+
+    def _read_comment(self, data: Any) -> IssueComment | None:
+        if data["system"]:  # such as "changed the description"
+            return None
+        return IssueComment(
+            id=expect(int, data["id"]),
+            author=text_in(data["author"], "username"),
+            created=expect(str, data["created_at"]),
+            text=text_in(data, "body"),
+            is_confidential=bool(data.get("internal") or data.get("confidential")),
+        )
 
     def _send(self, method: str, path: str, data: dict[str, str] | None) -> Answer:
         # --hostname refuses a port, and the variable alone does the same job.
@@ -47,14 +101,14 @@ class GitLab(ProgramForge):
         data = {"title": title, "description": body}
         return self._call("PUT", f"{self._requests}/{number}", data)
 
-    @cached_property
+    @property
     def _requests(self) -> str:
-        """The API's path for merge requests, by the project's id.
+        return f"projects/{self._id}/merge_requests"
 
-        After a move, the project's old path is good only for reading.
-        """
-        project_id = expect(int, self._call("GET", self._project)["id"])
-        return f"projects/{project_id}/merge_requests"
+    @cached_property
+    def _id(self) -> int:
+        """The project's id. After a move, its old path is good only for reading."""
+        return expect(int, self._call("GET", self._project)["id"])
 
     @cached_property
     def _project(self) -> str:

@@ -32,7 +32,7 @@ _SETTINGS = {
 _UNSET = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_REPO", "GITLAB_REPO")
 _TOKEN_VARIABLE = r"(?:GH|GITHUB|GITLAB|OAUTH|CI_JOB)_(?:\w+_)?TOKEN"
 # Warnings may come before it: glab prints one on stdout for each deprecated variable that is set.
-_RESPONSE = rb"(?ms)^HTTP/[0-9.]+ ([0-9]{3})\b.*?\n\r?\n(.*)"
+_RESPONSE = rb"(?ms)^HTTP/[0-9.]+ ([0-9]{3})\b(.*?)\n\r?\n(.*)"
 
 
 class ProgramForge(Forge):
@@ -48,8 +48,10 @@ class ProgramForge(Forge):
     def _api(self, args: Sequence[str], env: Mapping[str, str] | None = None) -> Answer:
         result = self._run(["api", "--include", *args], env)
         if response := re.search(_RESPONSE, result.stdout):
+            rows = (row.partition(":") for row in response[2].decode(errors="replace").splitlines())
+            headers = {name.lower(): value.strip() for name, _, value in rows}
             # It says on stderr why it held a body back, as gh does with one that has escape codes.
-            return Answer(int(response[1]), response[2] or result.stderr)
+            return Answer(int(response[1]), response[3] or result.stderr, headers)
         output = (result.stderr.strip() or result.stdout).decode(errors="replace")
         said = refusals.quote(output, self._secrets()) or f"exit status {result.returncode}."
         raise GitError(

@@ -32,16 +32,17 @@ class Project:
         return f"{self.url}/-/merge_requests/new?{'&'.join(ends)}"
 
 
-def project_of(store: Store, remote: Remote) -> Project | None:
+def project_of(store: Store, remote: Remote, *, is_records_remote: bool = True) -> Project | None:
     """Return the remote's project, or None for a remote that is a folder.
 
-    The URL as it was typed comes before the one that `insteadOf` makes of it.
+    The URL as it was typed comes before the one that `insteadOf` makes of it. The setting
+    `review.url` is only for the records' remote.
     """
     config = store.repo.config()
     kind = config.get(KIND_KEY).replace("auto", "")
     typed = config.get(f"remote.{remote.address}.url") if remote.named else remote.address
     actual = store.repo.git.maybe("ls-remote", "--get-url", "--", remote.address) or ""
-    for address in (config.get(URL_KEY), typed, actual):
+    for address in (config.get(URL_KEY) if is_records_remote else "", typed, actual):
         if scp := re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):(?!//)/?(.+)", address):
             address = f"ssh://{scp[1]}/{scp[2]}"
         try:

@@ -111,6 +111,11 @@ class ImportReport:
         """Return the number of rows that are in the store now."""
         return self.imported + self.updated + self.unchanged + self.others.total()
 
+    def add(self, later: "ImportReport") -> None:
+        """Count in the report of another part of the same source."""
+        for name, value in vars(later).items():
+            setattr(self, name, getattr(self, name) + value)
+
     def to_json(self) -> Data:
         return {
             "imported": self.imported,

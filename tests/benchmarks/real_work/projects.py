@@ -1,6 +1,5 @@
 """Public projects that keep their agents' transcripts on the branch `entire/checkpoints/v1`."""
 
-import json
 import os
 import re
 import subprocess
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gitmem
-
-BRANCH = "entire/checkpoints/v1"
+from gitmem.git.repo import Repo
+from gitmem.transfer.entire.branch import Branch
 
 
 class Session(NamedTuple):
@@ -39,15 +38,11 @@ def isolate(home):
 
 def sessions_of(project, most=None):
     """Return the project's first Claude Code and Codex sessions, by date."""
-    longest = {}
-    for row in git(project, "ls-tree", "-r", "-l", BRANCH).decode().splitlines():
-        _, _, blob, size, path = row.split(None, 4)
-        if path.endswith("/full.jsonl") and size.isdigit():
-            about = git(project, "show", f"{BRANCH}:{path.replace('full.jsonl', 'metadata.json')}")
-            name = json.loads(about)["session_id"][-36:]
-            longest[name] = max(longest.get(name, (0,)), (int(size), blob, path))
     found = []
-    for _, blob, path in longest.values():
+    for copy in (session.longest for session in Branch(Repo(Path(project))).sessions()):
+        if not copy.size:
+            continue
+        blob, path = copy.chunks[0].blob, f"{copy.path}/full.jsonl"
         text = git(project, "cat-file", "blob", blob)
         began = re.search(rb'"timestamp": ?"(20[^"]+)"', text)
         if began and (agent := _agent_of(text)):
