@@ -56,9 +56,9 @@ def episode_ids(timeline: Timeline, *, only_likely: bool = False) -> dict[str, s
     seen: Counter[tuple[str, str]] = Counter()
     ids: dict[str, str] = {}
     for trace in (entry.trace for entry in listed(timeline.entries)):
-        key = "" if trace.agent == "cursor" else trace.turn, trace.likeness
-        seen[key] += 1
-        if not (only_likely and ids and trace.kind != "prompt"):
+        if not (only_likely and ids and trace.kind != "prompt"):  # a likeness is of one kind
+            key = "" if trace.agent == "cursor" else trace.turn, trace.likeness
+            seen[key] += 1
             ids[trace.id] = derived_id(Episode.prefix, timeline.session, *key, seen[key])
     return ids
 

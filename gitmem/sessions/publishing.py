@@ -24,10 +24,11 @@ def stage(
     if not write or not episodes:
         return episodes
     # Importing earlier turns, or mending the ledger, can move the point where an episode begins.
-    candidates, current = {*episode_ids(line).values()}, {*digest.episode_of.values()}
-    for old in [*stored.values()]:
-        is_within = old.id in candidates or old.last_trace in digest.episode_of
-        if is_within and old.id not in current and not old.override:
+    current = {*digest.episode_of.values()}
+    others = [old for old in stored.values() if old.id not in current and not old.override]
+    candidates = {*episode_ids(line).values()} if others else set()
+    for old in others:
+        if old.id in candidates or old.last_trace in digest.episode_of:
             tx.changes[stored.pop(old.id).path] = None
     known = index.find(Session, line.session)
     session = merged_session(digest.session, known, [*(stored | episodes).values()])

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 from gitmem.local.ledger import Ledger, has_line, read_lines
 from gitmem.local.pending import QUIET
@@ -19,9 +20,17 @@ from gitmem.text.prompts import without_wrappers
 _KEPT_TEXT = 2000
 _KEPT_OUTPUT = 300
 _COMMIT_MADE = r"(?m)^\[[^\]\n]{1,200}? ([0-9a-f]{7,40})\] (.{0,200})"
+_NO_COMMITS: Mapping[str, str] = {}
+_UNIQUE = ("id", "at", "event_id", "delivery", "output")
+# Where a trace has the strings and tuples that recur in a session.
+_REPEATED = [
+    place
+    for place, (name, default) in enumerate(Trace._field_defaults.items())
+    if isinstance(default, str | tuple) and name not in _UNIQUE
+]
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """A trace, where its line is in the ledger, and what was read from it."""
 
@@ -29,10 +38,10 @@ class Entry:
     file: str
     offset: int
     size: int
-    checks: list[Check]
+    checks: Sequence[Check]
     error: str
-    commits: dict[str, str]  # their subjects, by abbreviated id
-    skills: list[str]
+    commits: Mapping[str, str]  # their subjects, by abbreviated id
+    skills: Sequence[str]
 
 
 _Row = tuple[int, str, Entry | None]  # where a line ends, its hash, and what it holds
@@ -96,8 +105,9 @@ def load(
             elif trace.kind == "link":
                 timeline.links.append(trace)
             else:
-                by_id[trace.id] = Entry(**vars(entry))  # a copy, since it is mended below
+                by_id[trace.id] = replace(entry) if again else entry  # it is mended below
     entries = [_with_tasks(entry, timeline.tasks) for entry in by_id.values()]
+    by_id.clear()
     timeline.entries = _in_order(_without_stand_ins(entries))
     _attribute_subagents(timeline.entries)
     return timeline
@@ -142,11 +152,24 @@ def _commit_subjects(trace: Trace) -> dict[str, str]:
 
 
 def _read(file: str, offset: int = 0) -> Iterator[_Row]:
+    seen: dict[Any, Any] = {}
     for line in read_lines(file, offset):
         entry = None
         if line.trace:
             entry = _entry(line.trace, file, line.offset, line.end - line.offset)
+            _share_values(entry, seen)
         yield line.end, line.hash, entry
+
+
+def _share_values(entry: Entry, seen: dict[Any, Any]) -> None:
+    """Have the entry use the values that earlier ones have, which halves a session's memory."""
+    fields = [*entry.trace]
+    for place in _REPEATED:
+        if value := fields[place]:
+            fields[place] = seen.setdefault(value, value)
+    entry.trace = Trace._make(fields)
+    own = entry.size, entry.checks, entry.error
+    entry.size, entry.checks, entry.error = map(seen.setdefault, own, own)
 
 
 def _read_cached(file: str) -> list[_Row]:
@@ -183,9 +206,8 @@ def _entry(
         output=trace.output[-_KEPT_OUTPUT:] if failed else "",
     )
     error = signature(trace.output, failed=True) if failed else ""
-    return Entry(
-        light, file, offset, size, checks, error, _commit_subjects(trace), skills_in(trace)
-    )
+    commits, skills = _commit_subjects(trace) or _NO_COMMITS, tuple(skills_in(trace))
+    return Entry(light, file, offset, size, tuple(checks), error, commits, skills)
 
 
 def _correct(by_id: dict[str, Entry], correction: Trace) -> None:
@@ -197,6 +219,8 @@ def _correct(by_id: dict[str, Entry], correction: Trace) -> None:
 
 def _without_stand_ins(entries: list[Entry]) -> list[Entry]:
     """Drop each provisional trace whose call was reported in full later."""
+    if not any(entry.trace.provisional for entry in entries):
+        return entries
     calls = [e.trace for e in entries if e.trace.kind == "tool" and not e.trace.provisional]
     ids = {trace.event_id for trace in calls}
     alike = {(trace.turn, trace.likeness, trace.paths) for trace in calls}

@@ -1,7 +1,7 @@
 """Reading past transcripts into the ledger. What is there already is not added again."""
 
 import os
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,6 +24,7 @@ from gitmem.records.trace import PREFIX, TRANSCRIPT_ONLY, Trace
 from gitmem.sessions import timeline
 from gitmem.sessions.other_machines import PlaceElsewhere, is_from_windows, with_portable_paths
 from gitmem.sessions.prose import add_prose
+from gitmem.sessions.stored_traces import StoredTraces
 from gitmem.store.store import Store
 from gitmem.text.phrases import shorten
 
@@ -78,7 +79,7 @@ class Importer:
         self._preferences = read_preferences(store.folder)
         self._privacy = Privacy(self._preferences)
         self._worktrees = store.repo.worktrees()
-        self._known: dict[str, _StoredTraces] = {}
+        self._known: dict[str, StoredTraces] = {}
         self._places: dict[tuple[str, str, bool], Place] = {}
         self._roots: Sequence[str] | None = None  # for a copy, the worktrees on its machine
         self._runs: dict[str, str] = {}  # the agent's id for each session
@@ -192,7 +193,7 @@ class Importer:
                 self._runs[session] = trace.run
                 if self._roots is not None and not self._author and not self._dry_run:
                     self._reclaim(session)
-                self._known[session] = _StoredTraces(timeline.load(self._ledger, session))
+                self._known[session] = StoredTraces(timeline.load(self._ledger, session))
                 self.report.sessions.append(session)
             if source.path not in self.transcripts[session][-1:]:
                 self.transcripts[session].append(source.path)
@@ -258,15 +259,15 @@ class Importer:
         rules = self._preferences.purged_traces
         return covers_trace(rules, session, trace.at, trace.kind, trace.likeness)
 
-    def _new_in(self, trace: Trace, known: "_StoredTraces") -> Trace | None:
+    def _new_in(self, trace: Trace, known: StoredTraces) -> Trace | None:
         """Return what the ledger lacks: the trace, a correction of a stored one, or None."""
         same = known.claim(trace)
         if not same:
             self.report.imported += 1
             return trace
-        if same.command and same.exit_code is None and trace.exit_code is not None:
+        if same.lacks_exit_code and trace.exit_code is not None:
             self.report.updated += 1
-            return correction(same, trace.exit_code)
+            return correction(Trace(id=same.id, at=same.at), trace.exit_code)
         self.report.unchanged += 1
         return None
 
@@ -330,61 +331,3 @@ def correction(trace: Trace, exit_code: int) -> Trace:
         exit_code=exit_code,
         status="error" if exit_code else "ok",
     )
-
-
-class _StoredTraces:
-    """A session's stored traces. Each that a hook stored answers for one in a transcript.
-
-    Matching one to one is what lets a command that ran twice count twice, where there are no ids.
-    """
-
-    def __init__(self, stored: timeline.Timeline) -> None:
-        self._by_id = {link.id: link for link in stored.links}
-        self._unmatched: dict[tuple[str, ...], deque[Trace]] = defaultdict(deque)
-        self._matched: set[str] = set()
-        self._prompt = ""  # the hook's trace for the transcript's latest prompt
-        prompt = ""
-        for entry in timeline.listed(stored.entries):
-            trace = entry.trace._replace(text="", output="")
-            self._by_id[trace.id] = trace
-            if trace.source == "hook":
-                prompt = trace.id if trace.kind == "prompt" else prompt
-                for key in _keys(trace, prompt):
-                    self._unmatched[key].append(trace)
-
-    def claim(self, trace: Trace) -> Trace | None:
-        """Return the stored trace of the same event. If there is none, take this one as stored."""
-        same = self._by_id.get(trace.id) or self._counterpart(trace)
-        if trace.kind == "prompt":
-            self._prompt = same.id if same else ""
-        self._matched.add((same or trace).id)
-        self._by_id[trace.id] = same or Trace(id=trace.id)
-        return same
-
-    def _counterpart(self, trace: Trace) -> Trace | None:
-        for key in _keys(trace, self._prompt):
-            candidates = self._unmatched.get(key, deque())
-            while candidates and candidates[0].id in self._matched:
-                candidates.popleft()
-            for other in candidates:
-                if other.id not in self._matched and not _ids_differ(trace, other):
-                    return other
-        return None
-
-
-def _keys(trace: Trace, prompt: str) -> Iterator[tuple[str, ...]]:
-    """Yield the ways to know one event in two reports of it, from the surest."""
-    if trace.event_id:
-        yield "id", trace.event_id
-    if trace.kind == "response" and trace.subagent:
-        yield "subagent", trace.subagent
-    elif trace.kind == "response" and prompt:
-        yield "answers", prompt
-    yield "like", trace.likeness
-    if trace.turn and trace.kind != "tool":
-        yield "turn", trace.kind, trace.turn
-
-
-def _ids_differ(one: Trace, other: Trace) -> bool:
-    ids = (one.event_id, other.event_id) if one.kind == "tool" else (one.turn, other.turn)
-    return all(ids) and ids[0] != ids[1]

@@ -81,9 +81,10 @@ def import_transcripts(
     if agent == entire.NAME:
         return import_entire(store, path, dry_run=dry_run)
     importer = Importer(store, agent, dry_run=dry_run)
-    report = importer.run(path)
+    report, transcripts = importer.run(path), importer.transcripts
+    del importer  # it has the id of every trace
     if report.sessions and not dry_run:
-        Usage(store.folder).note(importer.transcripts)
+        Usage(store.folder).note(transcripts)
         record_imported(store, report.sessions)
     return report
 

@@ -138,7 +138,7 @@ def _in_full(step: Step) -> Iterator[Step]:
         kind = "plan" if approved_plan(text) else "prompt"  # a plan is the agent's markdown
         yield replace(step, subject=step.trace._replace(kind=kind, text=text))
     elif step.type == "call":
-        yield replace(step, subject=call_of(step.trace, entry.checks if entry else []))
+        yield replace(step, subject=call_of(step.trace, [*entry.checks] if entry else []))
         for piece in prose_of(step.trace):
             if piece.kind in ("plan", "reply") and piece.text:
                 yield replace(step, type=piece.kind, id=f"{step.id}-{piece.kind}", subject=piece)

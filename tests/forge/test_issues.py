@@ -104,6 +104,14 @@ def test_edits_made_here_are_kept(clone, forge):
             assert {f"Mid{again}", f"New words{again}"} <= lost
 
 
+def test_an_agent_can_import_and_update_them(clone, forge):
+    forge.add_issue("One", comments=["A remark"])
+    assert counts(clone, env=AGENT) == (1, 0)
+    forge.edit(1, title="Renamed", state="closed")
+    assert counts(clone, env=AGENT) == (0, 1)
+    assert [(t["title"], t["status"]) for t in tasks_of(clone).values()] == [("Renamed", "done")]
+
+
 def test_a_run_that_is_cut_off_goes_on_and_misses_nothing(clone, forge):
     for number in range(1, 10):
         forge.add_issue(f"Issue {number}")

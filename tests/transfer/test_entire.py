@@ -96,7 +96,7 @@ def test_a_session_comes_once_and_each_commit_leads_to_its_own_prompt(entire):
     assert prompts_behind(repo, first) == ["Add the value "]
     assert prompts_behind(repo, second) == ["Something else"]
     assert 'claude-code for Ada, same commit: "Add the' in repo.run("why", "src/tax.py:1").stdout
-    assert f"Ada, committed {first[:7]}" in repo.run("recall", "value added tax").stdout
+    assert "2026-03-01, Ada, " in repo.run("recall", "value added tax").stdout
     assert TOKEN.encode() not in repo.every_state_file()
 
     before = Ledger(repo.state).latest(9), repo.tip()
@@ -113,6 +113,7 @@ def test_a_later_squash_and_an_edit_by_a_script_are_linked_too(entire):
     assert repo.json("import", "entire")["imported"] == 0
     for subject in (commit, squash, "src/made.py"):
         assert prompts_behind(repo, subject) == ["Run the genera"]
+    assert repo.json("recall", "run the generator")[0]["commit"] in (commit, squash)
 
 
 @pytest.mark.slow

@@ -66,8 +66,8 @@ class SessionCommits:
         unread = session.out_of_reach  # their commits hold work that the transcript lacks
         for copy in (each for each in session.copies if each not in unread):
             commits = self._named.get(copy.checkpoint, [])
-            lists = filter(None, (files[commit.id] for commit in commits))
-            paths = tuple(min(lists, key=len, default=copy.touched))  # a squash has more
+            lists = sorted(filter(None, (files[commit.id] for commit in commits)), key=len)
+            paths = tuple(lists[0]) if lists else copy.touched  # a squash has more
             for commit in commits:
                 yield Trace(
                     kind="link",
