@@ -17,9 +17,6 @@ from gitmem.text import times
 from gitmem.text.error_lines import signature
 from gitmem.text.prompts import without_wrappers
 
-_KEPT_TEXT = 2000
-_KEPT_OUTPUT = 300
-_COMMIT_MADE = r"(?m)^\[[^\]\n]{1,200}? ([0-9a-f]{7,40})\] (.{0,200})"
 _NO_COMMITS: Mapping[str, str] = {}
 _UNIQUE = ("id", "at", "event_id", "delivery", "output")
 # Where a trace has the strings and tuples that recur in a session.
@@ -28,6 +25,9 @@ _REPEATED = [
     for place, (name, default) in enumerate(Trace._field_defaults.items())
     if isinstance(default, str | tuple) and name not in _UNIQUE
 ]
+_KEPT_TEXT = 2000
+_KEPT_OUTPUT = 300
+_COMMIT_MADE = r"(?m)^\[[^\]\n]{1,200}? ([0-9a-f]{7,40})\] (.{0,200})"
 
 
 @dataclass(slots=True)

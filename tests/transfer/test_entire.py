@@ -177,7 +177,7 @@ def test_what_was_purged_does_not_come_back(entire):
 def test_chunks_and_subagents_are_read(entire):
     helper = turn(10, "Look", "/Users/ada/shop/src/sub.py", isSidechain=True, agentId="a1")
     files = {"0/full.jsonl": "\n".join(FIRST[:2]), "0/full.jsonl.001": "\n".join(FIRST[2:])}
-    files["tasks/toolu_1/checkpoint.json"] = json.dumps({"session_id": "run-1"})
+    files["tasks/toolu_2/agent-a2.jsonl"] = "\n".join(turn(10, "No", "/x", run="another"))
     files["tasks/toolu_1/agent-a1.jsonl"] = "\n".join(helper)
     entire.checkpoint(10, files)
     entire.checkpoint(11, FIRST[:3])  # longer than the first chunk
@@ -268,6 +268,22 @@ def test_a_fresh_clone_finds_the_branch_and_says_what_it_lacks(entire, world):
     assert "entire" not in fresh.run("init").stdout
     fresh.git(*shown.rpartition("`git ")[2].partition("`")[0].split())
     assert fresh.json("import", "entire")["imported"] == 3
+
+
+@pytest.mark.slow
+def test_checkpoints_in_refs_of_their_own_are_read_too(entire):
+    repo, name = entire.clone, "01K9Z3V7Q8R2T4W6X8Y0A1B2C3"
+    first = entire.checkpoint(9, FIRST, code=["src/tax.py"])
+    entire.checkpoint(11, FIRST + SECOND, code=["web/b.js"])
+    repo.git("commit", "-q", "--amend", "-m", f"Banner\n\nEntire-Checkpoint: {name}")
+    for checkpoint, folder in ((f"{1:012x}", "0000000001"), (name, "0000000002")):
+        message = f"Checkpoint: {checkpoint}\n\nEntire-Session: run-1"
+        commit = repo.git("commit-tree", "-m", message, f"{BRANCH}:00/{folder}")
+        repo.git("update-ref", f"refs/entire/checkpoints/{checkpoint[-2:]}/{checkpoint}", commit)
+    repo.git("branch", "-D", BRANCH)
+    assert repo.json("import", "all")["steps"][0]["report"]["own"] == 1
+    assert prompts_behind(repo, first) == ["Add the value "]
+    assert prompts_behind(repo, "HEAD") == ["Something else"]
 
 
 @pytest.mark.slow

@@ -49,8 +49,8 @@ def import_records(
     remote, by default origin.
 
     For an agent, PATH is a transcript or a folder of them; without it, this repository's are found
-    in the agent's usual place. entire reads every agent's sessions from the branch
-    entire/checkpoints/v1, of this repository or of the one at PATH.
+    in the agent's usual place. entire reads every agent's sessions from Entire's checkpoints, in
+    this repository or in the one at PATH.
     """
     if confidential and format != "issues":
         raise click.UsageError("--confidential is only for `import issues`.")

@@ -1,7 +1,8 @@
-"""The sessions on Entire's branch.
+"""The sessions in Entire's checkpoints.
 
-A checkpoint is a folder, `XX/REST/`, and a commit of the code names it in a trailer. It has a
-numbered folder for each session, with a copy of the transcript so far, and `tasks/` for subagents.
+A checkpoint is the folder `XX/REST/` of Entire's branch or, in later releases, a ref of its own. A
+commit of the code names it in a trailer. It has a numbered folder for each session, with a copy of
+the transcript so far, and `tasks/` for the subagents of them all.
 """
 
 import json
@@ -9,18 +10,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from gitmem.capture.agents import AGENTS, Data
 from gitmem.capture.agents.fields import mapping, string, unpacked
 from gitmem.capture.transcripts.lines import to_timestamp
-from gitmem.git.branch_files import BranchFile, files_in, tips_named
+from gitmem.git.branch_files import BranchFile, files_in, tips_matching
 from gitmem.git.repo import Repo
 from gitmem.git.unsent import Unsent
-from gitmem.transfer.entire import BRANCH
+from gitmem.transfer.entire import BRANCH, REFS
 
-_ABOUT = re.compile(r"([0-9a-zA-Z]{2}/[0-9a-zA-Z]+)(?:/[0-9]+)?/metadata\.json")
-_TASK = re.compile(r"[^/]+/[^/]+/(?:[0-9]+/)?tasks/[^/]+/checkpoint\.json")
+_ON_BRANCH = re.compile(r"([0-9a-zA-Z]{2}/[0-9a-zA-Z]+)/(.+)")
+_ABOUT = re.compile(r"((?:[0-9]+/)?)metadata\.json")  # the first releases numbered no folders
+_MOST_PIECES = 8  # of a megabyte each, in a metadata.json
 _CHUNK = re.compile(r"full\.(?:jsonl|log)(?:\.([0-9]{3,9}))?")
 _SUBAGENT = re.compile(r"agent-[\w-]{1,100}\.jsonl")
 _UNNAMED = ("", "agent", "unknown")  # what early releases wrote for the agent
@@ -52,7 +55,16 @@ class StoredSession:
 
     name: str  # its agent's id for it
     copies: list[Copy] = field(default_factory=list)
-    subagents: dict[str, BranchFile] = field(default_factory=dict)  # by file name
+    subagents: dict[str, BranchFile] = field(default_factory=dict)  # of its checkpoints, by name
+
+    def add(self, copy: Copy, files: dict[str, BranchFile]) -> None:
+        """Add a copy, and the subagents' transcripts among its checkpoint's files."""
+        if copy not in self.copies:
+            self.copies.append(copy)
+        for path, file in files.items():
+            known = self.subagents.get(name := path.rpartition("/")[2])
+            if _SUBAGENT.fullmatch(name) and (not known or (file.size or 0) > (known.size or 0)):
+                self.subagents[name] = file
 
     @property
     def longest(self) -> Copy:
@@ -75,44 +87,58 @@ class StoredSession:
         return [copy for copy in self.copies if copy.is_missing and copy.at > since]
 
 
+class _Checkpoint(NamedTuple):
+    id: str
+    path: str  # its folder on the branch, or its ref
+    files: dict[str, BranchFile]  # by their paths within it
+
+
 class Branch:
-    """Entire's branch in one repository: the local one and every remote's, taken together."""
+    """All that Entire keeps in one repository: the local and fetched branches, and its own refs."""
 
     def __init__(self, repo: Repo) -> None:
         self.objects = Unsent(repo)
-        self.tips = tips_named(self.objects.git, BRANCH)
-        self.unreadable: dict[str, str] = {}  # the files that describe a session, with the reason
+        patterns = f"refs/heads/{BRANCH}", f"refs/remotes/**/{BRANCH}", REFS
+        self.tips = tips_matching(self.objects.git, *patterns)
+        self.unreadable: dict[str, str] = {}  # the folders whose session is not known, with why
 
     def sessions(self) -> list[StoredSession]:
         """Return each session once, the earliest first."""
         found: dict[str, StoredSession] = {}
-        for tip in self.tips:
-            files = files_in(self.objects.git, tip)
-            folders: dict[str, dict[str, BranchFile]] = defaultdict(dict)
-            for path, file in files.items():
-                folder, _, name = path.rpartition("/")
-                folders[folder][name] = file
-            described = {
-                p: f for p, f in files.items() if _ABOUT.fullmatch(p) or _TASK.fullmatch(p)
-            }
-            for path, about in self._read_json(described):
-                if name := session_name(string(about, "session_id")):
-                    session = found.setdefault(name, StoredSession(name))
-                    _add_folder(session, path, about, folders[path.rpartition("/")[0]])
-                elif _chunks_among(folders[path.rpartition("/")[0]]):
-                    self.unreadable.setdefault(path, "its metadata.json names no session")
-        sessions = (each for each in found.values() if each.copies)
-        return sorted(sessions, key=lambda each: (min(c.at for c in each.copies), each.name))
+        for checkpoint, folder, about in self._session_folders():
+            copy = _copy_in(checkpoint, folder, about or {})
+            if name := session_name(string(about, "session_id")):
+                found.setdefault(name, StoredSession(name)).add(copy, checkpoint.files)
+            elif copy.chunks:
+                fault = "is not in this clone" if about is None else "names no session"
+                self.unreadable[copy.path] = f"its metadata.json {fault}"
+        return sorted(found.values(), key=lambda each: (min(c.at for c in each.copies), each.name))
 
-    def _read_json(self, files: dict[str, BranchFile]) -> Iterator[tuple[str, Data]]:
-        present = {path: file.blob for path, file in files.items() if file.size is not None}
-        for path in files.keys() - present.keys():
-            if path.count("/") > 2:  # the checkpoint's own only adds up its sessions'
-                self.unreadable[path] = "its metadata.json is not in this clone"
-        contents = self.objects.read([*present.values()], fetch=False)
-        for path, content in zip(present, contents, strict=True):
-            text = next(content.pieces, b"").decode("utf-8-sig", "replace")
-            yield path, mapping(unpacked(text))
+    def _session_folders(self) -> Iterator[tuple[_Checkpoint, str, Data | None]]:
+        """Yield each folder that has a metadata.json, with what that says if it is here."""
+        found = [
+            (checkpoint, match[1], file)
+            for checkpoint in self._checkpoints()
+            for path, file in checkpoint.files.items()
+            if (match := _ABOUT.fullmatch(path))
+        ]
+        blobs = ["" if file.size is None else file.blob for *_, file in found]
+        contents = self.objects.read(blobs, fetch=False) if found else ()
+        for (checkpoint, folder, file), content in zip(found, contents, strict=True):
+            text = b"".join(islice(content.pieces, _MOST_PIECES)).decode("utf-8-sig", "replace")
+            yield checkpoint, folder, None if file.size is None else mapping(unpacked(text))
+
+    def _checkpoints(self) -> Iterator[_Checkpoint]:
+        files = files_in(self.objects.git, (tip.tree for tip in self.tips)) if self.tips else {}
+        for tip in self.tips:
+            if tip.ref.startswith(REFS):
+                yield _Checkpoint(tip.ref.rpartition("/")[2], tip.ref, files[tip.tree])
+                continue
+            folders: dict[str, dict[str, BranchFile]] = defaultdict(dict)
+            for path, file in files[tip.tree].items():
+                if match := _ON_BRANCH.fullmatch(path):
+                    folders[match[1]][match[2]] = file
+            yield from (_Checkpoint(at.replace("/", ""), at, own) for at, own in folders.items())
 
 
 def session_name(given: str) -> str:
@@ -129,29 +155,16 @@ def joined_documents(chunks: Sequence[bytes], session: str) -> bytes:
     return json.dumps({"sessionId": session} | parts[0] | {"messages": messages}).encode()
 
 
-def _add_folder(
-    session: StoredSession, path: str, about: Data, files: dict[str, BranchFile]
-) -> None:
-    """Add what the folder of this metadata.json or checkpoint.json holds of the session."""
-    for name, file in files.items():
-        known = session.subagents.get(name)
-        if _SUBAGENT.fullmatch(name) and (not known or (file.size or 0) > (known.size or 0)):
-            session.subagents[name] = file
-    if match := _ABOUT.fullmatch(path):
-        touched = about.get("files_touched")
-        copy = Copy(
-            path=path.rpartition("/")[0],
-            checkpoint=match[1].replace("/", ""),
-            at=to_timestamp(about.get("created_at")),
-            label=string(about, "agent"),
-            touched=tuple(map(str, touched)) if isinstance(touched, list) else (),
-            chunks=_chunks_among(files),
-        )
-        if copy not in session.copies:
-            session.copies.append(copy)
-
-
-def _chunks_among(files: dict[str, BranchFile]) -> tuple[BranchFile, ...]:
-    matches = filter(None, map(_CHUNK.fullmatch, sorted(files, reverse=True)))  # .jsonl comes last
-    numbered = {int(match[1] or 0): files[match[0]] for match in matches}
-    return tuple(numbered[number] for number in sorted(numbered))
+def _copy_in(checkpoint: _Checkpoint, folder: str, about: Data) -> Copy:
+    touched = about.get("files_touched")
+    names = (name.removeprefix(folder) for name in checkpoint.files if name.startswith(folder))
+    matches = filter(None, map(_CHUNK.fullmatch, sorted(names, reverse=True)))  # .jsonl comes last
+    chunks = {int(match[1] or 0): checkpoint.files[folder + match[0]] for match in matches}
+    return Copy(
+        path=f"{checkpoint.path}/{folder}".rstrip("/"),
+        checkpoint=checkpoint.id,
+        at=to_timestamp(about.get("created_at")),
+        label=string(about, "agent"),
+        touched=tuple(map(str, touched)) if isinstance(touched, list) else (),
+        chunks=tuple(chunks[number] for number in sorted(chunks)),
+    )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gitmem.git import history
 from gitmem.git.branch_files import mapped_people
+from gitmem.git.program import line_joined
 from gitmem.local.preferences import read_preferences
 from gitmem.past_work.commits import read_commits
 from gitmem.records import values
@@ -33,7 +34,9 @@ class SessionCommits:
             for checkpoint in {*commit.trailers(_TRAILER)}:
                 self._named[checkpoint].append(commit)
         self._writers: dict[str, list[str]] = defaultdict(list)  # by session, the first first
-        for commit in history.log(branch.objects.git, "--reverse", *branch.tips, "--"):
+        tips = line_joined([tip.id for tip in branch.tips if tip.id != tip.tree])
+        written = history.log(branch.objects.git, "--stdin", stdin=tips) if tips else []
+        for commit in reversed(written):
             for name in commit.trailers("Entire-Session"):
                 self._writers[session_name(name)].append(commit.author)
         self._sharing = Counter(

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from gitmem.capture.transcripts import reader
 from gitmem.capture.transcripts.lines import Source
-from gitmem.errors import GitError, InvalidError, NotFoundError
-from gitmem.git.branch_files import blobs_in
+from gitmem.errors import InvalidError, NotFoundError
+from gitmem.git.branch_files import files_in
 from gitmem.git.repo import Repo
 from gitmem.jobs.turns import record_imported
 from gitmem.local.state import State
@@ -18,7 +18,7 @@ from gitmem.records.ids import digest
 from gitmem.sessions.other_machines import find_roots
 from gitmem.sessions.transcript_import import Importer, TranscriptReport
 from gitmem.store.store import Store
-from gitmem.transfer.entire import BRANCH
+from gitmem.transfer.entire import BRANCH, REFS
 from gitmem.transfer.entire.branch import Branch, StoredSession
 from gitmem.transfer.entire.commits import SessionCommits
 from gitmem.transfer.entire.report import EntireReport
@@ -44,8 +44,9 @@ def import_entire(store: Store, path: Path | None, *, dry_run: bool) -> EntireRe
     branch = Branch(Repo(path) if path else store.repo)
     if not branch.tips:
         raise NotFoundError(
-            f"{path or 'This repository'} has no branch {BRANCH}, local or fetched.",
-            f"If a remote has it: `git fetch origin {BRANCH}:{BRANCH}`.",
+            f"{path or 'This repository'} has no branch {BRANCH} and no refs under {REFS}.",
+            f"Fetch the one that the remote has: `git fetch origin {BRANCH}:{BRANCH}`, "
+            f"or `git fetch origin '{REFS}*:{REFS}*'`.",
         )
     return _Import(store, branch, dry_run=dry_run).run()
 
@@ -64,8 +65,7 @@ class _Import:
 
     def run(self) -> EntireReport:
         report, done = self._report, self._state.cursors(_CURSOR)
-        for path, reason in self._branch.unreadable.items():
-            report.left_out[path.rpartition("/")[0]] = reason
+        report.left_out |= self._branch.unreadable
         for number, session in enumerate(self._sessions, 1):
             stamp = self._stamp(session)
             if done.get(session.name) == stamp:
@@ -99,9 +99,11 @@ class _Import:
             return _NOT_HERE if is_missing else "Entire stored no transcript"
         with TemporaryDirectory(prefix="gitmem-") as folder:
             files = write_transcripts(self._branch.objects, session, Path(folder))
-            agent = next((each for each in session.agents if _can_read(each, files[0])), "")
+            agent = next((each for each in session.agents if _first_run(each, files[0])), "")
             if not agent:
                 return "its transcript has no prompt, answer or call that gitmem can read"
+            runs = session.name, _first_run(agent, files[0])
+            files = [file for file in files if _first_run(agent, file) in runs]  # not others'
             author = self._commits.author(session)
             importer = Importer(self._store, agent, dry_run=self._dry_run, author=author)
             importer.take_copy(files, self._roots(session, agent, files))
@@ -123,8 +125,9 @@ class _Import:
     def _project_files(self) -> set[str]:
         """The files that the project has, or had in one of the checkpoints."""
         found = {path for each in self._sessions for copy in each.copies for path in copy.touched}
-        with suppress(GitError):  # it has no commit yet
-            found.update(blobs_in(self._store.repo.git, "HEAD"))
+        git = self._store.repo.git
+        if tree := git.maybe("rev-parse", "-q", "--verify", "HEAD^{tree}"):
+            found.update(files_in(git, [tree])[tree])
         return found
 
     def _add_to_report(
@@ -164,7 +167,8 @@ class _Import:
         self._unrecorded, self._cursors = [], {}
 
 
-def _can_read(agent: str, file: Path) -> bool:
+def _first_run(agent: str, file: Path) -> str:
+    """Return the agent's id for the session in a file, or "" if it is no transcript of its."""
     with suppress(InvalidError):
-        return any(trace.run for trace in reader(agent).read(Source(file)))
-    return False
+        return next((trace.run for trace in reader(agent).read(Source(file)) if trace.run), "")
+    return ""
