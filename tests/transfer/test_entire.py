@@ -239,6 +239,15 @@ def test_paths_from_windows_are_the_projects(entire):
     assert edits(repo)[-1] == "lib/a.py"
 
 
+@pytest.mark.slow
+def test_a_worktree_inside_another_is_the_project_though_entire_lists_its_files(entire):
+    inner = ".worktrees/b/src/shop/tax.py"
+    entire.clone.commit("Tax", {"src/shop/tax.py": "", ".gitignore": ".worktrees\n"})
+    entire.checkpoint(9, turn(9, "Add the tax", f"/Users/ada/shop/{inner}"), code=[inner])
+    entire.clone.run("import", "entire")
+    assert edits(entire.clone) == ["src/shop/tax.py"]
+
+
 @pytest.mark.parametrize(
     ("start", "edited", "roots"),
     [

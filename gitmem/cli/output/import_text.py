@@ -93,9 +93,8 @@ def entire_lines(report: TranscriptReport) -> list[str]:
     lines = []
     if report.sessions:
         others = [f"{name} {number:,}" for name, number in report.teammates.most_common()]
-        lines.append(
-            f"Sessions by person: {', '.join(first_few([f'you {report.own:,}', *others], 8))}"
-        )
+        people = first_few([f"you {report.own:,}", *others], 8)
+        lines.append(f"Sessions by person: {', '.join(people)}")
         lines.append(f"Commits whose trailers name them: {len(report.commits):,}")
     if report.known:
         lines.append(f"{count(report.known, 'session')} had nothing new")
@@ -103,7 +102,7 @@ def entire_lines(report: TranscriptReport) -> list[str]:
         for reason in dict.fromkeys(reasons.values()):
             folders = [folder for folder in reasons if reasons[folder] == reason]
             lines.append(f"{len(folders):,} {word}: {reason} ({', '.join(first_few(folders, 3))})")
-    if any(line.count("not in this clone") for line in lines):
+    if any("not in this clone" in line for line in lines):
         lines.append(f"To get what a partial clone lacks: `{FETCH_IT_ALL}`")
     return [f"  {one_line(line)}" for line in lines]
 

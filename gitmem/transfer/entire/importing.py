@@ -125,6 +125,8 @@ class _Import:
     def _project_files(self) -> set[str]:
         """The files that the project has, or had in one of the checkpoints."""
         found = {path for each in self._sessions for copy in each.copies for path in copy.touched}
+        # Entire also lists the files of a worktree that is inside another, by their longer paths.
+        found = {path for path in found if "worktrees/" not in path}
         git = self._store.repo.git
         if tree := git.maybe("rev-parse", "-q", "--verify", "HEAD^{tree}"):
             found.update(files_in(git, [tree])[tree])
