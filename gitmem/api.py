@@ -611,11 +611,28 @@ class Gitmem:
     def import_transcripts(
         self, agent: str, path: str | os.PathLike[str] | None = None, *, dry_run: bool = False
     ) -> TranscriptReport:
-        """Read an agent's transcript, a folder of them, or by default all of this repository's."""
+        """Read an agent's transcript, a folder of them, or by default all of this repository's.
+
+        With `entire` as the agent, it reads Entire's checkpoints, and `path` is a repository.
+        """
         from gitmem.transfer.importing import import_transcripts
 
         file = None if path is None else Path(path)
         return import_transcripts(self._catch_up(), agent, file, dry_run=dry_run)
+
+    def import_issues(
+        self,
+        remote: str | None = None,
+        *,
+        namespace: str = "",
+        confidential: bool = False,
+        dry_run: bool = False,
+    ) -> ImportReport:
+        """Import as tasks the issues of a git remote's project, by default origin's."""
+        from gitmem.transfer.issue_import import import_issues
+
+        store = self._workspace.catch_up_for_author()
+        return import_issues(store, remote, namespace, confidential=confidential, dry_run=dry_run)
 
     def import_records(
         self,

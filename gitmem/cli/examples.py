@@ -229,6 +229,8 @@ EXAMPLES = {
         "gitmem import markdown docs/adr",
         "gitmem import jsonl backup.jsonl",
         "gitmem import claude-code",
+        "gitmem import entire .",
+        "gitmem import issues --dry-run",
     ],
     "export": ["gitmem export --all -o backup.jsonl", "gitmem export --agents-md"],
     "doctor": ["gitmem doctor", "gitmem doctor --fix"],

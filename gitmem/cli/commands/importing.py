@@ -104,10 +104,9 @@ def _import_all(dry_run: bool, as_json: bool) -> None:
 def _import_issues(
     remote: str | None, namespace: str, confidential: bool, dry_run: bool, as_json: bool
 ) -> None:
-    from gitmem.transfer.issue_import import import_issues  # it loads urllib
-
-    store = open_store()._workspace.catch_up_for_author()
-    report = import_issues(store, remote, namespace, confidential=confidential, dry_run=dry_run)
+    report = open_store().import_issues(
+        remote, namespace=namespace, confidential=confidential, dry_run=dry_run
+    )
     show(report, as_json, import_text.source_lines(report, dry_run=dry_run))
 
 
