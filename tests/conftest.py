@@ -30,7 +30,7 @@ def world(tmp_path, monkeypatch):
     for name in list(os.environ):
         ours = name.startswith(("GIT_", "GITMEM_", "XDG_", "SSH_", "HUSKY", "PRE_COMMIT"))
         ours = ours or name.startswith(("CLAUDE", "CODEX", "GEMINI", "CURSOR", "OPENCODE"))
-        ours = ours or name.startswith(("GITHUB_", "GITLAB_", "GITEA_", "FORGEJO_"))
+        ours = ours or name.startswith(("COPILOT", "GITHUB_", "GITLAB_", "GITEA_", "FORGEJO_"))
         if ours or name in (*VARIABLES, "EDITOR", "VISUAL", "EMAIL", "GNUPGHOME", "CI"):
             monkeypatch.delenv(name)
     home = tmp_path / "home"

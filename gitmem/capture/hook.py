@@ -207,7 +207,7 @@ def packet_request(
         return None
     request = None
     for trace, here in traces:
-        if trace.agent != agent and _cursor_has_hooks(home):
+        if trace.agent == "cursor" != agent and _cursor_has_hooks(home):
             return None  # Cursor's own hook gets the same event, and answers it
         base = PacketRequest(
             agent=trace.agent,
@@ -246,9 +246,15 @@ def _folder_named_in(event: Data) -> str:
 
 
 def _dialect(agent: str, event: Data) -> str:
-    """Return the agent whose format the event has. Cursor also runs Claude Code's hooks."""
-    if agent == "claude-code" and ("cursor_version" in event or "conversation_id" in event):
+    """Return the agent whose format the event has. Two others also run Claude Code's hooks."""
+    if agent != "claude-code":
+        return agent
+    if "cursor_version" in event or "conversation_id" in event:
         return "cursor"
+    # Claude Code's own events all name its transcript.
+    transcript = os.path.basename(string(event, "transcript_path"))
+    if "timestamp" in event and transcript in ("", "events.jsonl"):
+        return "copilot-cli"
     return agent
 
 

@@ -21,7 +21,7 @@ class PacketRequest(NamedTuple):
     """
 
     agent: str
-    dialect: str  # the agent whose hook is to be answered; Cursor also runs Claude Code's
+    dialect: str  # the agent whose hook is to be answered; others also run Claude Code's
     event: str
     folder: str
     session: str
@@ -86,6 +86,8 @@ def reply(dialect: str, event: str, context: str = "") -> str:
     said: dict[str, object] = {"continue": True} if event == "beforeSubmitPrompt" else {}
     if context and dialect == "cursor":
         said["additional_context"] = context
+    elif context and dialect == "copilot-cli":
+        said["additionalContext"] = context
     elif context:
         said["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
     return f"{json.dumps(said)}\n" if said else ""

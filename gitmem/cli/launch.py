@@ -58,6 +58,7 @@ _PROJECT_FOLDER_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
     "gemini-cli": "GEMINI_PROJECT_DIR",
     "cursor": "CURSOR_PROJECT_DIR",
+    "copilot-cli": "COPILOT_PROJECT_DIR",
 }
 _MAX_EVENT_BYTES = 16 * 1024 * 1024
 GC_THRESHOLD = 100_000  # new objects; at the usual 700, imports take a quarter longer

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.capture.agents import adapter
-from gitmem.capture.agents.fields import mapping
+from gitmem.capture.agents.fields import mapping, string
 from gitmem.errors import InvalidError
 from gitmem.installers import json_edit
 from gitmem.installers.agent_list import HOOKS
@@ -92,7 +92,7 @@ def without_hooks(agent: str, file: Path, vacant: list[list[str]]) -> bytes | No
         _remove_rule(document, vacant)
     keys = [*document.value()]  # a file that gitmem made needs its version while it has hooks
     if (
-        agent == "cursor"
+        agent in ("cursor", "copilot-cli")
         and "version" in keys
         and ["version"] not in vacant
         and (keys == ["version"] or [] in vacant)
@@ -170,7 +170,7 @@ def _paths_of_ours(group: object) -> list[json_edit.Path]:
     """Return the paths of gitmem's handlers in a group, or `[()]` if it has no others."""
 
     def is_ours(handler: object) -> bool:
-        return isinstance(handler, dict) and _is_our_command(str(handler.get("command")))
+        return _is_our_command(string(handler, "command", "bash"))
 
     handlers = group.get("hooks") if isinstance(group, dict) else None
     if not isinstance(handlers, list):

@@ -26,6 +26,8 @@ _PLACES = {
     ("cursor", SERVER): ("", ".cursor", "mcp.json"),
     ("opencode", HOOKS): ("XDG_CONFIG_HOME", ".config", "opencode/plugins/gitmem.js"),
     ("opencode", SERVER): ("XDG_CONFIG_HOME", ".config", "opencode/opencode.json"),
+    ("copilot-cli", HOOKS): ("COPILOT_HOME", ".copilot", "hooks/gitmem.json"),
+    ("copilot-cli", SERVER): ("COPILOT_HOME", ".copilot", "mcp-config.json"),
 }
 
 

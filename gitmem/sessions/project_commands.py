@@ -15,6 +15,7 @@ CATEGORIES = ("build", "test", "lint", "type check", "format")
 _INSTRUCTION_FILES = {
     "claude-code": ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
     "gemini-cli": ("GEMINI.md",),
+    "copilot-cli": ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
     **dict.fromkeys(("codex", "opencode", "cursor"), ("AGENTS.md",)),
 }
 # The names that a project gives to its main task of each category, the likeliest first.

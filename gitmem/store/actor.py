@@ -13,6 +13,7 @@ _AGENTS = (
     ("codex", ("CODEX_THREAD_ID", "CODEX_SANDBOX"), "CODEX_THREAD_ID"),
     ("gemini-cli", ("GEMINI_CLI",), ""),
     ("opencode", ("OPENCODE",), ""),
+    ("copilot-cli", ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"), "COPILOT_AGENT_SESSION_ID"),
     ("claude-code", ("CLAUDECODE",), "CLAUDE_CODE_SESSION_ID"),
 )
 _AGENT_VARIABLES = [name for _, signs, session in _AGENTS for name in (*signs, session) if name]

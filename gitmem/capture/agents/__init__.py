@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from gitmem.errors import InvalidError
 from gitmem.records.trace import Trace
 
-AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "opencode")
+AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "opencode", "copilot-cli")
 
 Data = dict[str, Any]
 

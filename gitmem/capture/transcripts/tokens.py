@@ -61,6 +61,26 @@ def _codex(source: Source, run: str) -> Iterator[_Reply]:
             yield total, line.get("timestamp"), Tokens(fresh, cached, _sum(used, "output_tokens"))
 
 
+def _copilot_cli(source: Source, run: str) -> Iterator[_Reply]:
+    """Yield each reply's counts. Older releases give its output, and the input only as they end."""
+    is_older = True
+    for number, line in source.lines():
+        data, at = mapping(line, "data"), line.get("timestamp")
+        if line.get("type") == "session.usage_record":
+            is_older = False
+            yield number, at, _copilot_counts(mapping(data, "usage"))
+        elif line.get("type") == "assistant.message" and is_older:
+            yield number, at, Tokens(output=_sum(data, "outputTokens"))
+        elif line.get("type") == "session.shutdown" and is_older:
+            for model, totals in mapping(data, "modelMetrics").items():
+                yield model, at, _copilot_counts(mapping(totals, "usage"))._replace(output=0)
+
+
+def _copilot_counts(used: Data) -> Tokens:
+    cached = _sum(used, "cacheReadTokens")
+    return Tokens(max(_sum(used, "inputTokens") - cached, 0), cached, _sum(used, "outputTokens"))
+
+
 def _gemini_cli(source: Source, run: str) -> Iterator[_Reply]:
     is_whole = source.path.suffix == ".json"
     lines = enumerate(mappings(source.document().get("messages"))) if is_whole else source.lines()
@@ -83,6 +103,7 @@ def _opencode(source: Source, run: str) -> Iterator[_Reply]:
 _READERS = {
     "claude-code": _claude_code,
     "codex": _codex,
+    "copilot-cli": _copilot_cli,
     "gemini-cli": _gemini_cli,
     "opencode": _opencode,
 }

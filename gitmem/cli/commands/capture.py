@@ -23,7 +23,7 @@ def hook(folder: str, agent: str) -> None:
     """Store an agent's event, read from stdin. Always exits 0.
 
     The hooks that `gitmem init --agent` installs call this. AGENT is claude-code, codex,
-    gemini-cli, cursor or opencode.
+    gemini-cli, cursor, opencode or copilot-cli.
     """
     click.echo(launch.hook(agent, launch.read_event(sys.stdin.buffer), folder), nl=False)
 

@@ -17,7 +17,7 @@ MOMENTS = {
     "debugging": "A command that kept failing passes now.",
 }
 _FEWEST_CALLS = 15  # before a commit; less work than that has seldom found anything out
-_WRITING_TOOL = re.compile(r"(?:gitmem_+|^MCP:)(?:file_notes|remember)$")
+_WRITING_TOOL = re.compile(r"(?:gitmem[_-]+|^MCP:)(?:file_notes|remember)$")
 
 
 def moment_at(entries: Sequence[Entry]) -> str:

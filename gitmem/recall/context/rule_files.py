@@ -94,12 +94,19 @@ def _cursor(folders: list[Path]) -> dict[Path, str]:
     return always | _texts(_within(folders[:1], "AGENTS.md", "CLAUDE.md", ".cursorrules"))
 
 
+def _copilot_cli(folders: list[Path]) -> dict[Path, str]:
+    names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+    users = _home("COPILOT_HOME", ".copilot") / "copilot-instructions.md"
+    return _texts([users, *_within([folders[0], folders[-1]], *names)])
+
+
 _LOADERS: dict[str, Callable[[list[Path]], dict[Path, str]]] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "gemini-cli": _gemini_cli,
     "opencode": _opencode,
     "cursor": _cursor,
+    "copilot-cli": _copilot_cli,
 }
 
 
