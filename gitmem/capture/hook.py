@@ -277,9 +277,12 @@ def _redacted_and_placed(
 
 
 def _cursor_has_hooks(home: Home) -> bool:
-    if os.path.exists(os.path.join(home.git_dir, "gitmem", "cursor-hooks")):  # user-level ones
+    if os.path.exists(os.path.join(home.git_dir, "gitmem", "cursor-hooks")):  # local mode's
         return True
-    return "gitmem hook cursor" in dirs.read_text(home.worktree, adapter("cursor").SETUP.file)
+    file = adapter("cursor").SETUP.file
+    if "gitmem hook cursor user" in dirs.read_text(os.path.expanduser("~"), file):
+        return True
+    return "gitmem hook cursor" in dirs.read_text(home.worktree, file)
 
 
 def _with_id(trace: Trace, transcript_size: int) -> Trace:

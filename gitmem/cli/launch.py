@@ -17,7 +17,7 @@ from gitmem.daemon import client
 from gitmem.errors import GitmemError
 from gitmem.git import dirs
 from gitmem.installers import hook_watch
-from gitmem.local import following
+from gitmem.local import deliveries, following
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,9 +84,10 @@ def _dispatch() -> None:
     command = args[0] if args else ""
     if command == "hook" and "--help" not in args and args[1:] != ["-h"]:
         try:
-            agent = args[1] if args[1:] else ""
-            os.write(1, hook(agent, _read_event_from_stdin(), folder, _start_watchdog).encode())
-            _repair_hooks(folder)
+            agent, payload = args[1] if args[1:] else "", _read_event_from_stdin()
+            if not _is_taken_by_another_copy(agent, payload, folder, " ".join(args[1:])):
+                os.write(1, hook(agent, payload, folder, _start_watchdog).encode())
+                _repair_hooks(folder)
         finally:
             os._exit(0)  # whatever happened: any other status can block the agent
     if command == "__complete":
@@ -111,6 +112,23 @@ def _dispatch() -> None:
         run_here(held_receipts)
     finally:
         _repair_hooks(folder)  # for a setting that the command has changed
+
+
+def _is_taken_by_another_copy(agent: str, payload: bytes | None, folder: str, copy: str) -> bool:
+    """Return whether the agent has given this event to another of gitmem's hooks."""
+    state_dir = _state_dir(_project_folder(agent) or _absolute(folder))
+    if not payload or not state_dir or not os.path.isdir(state_dir):
+        return False
+    if os.environ.get("GITMEM_CAPTURE") == "0" or os.path.exists(f"{state_dir}/uninstalled"):
+        return False
+    if os.environ.get("CURSOR_VERSION"):  # there, Claude Code's hook leaves the reply to Cursor's
+        payload += os.fsencode(agent)
+    return deliveries.is_taken(state_dir, payload, copy)
+
+
+def _project_folder(agent: str) -> str:
+    """Return the folder that the agent was started in, if it says."""
+    return os.environ.get(_PROJECT_FOLDER_VARIABLES.get(agent, ""), "")
 
 
 def _repair_hooks(folder: str) -> None:
@@ -185,7 +203,7 @@ def _store_event(
     Return the reply, the state folder, and the fields of the packet request and of the rewind
     points that it calls for.
     """
-    project = os.environ.get(_PROJECT_FOLDER_VARIABLES.get(agent, ""), "")
+    project = _project_folder(agent)
     cwd = _absolute(folder)
     by_cursor = bool(os.environ.get("CURSOR_VERSION"))
     pid = os.getpid()

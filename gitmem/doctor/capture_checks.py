@@ -1,16 +1,18 @@
 """The state of capture, and the health of the agents' hooks. `gitmem status` shows both."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from gitmem.errors import InvalidError
-from gitmem.installers import worktrees
+from gitmem.installers import user_wide, worktrees
 from gitmem.installers.agent_hooks import AgentHooks, LostPart
 from gitmem.installers.agent_list import HOOKS, SERVER
 from gitmem.local.ledger import Ledger
 from gitmem.local.preferences import DEFAULT_SHARE, read_preferences
+from gitmem.setup import this_machine
 from gitmem.setup.faults import FIX, Fault
 from gitmem.store.store import Store
 
@@ -32,7 +34,7 @@ def capture_status(store: Store) -> CaptureStatus:
     preferences, files = read_preferences(store.folder), Ledger(store.folder).files()
     return CaptureStatus(
         paused=preferences.paused,
-        agents=sorted({*AgentHooks(store.repo).installed().values()}),
+        agents=AgentHooks(store.repo).captured(),
         share=preferences.share or DEFAULT_SHARE,
         exclude=list(preferences.exclude),
         sessions=len(files),
@@ -61,23 +63,44 @@ def check_agents(store: Store) -> Iterator[Fault]:
         message = f"{agent} has gitmem's hooks twice: in {worktree}, and in your own settings."
         yield Fault("warning", message, mend=partial(hooks.install, agent, worktree))
     here = store.repo.location.worktree
-    for agent in sorted({*installed.values()}):
+    everywhere = hooks.set_up_everywhere()
+    yield from _check_user_wide(everywhere)
+    for agent in sorted({*installed.values()} - {*everywhere}):
         if not here or LostPart(agent, HOOKS, here) in lost:
             continue
         if not hooks.is_installed_in(here, agent):
             message = f"{agent} has gitmem's hooks in another worktree, but not in this one."
             yield Fault("warning", message, mend=partial(_set_up_here, store, agent))
-    if installed and not hooks.launcher_works():
-        message = "Agents' hooks can find gitmem only if it is on their PATH."
-        yield Fault("warning", message, mend=hooks.write_launcher)
+    if installed or everywhere:
+        yield from _check_launcher(hooks)
     if read_preferences(store.folder).paused:
         yield Fault("warning", "Capture is paused.", "`gitmem capture resume` ends that.")
+
+
+def _check_launcher(hooks: AgentHooks) -> Iterator[Fault]:
+    """Report a launcher that leads to no gitmem, or to one that will not last."""
+    python = hooks.launcher_python()
+    if python in ("", sys.executable) and (fault := this_machine.temporary_copy()):
+        yield fault
+    elif not python:
+        message = "Agents' hooks can find gitmem only if it is on their PATH."
+        yield Fault("warning", message, mend=hooks.write_launcher)
+
+
+def _check_user_wide(agents: list[str]) -> Iterator[Fault]:
+    for agent in agents:
+        try:
+            if user_wide.is_outdated(agent):
+                message = f"gitmem's hooks in your own settings for {agent} are outdated."
+                yield Fault("warning", message, mend=partial(user_wide.add, agent, mcp=False))
+        except InvalidError as error:
+            yield Fault("warning", error.cause, f"Mend it, or {agent} may not be captured.")
 
 
 def _set_up_here(store: Store, agent: str) -> None:
     """Give this worktree the agent's hooks, and its MCP server if another worktree has that."""
     parts = [(agent, HOOKS)]
-    if agent in AgentHooks(store.repo).registered().values():
+    if agent in AgentHooks(store.repo).registered():
         parts.append((agent, SERVER))
     for failure in worktrees.set_up(store.repo, [store.repo.require_worktree()], parts):
         raise failure

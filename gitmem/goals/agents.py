@@ -28,6 +28,12 @@ _PRESETS = {
         "--sandbox workspace-write",
         r"--sandbox|(?<!\S)-s\b|--dangerously-bypass-app",
     ),
+    "copilot-cli": (
+        "copilot",
+        "--silent",
+        "--allow-tool write",
+        r"--allow-tool|--allow-all(?!-(?:path|url|mcp))|--yolo",
+    ),
 }
 _STATEMENT = re.compile(
     r"(?m)^[\s>*_`-]*(DEAD END|DIAGNOSIS|DECISION)[*_]*:[*_]*[ \t]*(.+?)`?[ \t\r]*$"
@@ -48,7 +54,8 @@ class Agent:
         if not first:
             raise GitmemError(
                 "No agent is set to run goals.",
-                "Pass --agent, or run `gitmem config goal.agent claude-code`, codex or a command.",
+                "Pass --agent, or run `gitmem config goal.agent claude-code`, codex, copilot-cli "
+                "or a command.",
             )
         if first not in _PRESETS:
             try:

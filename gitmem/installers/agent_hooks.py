@@ -17,7 +17,14 @@ from gitmem.capture.agents import AGENTS, adapter
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git import dirs
 from gitmem.git.repo import Repo
-from gitmem.installers import hook_watch, mcp_config, settings_file
+from gitmem.installers import hook_watch, settings_file, user_wide
+from gitmem.installers.agent_files import (
+    agents_sharing,
+    file_in_project,
+    file_of,
+    project_file,
+    project_files,
+)
 from gitmem.installers.agent_list import HOOKS, SERVER, AgentList
 from gitmem.installers.git_excludes import (
     CLAUDE_SETTINGS,
@@ -26,13 +33,20 @@ from gitmem.installers.git_excludes import (
     is_tracked,
 )
 from gitmem.installers.git_hooks import python_named_in
-from gitmem.installers.user_settings import UserSetting
+from gitmem.installers.parts import (
+    NAMES,
+    content_of,
+    has_part,
+    is_provided,
+    with_part,
+    without_part,
+    write_rest,
+)
+from gitmem.installers.settings_file import LOCAL, TEAM_SETTINGS, USER
+from gitmem.installers.user_settings import UserFile, UserSetting
 from gitmem.resources import read_resource
 
 _EDITION = "edition"  # a file beside the launcher
-_WITH = {HOOKS: settings_file.with_hooks, SERVER: mcp_config.with_server}
-_WITHOUT = {HOOKS: settings_file.without_hooks, SERVER: mcp_config.without_server}
-_WHAT = {HOOKS: "hooks", SERVER: "MCP server"}
 
 
 class LeftOutError(GitmemError):
@@ -75,15 +89,24 @@ class AgentHooks:
 
     def detect(self) -> list[str]:
         """Return the agents that are on this machine, or that the project has settings for."""
-        return [agent for agent in AGENTS if self._is_present(agent)]
+        return [a for a in AGENTS if user_wide.is_on_machine(a) or self._has_project_settings(a)]
+
+    def captured(self) -> list[str]:
+        """Return the agents that have gitmem's hooks: in any worktree, or for every repository."""
+        return sorted({*self.installed().values(), *self.set_up_everywhere()})
+
+    def set_up_everywhere(self) -> list[str]:
+        """Return the agents that get the hooks from their user's settings, or from a plugin."""
+        folder = self._repo.location.worktree or self._repo.location.common_dir
+        return [agent for agent in AGENTS if user_wide.provides(agent, HOOKS, folder)]
 
     def installed(self) -> dict[Path, str]:
         """Return each file that has gitmem's hooks, in any worktree, with its agent."""
-        return self._files(HOOKS)
+        return dict(self._files(HOOKS))
 
-    def registered(self) -> dict[Path, str]:
-        """Return each file that has gitmem's MCP server, in any worktree, with its agent."""
-        return self._files(SERVER)
+    def registered(self) -> set[str]:
+        """Return the agents that have gitmem's MCP server in any worktree."""
+        return {agent for _, agent in self._files(SERVER)}
 
     def lost(self) -> Iterator[LostPart]:
         """Yield the parts that are gone from any worktree, other than by `uninstall`."""
@@ -91,19 +114,21 @@ class AgentHooks:
         for worktree in self._worktrees:
             for agent, part in listed.of(worktree):
                 file = file_of(worktree, agent, part)
-                if not is_provided(agent, file, part):
+                if not (
+                    is_provided(agent, file, part) or user_wide.provides(agent, part, worktree)
+                ):
                     yield LostPart(agent, part, worktree)
 
     def installed_twice(self) -> Iterator[tuple[str, Path]]:
         """Yield each agent and worktree with hooks in both the user's and the project's file."""
         for worktree in self._worktrees:
             for agent in AGENTS:
-                has_own = _has_part(project_file(worktree, agent, HOOKS), HOOKS)
+                has_own = has_part(file_in_project(worktree, agent, HOOKS), HOOKS)
                 if has_own and UserSetting(worktree, agent, HOOKS).is_on:
                     yield agent, worktree
 
     def is_installed_in(self, worktree: Path, agent: str) -> bool:
-        return _has_part(file_of(worktree, agent, HOOKS), HOOKS)
+        return has_part(file_of(worktree, agent, HOOKS), HOOKS)
 
     def register(self, agent: str, worktree: Path | None = None) -> tuple[Path, bool]:
         """Add the MCP server, and return the file and whether it changed."""
@@ -120,34 +145,33 @@ class AgentHooks:
     def forgo_server(self, agent: str) -> None:
         """Stop expecting the MCP server in this worktree, if it is not there."""
         worktree = self._repo.require_worktree()
-        if not _has_part(file_of(worktree, agent, SERVER), SERVER):
+        if not has_part(file_of(worktree, agent, SERVER), SERVER):
             self._agent_list().note(worktree, agent, SERVER, expected=False)
 
     def install(self, agent: str, worktree: Path | None = None) -> AgentReport:
         """Add the hooks, in this worktree unless another is given."""
         file, changed = self._add(worktree or self._repo.require_worktree(), agent, HOOKS)
         trust = adapter(agent).SETUP.trust
-        return AgentReport(
-            agent, str(file), changed, self._is_present(agent, by_project=False), trust
-        )
+        return AgentReport(agent, str(file), changed, user_wide.is_on_machine(agent), trust)
 
     def uninstall(self, agents: list[str]) -> tuple[list[Path], list[GitmemError]]:
         """Remove both parts. Return the changed files, and an error for each unreadable one."""
         changed, refused = [], []
         self._agent_list().forget(agents)
-        # The server first, since it went in last and may share a file with the hooks.
-        for part, worktree, agent in product((SERVER, HOOKS), self._worktrees, agents):
+        # A file that has both gives up the server first, since that went in last. An entry that
+        # two agents share can go only once both have lost their hooks.
+        for part, worktree, agent in product((SERVER, HOOKS, SERVER), self._worktrees, agents):
             for remove in (self._remove_from_project, self._remove_from_user):
                 try:
                     changed += remove(worktree, agent, part)
                 except InvalidError as error:
-                    hint = f"Remove gitmem's {_WHAT[part]} from it by hand."
+                    hint = f"Remove gitmem's {NAMES[part]} from it by hand."
                     refused.append(GitmemError(error.cause, hint))
         self._excludes.tidy()
-        left = [*self.installed(), *self.registered()]
-        if not left or ({*agents} == {*AGENTS} and not refused):
-            shutil.rmtree(self._launcher.parent, ignore_errors=True)
-        return [*dict.fromkeys(changed)], refused
+        return [*dict.fromkeys(changed)], [*{error.cause: error for error in refused}.values()]
+
+    def remove_launcher(self) -> None:
+        shutil.rmtree(self._launcher.parent, ignore_errors=True)
 
     def is_current(self, file: Path, agent: str) -> bool:
         """Return whether the file's hooks are all there, as this release writes them."""
@@ -155,7 +179,8 @@ class AgentHooks:
 
     def has_old_command(self, file: Path, agent: str) -> bool:
         """Return whether the file lacks the command that this release installs."""
-        command = settings_file.hook_command(agent, user_level=self._is_user_level(file, agent))
+        user = self._user_file_at(file, agent)
+        command = settings_file.hook_command(agent, user.scope if user else "")
         return json.dumps(command).encode() not in file.read_bytes().replace(b"\0", b"")
 
     def may_change(self, file: Path) -> bool:
@@ -172,9 +197,9 @@ class AgentHooks:
         A file that git tracks is left for `init` or `doctor --fix`, and so is a hook that the user
         has taken out since this edition of the hooks came.
         """
-        if not self._launcher.exists():
-            return
         self._agent_list().save()
+        if not self._launcher.exists():  # by which a plugin's hooks will find gitmem
+            self.write_launcher()
         is_new_edition = dirs.read_text(self._launcher.parent, _EDITION) != hook_watch.EDITION
         for file, agent in self.installed().items():
             with suppress(InvalidError):  # `status` names it
@@ -192,22 +217,23 @@ class AgentHooks:
         worktree = self._repo.location.worktree
         if worktree and "claude-code" in agents:
             try:
-                file = worktree / ".claude/settings.json"
+                file = worktree / TEAM_SETTINGS
                 settings_file.parse(
                     "claude-code", file, file.read_bytes() if file.is_file() else b""
                 )
             except InvalidError as error:
                 yield error
 
-    def launcher_works(self) -> bool:
-        """Return whether the script that hooks start names a Python that exists."""
+    def launcher_python(self) -> str:
+        """Return the Python that the script which hooks start names, if that exists."""
         with suppress(OSError):
             python = python_named_in(self._launcher.read_bytes())
-            return bool(python) and Path(python).exists()
-        return False
+            return python if Path(python).exists() else ""
+        return ""
 
     def write_launcher(self) -> None:
         if not self._launcher.exists():  # a first install, with nothing to take over
+            self._agent_list().save()
             self._note_edition()
         script = read_resource("hooks/agents/launcher.sh", PYTHON=shlex.quote(sys.executable))
         system.write_durably(self._launcher, os.fsencode(script), 0o755)
@@ -219,7 +245,7 @@ class AgentHooks:
         self, worktree: Path, agent: str, part: str, *, unseen: bool = False
     ) -> tuple[Path, bool]:
         """Add a part, and return the file that has it and whether anything changed."""
-        file, listed = project_file(worktree, agent, part), self._agent_list()
+        file, listed = file_in_project(worktree, agent, part), self._agent_list()
         unseen = unseen or self._repo.location.is_local
         if (
             unseen
@@ -232,14 +258,14 @@ class AgentHooks:
             if UserSetting(worktree, agent, part).is_on:
                 self._remove_from_user(worktree, agent, part)
         self.write_launcher()
-        listed.note(worktree, agent, part, expected=_has_part(file, part))
+        listed.note(worktree, agent, part, expected=has_part(file, part))
         return file, changed
 
     def _add_to_project(self, worktree: Path, agent: str, part: str, unseen: bool) -> bool:
-        file = project_file(worktree, agent, part)
-        name, old = file.relative_to(worktree).as_posix(), _content(file)
-        new, vacant = _WITH[part](agent, file, old)
-        if new != old and not _has_part(file, part):
+        file = file_in_project(worktree, agent, part)
+        name, old = file.relative_to(worktree).as_posix(), content_of(file)
+        new, vacant = with_part(agent, file, part)
+        if new != old and not has_part(file, part):
             self._note_vacancies(_vacancy_key(file, part), vacant)
         is_gitmems = [] not in self._vacancies().get(_vacancy_key(file, part), [[]])
         if (name == CLAUDE_SETTINGS and old is None) or (
@@ -252,72 +278,72 @@ class AgentHooks:
 
     def _add_for_user(self, worktree: Path, agent: str, part: str) -> tuple[Path, bool]:
         setting = UserSetting(worktree, agent, part)
-        file, old = setting.file, _content(setting.file)
+        file = setting.file
         if is_tracked(file) or file.is_relative_to(worktree):
             raise LeftOutError(
-                f"{agent} goes without gitmem's {_WHAT[part]}: git would show a change to "
+                f"{agent} goes without gitmem's {NAMES[part]}: git would show a change to "
                 f"{project_file(worktree, agent, part)}, and to {file}.",
                 f"Stop tracking one of them, then run `gitmem init --agent {agent}` again.",
             )
-        new, vacant = _WITH[part](agent, file, old, user_level=True)
-        is_users_own = _has_part(file, part) and not setting.is_gitmems
-        is_changed = new != old and not is_users_own
-        if is_changed:
-            setting.write(new, vacant)
+        is_users_own = setting.scope == USER or (setting.scope and not setting.is_gitmems)
+        is_changed = not is_users_own and setting.add(LOCAL)
         is_changed = is_changed or not setting.is_on
         setting.turn_on()
         self._excludes.tidy(project_file(worktree, agent, part).relative_to(worktree).as_posix())
         return file, is_changed
 
     def _remove_from_project(self, worktree: Path, agent: str, part: str) -> list[Path]:
-        file = project_file(worktree, agent, part)
-        if not _has_part(file, part) or (
-            self._repo.location.is_local and is_committed_by_team(file)
-        ):
+        files = project_files(worktree, agent, part)
+        found = [file for file in files if has_part(file, part)]
+        if not found or self._is_needed_by_another(worktree, agent, part):
             return []
-        rest = _WITHOUT[part](agent, file, self._vacancies().get(_vacancy_key(file, part), []))
-        if rest is not None:
-            system.rewrite(file, rest)
-        elif file.is_symlink():
-            system.rewrite(file, b"" if file.suffix == ".toml" else b"{}\n")
-        else:
-            _delete(file)
-        return [file]
+        if files[0].is_file() and _vacancy_key(files[0], part) in self._vacancies():
+            found.append(files[0])  # what came with the hooks may have stayed when they were moved
+        changed = []
+        for file in dict.fromkeys(found):
+            if self._repo.location.is_local and is_committed_by_team(file):
+                continue
+            vacant = self._vacancies().get(_vacancy_key(file, part), [])
+            if (rest := without_part(agent, file, part, vacant)) != file.read_bytes():
+                write_rest(file, rest)
+                _remove_empty_folders(file, worktree)
+                changed.append(file)
+        return changed
+
+    def _is_needed_by_another(self, worktree: Path, agent: str, part: str) -> bool:
+        """Return whether an agent that reads the same entry is still set up in the worktree."""
+        return any(self.is_installed_in(worktree, other) for other in agents_sharing(agent, part))
 
     def _remove_from_user(self, worktree: Path, agent: str, part: str) -> list[Path]:
-        """Remove a part from the user's settings, and return the file if it changed.
+        """Remove a part of local mode's from the user's settings, and return the file if it did.
 
         An entry that other worktrees still use stays, idle for this one.
         """
         setting = UserSetting(worktree, agent, part)
         setting.turn_off()
-        if not setting.is_gitmems or setting.has_other_users:
+        if not setting.is_gitmems or setting.switches or setting.scope == USER:
             return []
-        file = setting.file
-        is_there = _has_part(file, part)
-        setting.restore(_WITHOUT[part](agent, file, setting.vacant) if is_there else _content(file))
-        return [file] if is_there else []
+        return [setting.file] if setting.remove() else []
 
     def _updated(self, file: Path, agent: str) -> bytes:
-        data, is_user_level = file.read_bytes(), self._is_user_level(file, agent)
-        if is_user_level and not self._user_setting_at(file, agent).is_gitmems:
-            return data
-        return settings_file.with_hooks(agent, file, data, user_level=is_user_level)[0]
+        data, user = file.read_bytes(), self._user_file_at(file, agent)
+        if user:
+            return user.with_entry(user.scope)[0] if user.is_gitmems else data
+        return with_part(agent, file, HOOKS)[0]
 
-    def _is_user_level(self, file: Path, agent: str) -> bool:
-        return all(file != project_file(worktree, agent, HOOKS) for worktree in self._worktrees)
+    def _user_file_at(self, file: Path, agent: str) -> UserFile | None:
+        """Return the hooks' file as a user-level one, unless it is a project's."""
+        if any(file in project_files(worktree, agent, HOOKS) for worktree in self._worktrees):
+            return None
+        return UserFile(agent, HOOKS, file)
 
-    def _user_setting_at(self, file: Path, agent: str) -> UserSetting:
-        settings = (UserSetting(worktree, agent, HOOKS) for worktree in self._worktrees)
-        return next(setting for setting in settings if setting.file == file)
-
-    def _files(self, part: str) -> dict[Path, str]:
-        found = {}
-        for worktree in self._worktrees:
-            for agent in AGENTS:
-                if _has_part(file := file_of(worktree, agent, part), part):
-                    found[file] = agent
-        return found
+    def _files(self, part: str) -> Iterator[tuple[Path, str]]:
+        """Yield each file that has the part and that some worktree relies on, with its agent."""
+        for worktree, agent in product(self._worktrees, AGENTS):
+            relied_on = file_of(worktree, agent, part)
+            for file in dict.fromkeys([relied_on, *project_files(worktree, agent, part)[1:]]):
+                if has_part(file, part):
+                    yield file, agent
 
     @cached_property
     def _worktrees(self) -> list[Path]:
@@ -341,18 +367,18 @@ class AgentHooks:
                 is_kept = not is_any_left
                 if agent == "claude-code" and [] not in noted.get(str(hooks), [[]]):
                     is_kept = self._excludes.has(CLAUDE_SETTINGS)
-                if is_kept or _has_part(hooks, HOOKS) or _has_part(server, SERVER):
+                if is_kept or has_part(hooks, HOOKS) or has_part(server, SERVER):
                     if str(hooks) in noted:
                         yield worktree, agent, HOOKS
-                    if _vacancy_key(server, SERVER) in noted:
+                    if (
+                        _vacancy_key(server, SERVER) in noted and agent != "copilot-cli"
+                    ):  # new since
                         yield worktree, agent, SERVER
 
-    def _is_present(self, agent: str, *, by_project: bool = True) -> bool:
-        setup, worktree = adapter(agent).SETUP, self._repo.location.worktree
-        folders = [Path.home() / setup.home]
-        if worktree and by_project:
-            folders.append(worktree / Path(setup.file).parts[0])
-        return any(map(shutil.which, setup.programs)) or any(map(Path.is_dir, folders))
+    def _has_project_settings(self, agent: str) -> bool:
+        """Return whether the project has the agent's folder. `.github` says nothing of Copilot."""
+        folder, worktree = Path(adapter(agent).SETUP.file).parts[0], self._repo.location.worktree
+        return worktree is not None and folder != ".github" and (worktree / folder).is_dir()
 
     def _vacancies(self) -> dict[str, list[list[str]]]:
         """Return, for each file, the keys that were there but empty before gitmem came.
@@ -367,7 +393,7 @@ class AgentHooks:
         """Return whether the file has a part for which gitmem created it."""
         noted = self._vacancies()
         return any(
-            [] not in noted.get(_vacancy_key(file, part), [[]]) and _has_part(file, part)
+            [] not in noted.get(_vacancy_key(file, part), [[]]) and has_part(file, part)
             for part in (HOOKS, SERVER)
         )
 
@@ -376,47 +402,11 @@ class AgentHooks:
         system.write_durably(self._state / "agents.json", json.dumps(noted).encode())
 
 
-def project_file(worktree: Path, agent: str, part: str) -> Path:
-    """Return the file in the worktree where the agent's hooks or server usually go."""
-    setup = adapter(agent).SETUP
-    return worktree / (setup.file if part == HOOKS else setup.mcp_file)
-
-
-def file_of(worktree: Path, agent: str, part: str) -> Path:
-    """Return the file that this worktree relies on: the user's if switched on, else its own."""
-    setting = UserSetting(worktree, agent, part)
-    return setting.file if setting.is_on else project_file(worktree, agent, part)
-
-
 def _vacancy_key(file: Path, part: str) -> str:
     return str(file) if part == HOOKS else f"{file} mcp"
 
 
-def _content(file: Path) -> bytes | None:
-    return file.read_bytes() if file.exists() else None
-
-
-def _has_part(file: Path, part: str) -> bool:
-    with suppress(OSError):
-        data = file.read_bytes()
-        return settings_file.has_ours(data) if part == HOOKS else mcp_config.has_ours(data)
-    return False
-
-
-def is_provided(agent: str, file: Path, part: str) -> bool:
-    """Return whether the file has the part, or the user's own MCP entry called gitmem."""
-    if _has_part(file, part):
-        return True
-    if part == SERVER:
-        with suppress(OSError, InvalidError):
-            data = file.read_bytes()
-            return mcp_config.with_server(agent, file, data)[0] == data
-    return False
-
-
-def _delete(file: Path) -> None:
-    file.unlink()
+def _remove_empty_folders(file: Path, worktree: Path) -> None:
     with suppress(OSError):  # it has other files
-        file.parent.rmdir()
-        if file.parent.name == "plugins":
-            file.parent.parent.rmdir()
+        for folder in file.relative_to(worktree).parents[:-1]:
+            (worktree / folder).rmdir()

@@ -2,34 +2,32 @@
 
 import json
 import re
-import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
 from gitmem.capture.agents import adapter
 from gitmem.errors import InvalidError
 from gitmem.installers import toml_edit
-from gitmem.installers.agent_list import SERVER
 from gitmem.installers.json_edit import JsonFile
-from gitmem.installers.user_settings import switch_test
 from gitmem.text.encoding import encoding_of
 
 NAME = "gitmem"
-_MARK = "/gitmem/bin:$PATH"  # only a command that gitmem wrote has this
+SCRIPT = ".gitmem-server.sh"  # a copy of hooks/plugin/server.sh, which a user-level entry starts
+_MARK = "/gitmem/bin:$PATH"
+_OURS = re.compile(rf'{re.escape(_MARK)}\\?" exec gitmem mcp|/{re.escape(SCRIPT)}"'.encode())
 
 
 def has_ours(data: bytes) -> bool:
     """Return whether gitmem's server is there. Nothing is parsed, so the file may be broken."""
-    return bool(re.search(rb"/gitmem/bin:\$PATH\\?\" exec gitmem mcp", data.replace(b"\0", b"")))
+    return bool(_OURS.search(data.replace(b"\0", b"")))
 
 
 def with_server(
-    agent: str, file: Path, old: bytes | None, *, user_level: bool = False
+    agent: str, file: Path, old: bytes | None, script: Path | None = None
 ) -> tuple[bytes, list[list[str]]]:
     """Return the content with gitmem's server, and the paths in it that were there but empty.
 
-    A user's own `gitmem` entry stays.
+    A user-level entry starts `script`. A user's own `gitmem` entry stays.
     """
     text, key = _decoded(agent, file, old or b""), _servers_key(agent)
     servers = _servers(agent, file, text)
@@ -38,7 +36,7 @@ def with_server(
         vacant.append([])  # the file itself
     if NAME in (servers or {}):
         return old or b"", vacant
-    entry = _entry(agent, user_level)
+    entry = _entry(agent, script)
     if file.suffix == ".toml":
         text = toml_edit.with_table(text, key, NAME, entry)
         try:
@@ -62,7 +60,7 @@ def without_server(agent: str, file: Path, vacant: list[list[str]]) -> bytes | N
     data, key = file.read_bytes(), _servers_key(agent)
     text = _decoded(agent, file, data)
     servers = _servers(agent, file, text) or {}
-    if _MARK not in json.dumps(servers.get(NAME), default=str):
+    if not has_ours(json.dumps(servers.get(NAME), default=str).encode()):
         return data
     if file.suffix == ".toml":
         text = toml_edit.without_table(text, key, NAME)
@@ -79,21 +77,20 @@ def without_server(agent: str, file: Path, vacant: list[list[str]]) -> bytes | N
     return text.encode(encoding_of(data), "surrogateescape")
 
 
-def _entry(agent: str, user_level: bool) -> dict[str, object]:
+def _entry(agent: str, script: Path | None) -> dict[str, object]:
     """Return the server's settings, which work without gitmem on the PATH.
 
     In a project they are the same on every machine, like the hooks.
     """
     folder = "$(git rev-parse --path-format=absolute --git-common-dir)"
     command = f'PATH="{folder}{_MARK}" exec gitmem mcp --agent {agent}'
-    if user_level:
-        idle = shlex.join([sys.executable, "-P", "-m", "gitmem.mcp.idle_server"])
-        command = f"{switch_test(agent, SERVER)} && {command}; exec {idle}"
-    arguments = ["-c", command]
+    if agent == "cursor":  # it may start servers in another folder
+        command = f'cd "$0" && {command}'
+    arguments = [str(script), agent] if script else ["-c", command]
+    if agent == "cursor":
+        arguments.append("${workspaceFolder}")
     if agent == "opencode":
         return {"type": "local", "command": ["sh", *arguments]}
-    if agent == "cursor":  # it may start servers in another folder
-        arguments = ["-c", f'cd "$0" && {command}', "${workspaceFolder}"]
     entry: dict[str, object] = {"command": "sh", "args": arguments}
     if agent == "codex":  # it passes on almost no environment unasked
         entry["env_vars"] = ["XDG_DATA_HOME", "SSH_AUTH_SOCK", "GNUPGHOME"]

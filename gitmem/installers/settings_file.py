@@ -3,38 +3,48 @@
 import json
 import re
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gitmem.capture.agents import adapter
+from gitmem.capture.agents import Data, adapter
 from gitmem.capture.agents.fields import mapping, string
 from gitmem.errors import InvalidError
 from gitmem.installers import json_edit
 from gitmem.installers.agent_list import HOOKS
 from gitmem.installers.json_edit import JsonFile
-from gitmem.installers.user_settings import switch_test
 from gitmem.resources import read_resource
 from gitmem.text.encoding import encoding_of
+from gitmem.text.stored_text import decode_stored
 
+# The scopes of hooks that an agent runs in every project. See user_settings.py and plugins.py.
+USER, LOCAL, PLUGIN = "user", "local", "plugin"
+TEAM_SETTINGS = ".claude/settings.json"
 # Without it, Claude Code would stop the turn to ask whether it may file its notes.
 CLAUDE_RULE = "mcp__gitmem__file_notes"
 _ALLOWED = ("permissions", "allow")
 _PLUGIN_MARK = b"// Created by gitmem."
 
 
-def hook_command(agent: str, *, user_level: bool = False) -> str:
-    """Return the shell command of the agent's hooks.
+def hook_command(agent: str, scope: str = "") -> str:
+    """Return the shell command of the agent's hooks, in a project unless another scope is given.
 
     It is the same on every machine, so it can be committed, and it succeeds even with gitmem gone.
     """
     # Claude Code runs its hooks in whichever folder the agent has changed to.
     git = 'git -C "$CLAUDE_PROJECT_DIR"' if agent == "claude-code" else "git"
-    if agent == "cursor" and user_level:  # those run in ~/.cursor
+    if agent == "cursor" and scope:  # those run in ~/.cursor
         git = 'git -C "$CURSOR_PROJECT_DIR"'
+    if scope:  # a project's own files could pose as a git folder, with a launcher in it
+        git += " -c safe.bareRepository=explicit"
     folder = f"$({git} rev-parse --path-format=absolute --git-common-dir 2>/dev/null)"
-    command = f'PATH="{folder}/gitmem/bin:$PATH" gitmem hook {agent} 2>/dev/null || true'
-    if user_level:
-        command = f"{switch_test(agent, HOOKS, git)} && {command}"
+    arguments = f"{agent} {scope}".strip()  # the scope tells this copy of the hook from others
+    command = f'PATH="{folder}/gitmem/bin:$PATH" gitmem hook {arguments} 2>/dev/null || true'
+    if scope == LOCAL:
+        switch = f"$({git} rev-parse --absolute-git-dir 2>/dev/null)/gitmem/{agent}-{HOOKS}"
+        command = f'[ -e "{switch}" ] && {command}'
+    elif scope:
+        command = f'[ -e "{folder}/gitmem/clone-id" ] && {command}'
     # Cursor, which runs Claude Code's hooks too, appends the event as a here-document. Without
     # braces, `true` would get it. The others go without, since a changed command needs new trust.
     if agent in ("cursor", "claude-code"):
@@ -43,10 +53,10 @@ def hook_command(agent: str, *, user_level: bool = False) -> str:
 
 
 def with_hooks(
-    agent: str, file: Path, old: bytes | None, *, user_level: bool = False
+    agent: str, file: Path, old: bytes | None, scope: str = ""
 ) -> tuple[bytes, list[list[str]]]:
     """Return the content with gitmem's hooks, and the paths in it that were there but empty."""
-    command = json.dumps(hook_command(agent, user_level=user_level))
+    command = json.dumps(hook_command(agent, scope))
     if file.suffix == ".js":
         if old is not None and not old.startswith(_PLUGIN_MARK):
             raise InvalidError(f"{file} is not gitmem's, and is untouched.", "Rename it.")
@@ -72,7 +82,8 @@ def with_hooks(
                 document.add(("hooks", event), groups[0])
             else:
                 document.add(("hooks",), groups, event)
-    if agent == "claude-code":
+    is_teams = not scope and file.match(TEAM_SETTINGS)  # what it allows is for the team to say
+    if agent == "claude-code" and not is_teams:
         vacant += _add_rule(document)
     return document.text.encode(encoding_of(old or b""), "surrogateescape"), vacant
 
@@ -126,6 +137,13 @@ def parse(agent: str, file: Path, data: bytes, events: Container[str] = ()) -> J
             f"Mend it, then run `gitmem init --agent {agent}` again.",
         ) from None
     return document
+
+
+def read_settings(file: Path) -> Data:
+    """Return an agent's JSON settings, or none if they cannot be read."""
+    with suppress(OSError, ValueError, RecursionError):
+        return mapping(JsonFile(decode_stored(file.read_bytes()), comments=True).value())
+    return {}
 
 
 def _add_rule(document: JsonFile) -> list[list[str]]:
@@ -196,3 +214,8 @@ def _is_our_command(command: str) -> bool:
 def has_ours(data: bytes) -> bool:
     """Return whether gitmem's hooks are there. Nothing is parsed, so the file may be broken."""
     return rb"/gitmem/bin:$PATH\" gitmem hook" in data.replace(b"\0", b"")
+
+
+def has_local_ones(data: bytes) -> bool:
+    """Return whether those are local mode's, which act only where they are switched on."""
+    return bool(re.search(rb"gitmem hook [\w-]+ %b " % LOCAL.encode(), data.replace(b"\0", b"")))

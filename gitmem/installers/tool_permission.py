@@ -3,41 +3,44 @@
 gitmem asks for notes only where it can, since a prompt for permission would hold up the turn.
 """
 
-from contextlib import suppress
 from pathlib import Path
 
 from gitmem.capture.agents import Data
 from gitmem.capture.agents.fields import mapping
-from gitmem.installers.agent_hooks import file_of, is_provided, project_file
+from gitmem.installers import user_wide
+from gitmem.installers.agent_files import file_of, project_files
 from gitmem.installers.agent_list import HOOKS, SERVER
-from gitmem.installers.json_edit import JsonFile
 from gitmem.installers.mcp_config import NAME
-from gitmem.installers.settings_file import CLAUDE_RULE
-from gitmem.installers.user_settings import UserSetting
-from gitmem.text.stored_text import decode_stored
+from gitmem.installers.parts import is_provided
+from gitmem.installers.settings_file import USER, read_settings
+from gitmem.installers.user_settings import UserFile, UserSetting
 
-_CLAUDE_RULES = {CLAUDE_RULE, "mcp__gitmem", "mcp__gitmem__*"}
+_CLAUDE_PLUGINS_SERVER = f"plugin_{NAME}_{NAME}"
 _GEMINI_RULES = {"mcp_gitmem_file_notes", "mcp_gitmem_*"}
 
 
 def can_file_notes(worktree: Path, agent: str) -> bool:
     """Return whether the agent's settings have the server, and let it call the tool unasked."""
-    if not is_provided(agent, file_of(worktree, agent, SERVER), SERVER):
+    is_in_project = is_provided(agent, file_of(worktree, agent, SERVER), SERVER)
+    if not is_in_project and not user_wide.provides(agent, SERVER, worktree):
         return False
-    files = [UserSetting(worktree, agent, HOOKS).file, project_file(worktree, agent, HOOKS)]
+    files = [UserSetting(worktree, agent, HOOKS).file, *project_files(worktree, agent, HOOKS)]
     if agent == "claude-code":
-        return _claude_allows([*map(_read, (*files, worktree / ".claude/settings.json"))])
+        is_plugins = not is_in_project and UserFile(agent, SERVER).scope != USER
+        server = _CLAUDE_PLUGINS_SERVER if is_plugins else NAME
+        return _claude_allows(server, [*map(read_settings, files)])
     if agent == "gemini-cli":
-        return _gemini_allows(*map(_read, files))
-    # Codex goes by the tool's hints, and OpenCode allows every tool. Cursor asks for each.
+        return _gemini_allows(*map(read_settings, files))
+    # Codex goes by the tool's hints, and OpenCode allows every tool. The others ask for each.
     return agent in ("codex", "opencode")
 
 
-def _claude_allows(settings: list[Data]) -> bool:
+def _claude_allows(server: str, settings: list[Data]) -> bool:
     """Return whether some file allows the tool, and none denies it or has Claude Code ask."""
+    rules = {f"mcp__{server}{tool}" for tool in ("__file_notes", "__*", "")}
 
     def is_under(key: str) -> bool:
-        return any(_CLAUDE_RULES & _rules(mapping(each, "permissions"), key) for each in settings)
+        return any(rules & _rules(mapping(each, "permissions"), key) for each in settings)
 
     return is_under("allow") and not is_under("ask") and not is_under("deny")
 
@@ -55,9 +58,3 @@ def _gemini_allows(users: Data, projects: Data) -> bool:
 def _rules(settings: Data, key: str) -> set[str]:
     found = settings.get(key)
     return set(map(str, found)) if isinstance(found, list) else set()
-
-
-def _read(file: Path) -> Data:
-    with suppress(OSError, ValueError, RecursionError):
-        return mapping(JsonFile(decode_stored(file.read_bytes()), comments=True).value())
-    return {}

@@ -7,7 +7,9 @@ from gitmem.errors import GitmemError
 from gitmem.git import dirs
 from gitmem.git.repo import Repo
 from gitmem.installers import hook_watch
-from gitmem.installers.agent_hooks import AgentHooks, file_of, is_provided
+from gitmem.installers.agent_files import file_of
+from gitmem.installers.agent_hooks import AgentHooks
+from gitmem.installers.parts import is_provided
 
 
 def set_up_new_worktrees(repo: Repo) -> list[GitmemError]:

@@ -21,7 +21,10 @@ _CLIENTS = {
     "gemini": "gemini-cli",
     "cursor": "cursor",
     "opencode": "opencode",
+    "copilot": "copilot-cli",
+    "github-copilot": "copilot-cli",
 }
+_SHARING_AN_ENTRY = {"agent:claude-code", "agent:copilot-cli"}  # both read .mcp.json
 # Given a result's fields, Claude Code and Codex send their model those in place of its text.
 # Cursor has not been seen to do otherwise.
 _TEXT_ONLY = ("claude-code", "codex", "cursor")
@@ -31,6 +34,7 @@ class Caller:
     """The agent that uses this server.
 
     Its name is `agent`, or else GITMEM_ACTOR if that is an agent, or else the client's own name.
+    Only the client can say which it is of two agents that start the server from one entry.
     """
 
     def __init__(self, folder: str, agent: str) -> None:
@@ -49,7 +53,8 @@ class Caller:
     @contextmanager
     def opened(self, context: Context[Any, Any] | None, notices: list[str]) -> Iterator[Gitmem]:
         """Open the store for one call, so that each sees the current branch and settings."""
-        actor = self._actor or f"agent:{_client_name(context)}"
+        client = f"agent:{_client_name(context)}"
+        actor = client if {self._actor, client} <= _SHARING_AN_ENTRY else self._actor or client
         with self._lock:
             os.environ["GITMEM_SESSION"] = self._session or _session_of(context)
             os.environ["GITMEM_ACTOR"] = actor  # for the programs that the call starts

@@ -1,7 +1,9 @@
-"""What a check of `gitmem doctor` reports."""
+"""What a check of `gitmem doctor` reports, and what went wrong in setting several agents up."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from gitmem.errors import GitmemError, InvalidError
 
 FIX = "Run `gitmem doctor --fix`."
 
@@ -14,3 +16,9 @@ class Fault:
     message: str
     hint: str = FIX
     mend: Callable[[], object] | None = None
+
+
+def raise_together(errors: list[GitmemError]) -> None:
+    """Raise one error with all of their causes, if there are any."""
+    if errors:
+        raise InvalidError("\n".join(error.cause for error in errors), errors[0].hint)

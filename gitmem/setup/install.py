@@ -16,6 +16,7 @@ from gitmem.index.follow import read_manifest
 from gitmem.installers import worktrees
 from gitmem.installers.agent_hooks import AgentHooks, AgentReport, LeftOutError
 from gitmem.installers.git_hooks import GitHooks
+from gitmem.installers.plugins import PLUGINS, has_plugin
 from gitmem.installers.push_guard import PushGuard, needs_guard
 from gitmem.local.preferences import UNINSTALLED
 from gitmem.purge.eraser import Eraser
@@ -23,7 +24,8 @@ from gitmem.records.manifest import Manifest
 from gitmem.resources import read_resource
 from gitmem.review.checkouts import DRIVER_KEY
 from gitmem.review.verdicts import record_merges
-from gitmem.setup import local_mode, preview_builds
+from gitmem.setup import local_mode, preview_builds, this_machine
+from gitmem.setup.faults import raise_together
 from gitmem.setup.hook_gaps import check_gaps
 from gitmem.setup.hook_repair import repair_hooks
 from gitmem.store.build_opt_outs import files_for
@@ -46,6 +48,7 @@ class InitReport:
     agents: list[AgentReport] = field(default_factory=list)
     detected: list[str] = field(default_factory=list)  # agents that are here and have no hooks
     local: bool = False
+    user_wide: list[str] = field(default_factory=list)  # agents set up for every repository
 
 
 def init(
@@ -62,6 +65,8 @@ def init(
     `local` moves the store into or out of local mode, and None leaves it as it is.
     """
     repo = store.repo
+    if hooks or agents:
+        this_machine.refuse_windows()
     wanted = _agents_named(store, agents)
     if remote:
         config = repo.config()
@@ -91,19 +96,21 @@ def init(
     if hooks and not store.is_personal:
         _install_git_hooks(store, report)
     _install_agents(store, wanted, report, mcp=mcp)
+    if (report.hooks_folder or wanted) and (fault := this_machine.temporary_copy()):
+        store.notify(f"warning: {fault.message} {fault.hint}")
     return report
 
 
 def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
     """Remove the hooks and the indexes, or only these agents' hooks. All that was stored stays."""
     named = _agents_named(store, agents)
-    changed, refused = AgentHooks(store.repo).uninstall(named if agents else [*AGENTS])
-    for file, agent in AgentHooks(store.repo).installed().items():
-        if agent in named and not refused:
-            store.notify(
-                f"git tracks {file}, so its hooks stay. `gitmem capture pause` stops them."
-            )
+    hooks = AgentHooks(store.repo)
+    changed, refused = hooks.uninstall(named if agents else [*AGENTS])
+    if not refused:
+        _tell_what_stays(store, hooks, named)
     if not agents:
+        if not refused:
+            hooks.remove_launcher()
         changed = GitHooks(store.repo).uninstall() + changed
         if needs_guard(store.repo, store.repo.config()) and not store.repo.location.is_local:
             store.notify(
@@ -115,8 +122,22 @@ def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
         shutil.rmtree(store.index.database.folder, ignore_errors=True)
         if store.folder.is_dir():
             (store.folder / UNINSTALLED).touch()
-    _raise_together(refused)
+    raise_together(refused)
     return [str(path) for path in changed]
+
+
+def _tell_what_stays(store: Store, hooks: AgentHooks, agents: list[str]) -> None:
+    """Name the hooks of these agents that are not this clone's to remove."""
+    for file, agent in hooks.installed().items():
+        if agent in agents:
+            store.notify(
+                f"git tracks {file}, so its hooks stay. `gitmem capture pause` stops them."
+            )
+    for agent in (each for each in hooks.set_up_everywhere() if each in agents):
+        removal = f"gitmem uninstall --agent {agent} --user"
+        if has_plugin(agent, store.repo.location.worktree or store.folder):
+            _, removal = PLUGINS[agent]
+        store.notify(f"{agent} is still set up for all your repositories. `{removal}` ends that.")
 
 
 def _take_over_purges(store: Store, *, is_new: bool) -> None:
@@ -183,13 +204,16 @@ def _install_agents(store: Store, agents: list[str], report: InitReport, *, mcp:
         with suppress(InvalidError):  # `status` names it
             if hooks.has_old_command(file, agent) and hooks.may_change(file):
                 hooks.update(file, agent)
-    if installed or hooks.registered():  # also where a teammate committed them
-        hooks.write_launcher()
-    report.detected = [agent for agent in hooks.detect() if agent not in installed.values()]
+    captured = hooks.captured()  # also by hooks that a teammate committed
+    if not store.is_personal:
+        report.user_wide = hooks.set_up_everywhere()
+        if captured or hooks.registered() or report.hooks_folder:
+            hooks.write_launcher()
+    report.detected = [agent for agent in hooks.detect() if agent not in captured]
     if refused:  # the report will not be printed
         for done in report.agents:
             store.notify(f"{done.agent}: the hooks are in {done.file}. {done.trust}")
-    _raise_together(refused)
+    raise_together(refused)
 
 
 def _install_in_other_worktrees(store: Store, agents: list[str]) -> None:
@@ -230,11 +254,6 @@ def _telling_what_is_left_out(store: Store) -> Iterator[None]:
         yield
     except LeftOutError as error:
         store.notify(f"warning: {error.cause} {error.hint}")
-
-
-def _raise_together(errors: list[GitmemError]) -> None:
-    if errors:
-        raise InvalidError("\n".join(error.cause for error in errors), errors[0].hint)
 
 
 def _create_or_adopt(store: Store) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -48,6 +49,14 @@ class Client:
         assert (result.returncode, self.model.steps) == (0, []), result.stdout + result.stderr
         return result
 
+    def manage(self, *words):
+        """Run one of the client's own subcommands, such as `plugin install`."""
+        command = [str(word) for word in (self.command("", False)[0], *words)]
+        options = {"capture_output": True, "text": True, "timeout": 240}
+        result = subprocess.run(command, cwd=self.home, env=self.env, input="", **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout + result.stderr
+
     def ask_and_kill(self, prompt, *steps):
         """Kill the client and its children while it waits for the model, after these steps."""
 
@@ -71,7 +80,9 @@ class Client:
     def _configure(self, name, content):
         file = self.home / name
         file.parent.mkdir(parents=True, exist_ok=True)
-        if file.exists() and "gitmem/bin" in file.read_text():  # local mode has added to it
+        if file.exists() and re.search(
+            "gitmem/bin|gitmem-server", file.read_text()
+        ):  # now ours too
             return
         file.write_text(content if isinstance(content, str) else json.dumps(content))
 
@@ -231,7 +242,47 @@ class OpenCode(Client):
         return [("task", {"description": "List", "prompt": SUBTASK, "subagent_type": "general"})]
 
 
-CLIENTS = {client.name: client for client in (ClaudeCode, Codex, GeminiCli, OpenCode)}
+class CopilotCli(Client):
+    name = "copilot-cli"
+    protocol = ("anthropic", "completions", "claude-sonnet-4.6")
+
+    def command(self, prompt, resume):
+        kind, api, model = self.protocol
+        self.env |= {
+            "COPILOT_OFFLINE": "true",  # no login, telemetry or update
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": self.model.url,
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_PROVIDER_TYPE": kind,
+            "COPILOT_PROVIDER_WIRE_API": api,
+            "COPILOT_MODEL": model,
+            "COPILOT_PKG_CACHE_HOME": str(PACKAGES / ".copilot"),  # it unpacks 235 MB there
+        }
+        self._configure(".copilot/config.json", {"trustedFolders": [str(self.repo.path)]})
+        program = next(PACKAGES.glob("@github/copilot-*/copilot"))
+        earlier = {False: [], True: ["--continue"]}.get(resume, [f"--resume={resume}"])
+        return [program, "-p", prompt, *earlier, "--allow-all"]
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+    def mcp(self, tool, **arguments):
+        return f"gitmem-{tool}", arguments
+
+    def edit(self, name, old, new):
+        path = {"path": str(self.repo.path / name)}
+        return [("view", path), ("edit", path | {"old_str": old, "new_str": new})]
+
+    def create(self, name, content):
+        return "create", {"path": str(self.repo.path / name), "file_text": content}
+
+    def delegate(self, command):
+        self.model.subagent_steps[:] = [self.shell(command), "Listed."]
+        task = {"description": "List", "prompt": SUBTASK, "agent_type": "general-purpose"}
+        return [("task", task | {"name": "list", "mode": "sync"})]
+
+
+CLIENTS = {client.name: client for client in (ClaudeCode, Codex, GeminiCli, OpenCode, CopilotCli)}
 
 
 def turns(client):

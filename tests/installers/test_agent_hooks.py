@@ -22,7 +22,8 @@ def file_of(repo, agent):
 
 def commands_in(value):
     if isinstance(value, dict):
-        return [value["command"]] if "command" in value else commands_in([*value.values()])
+        own = [value[key] for key in ("command", "bash") if key in value]
+        return own or commands_in([*value.values()])
     return [c for member in value for c in commands_in(member)] if isinstance(value, list) else []
 
 

@@ -13,6 +13,7 @@ USERS = {
     "codex": '# Mine\r\nmodel = "x"\r\n\r\n[mcp_servers.db]\r\ncommand = "db"',
     "gemini-cli": '{\n  // Mine\n  "mcpServers": {}\n}\n',
     "cursor": "{}\n",
+    "copilot-cli": '{"mcpServers": {}}',
     "opencode": '{\n    "model": "x" /* mine */\n}\n',
 }
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from gitmem.capture.agents import AGENTS
-from gitmem.installers.agent_hooks import file_of, is_provided
+from gitmem.installers.agent_files import file_of
+from gitmem.installers.parts import is_provided
 from tests.support import Clone, script
 
 EVERY_AGENT = [word for agent in AGENTS for word in ("--agent", agent)]

@@ -23,6 +23,7 @@ class Setup(NamedTuple):
     programs: tuple[str, ...]
     home: str  # its folder under the user's home
     trust: str  # what the user must still do before the hooks fire
+    user_trust: str = "Start a new session."  # the same, for hooks in the user's own settings
     comments: bool = False  # whether the agent reads JSON with comments
     mcp_file: str = ""  # in the worktree
     answered: tuple[str, ...] = ()  # the events whose reply reaches the model

@@ -26,6 +26,7 @@ SETUP = Setup(
     home=".codex",
     trust="Start Codex here, trust the project, then approve gitmem's hooks with /hooks. "
     "Until then Codex skips them without a word.",
+    user_trust="Start Codex, and approve gitmem's hooks with /hooks.",
     answered=("SessionStart", "UserPromptSubmit", "PostToolUse"),
     hears_before_call=True,
 )
