@@ -370,9 +370,8 @@ class AgentHooks:
                 if is_kept or has_part(hooks, HOOKS) or has_part(server, SERVER):
                     if str(hooks) in noted:
                         yield worktree, agent, HOOKS
-                    if (
-                        _vacancy_key(server, SERVER) in noted and agent != "copilot-cli"
-                    ):  # new since
+                    is_its_own = str(hooks) in noted or not agents_sharing(agent, SERVER)
+                    if _vacancy_key(server, SERVER) in noted and is_its_own:
                         yield worktree, agent, SERVER
 
     def _has_project_settings(self, agent: str) -> bool:

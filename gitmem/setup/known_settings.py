@@ -241,7 +241,11 @@ SETTINGS = {
         "local", TIMEOUT_KEY, DEFAULT_TIMEOUT, values.duration, "A rule's limit, if it sets none"
     ),
     "goal.agent": Declaration(
-        "local", AGENT_KEY, "", values.line, "What runs goals: claude-code, codex or a command"
+        "local",
+        AGENT_KEY,
+        "",
+        values.line,
+        "What runs goals: claude-code, codex, copilot-cli or a command",
     ),
     "claim.ttl": Declaration(
         "shared", "claim_ttl", DEFAULT_TTL, values.duration, "How long a claim lasts unless renewed"

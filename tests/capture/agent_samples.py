@@ -279,6 +279,69 @@ def codex_0_128():
     return Sample("codex", [], session.files)
 
 
+def copilot_cli():
+    events, lines, now, numbers = [], [], _clock(), itertools.count(1)
+    child = {"session_id": "a1", "agent_id": "a1", "parent_agent_id": "copilot-1"}
+
+    def hook(name, **fields):
+        common = {"session_id": "copilot-1", "cwd": FOLDER, "timestamp": now()}
+        events.append(common | {"hook_event_name": name} | fields)
+
+    def line(kind, by=None, **data):
+        row = {"type": kind, "data": data, "id": f"line-{next(numbers)}", "timestamp": now()}
+        lines.append(row | ({"agentId": "a1"} if by else {}))
+
+    def say(text, by=None, calls=()):
+        line("session.usage_record", by, usage={"inputTokens": 100, "outputTokens": 10})
+        line("assistant.message", by, content=text, toolRequests=[*calls])
+
+    def tool(names, arguments, shown, is_error=False, by=None):
+        """Its name in the transcript comes first, and then its name in a hook."""
+        own, hooks = names.split()
+        call = {"tool_name": hooks, "tool_input": arguments} | (by or {})
+        call_id = {"toolCallId": f"call-{next(numbers)}"}
+        say("", by, [call_id])
+        line("tool.execution_start", by, **call_id, toolName=own, arguments=arguments)
+        hook("PreToolUse", **call)
+        if is_error:
+            hook("PostToolUseFailure", **call, error=shown)
+            line("tool.execution_complete", by, **call_id, success=False, error={"message": shown})
+        else:
+            hook("PostToolUse", **call, tool_result={"text_result_for_llm": shown})
+            shown += f'\n\nTool "{own}" succeeded. Additional guidance from postToolUse hooks:'
+            result = {"content": f"{shown}\nCTX_Seen"}
+            line("tool.execution_complete", by, **call_id, success=True, result=result)
+
+    def shell(command, output, code=0, by=None):
+        shown = f"{output}\n<shellId: 0 completed with exit code {code}>"
+        tool("bash Bash", {"command": command}, shown, by=by)
+
+    line("session.start", sessionId="copilot-1", context={"cwd": FOLDER, "branch": "main"})
+    hook("SessionStart", source="new")
+    hook("UserPromptSubmit", prompt=PROMPT)
+    line("user.message", content=PROMPT, transformedContent=f"{PROMPT}\nCTX_SessionStart")
+    line("user.message", content="CTX_Skill", source="skill-pdf")
+    shell(CHECK, _FAILS, 3)
+    tool("view Read", {"path": _CART}, "x - y")
+    tool("edit Edit", {"path": _CART, "old_str": "z"}, "No match found", is_error=True)
+    patch = f"*** Begin Patch\n*** Update File: {_CART}\n@@\n-x - y\n+x + y\n*** End Patch\n"
+    tool("apply_patch Edit", patch, "Modified 1 file")
+    tool("create Write", {"path": _NOTES, "file_text": "Add.\n"}, "Created.")
+    shell(CHECK, _PASSES)
+    hook("UserPromptSubmit", **child, prompt=_ERRAND)
+    line("user.message", child, content=_ERRAND, source="agent-copilot-1")
+    shell("ls", _LISTING, by=child)
+    say(_REPORT, child)
+    hook("Stop", **child, transcript_path=MAIN)
+    hook("SubagentStop", **child | {"session_id": "copilot-1"}, last_assistant_message=_REPORT)
+    line("subagent.completed", child)
+    tool("task Agent", {"prompt": _ERRAND}, _REPORT)
+    say(_ANSWER)
+    hook("Stop", transcript_path=MAIN)
+    hook("SessionEnd", reason="complete")
+    return Sample("copilot-cli", events, {MAIN: lines})
+
+
 def gemini_cli():
     events, now, numbers = [], _clock(), itertools.count(1)
     files = {

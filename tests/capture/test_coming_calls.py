@@ -11,6 +11,7 @@ TOOLS = {
     "gemini-cli": ("BeforeTool", "run_shell_command", "replace"),
     "cursor": ("preToolUse", "Shell", "Write"),
     "opencode": ("tool.execute.before", "bash", "edit"),
+    "copilot-cli": ("PreToolUse", "Bash", "Edit"),
     "codex": ("PreToolUse", "Bash", "apply_patch"),
 }
 

@@ -1,5 +1,7 @@
 """A whole session of each agent, through its hooks and through its transcripts."""
 
+import json
+
 import pytest
 
 from tests.capture import agent_samples as samples
@@ -11,6 +13,7 @@ SESSIONS = [
     (samples.claude_code, [*FIX, ("ls", 0)]),
     (samples.codex, [*FIX, ("ls", 0), ("ls", 0)]),
     (samples.codex_with_direct_tools, FIX),
+    (samples.copilot_cli, [*FIX, ("ls", 0)]),
     (samples.gemini_cli, [*FIX, ("ls", 0)]),
     (samples.opencode, [*FIX, ("ls", 0), ("ls", 0)]),
 ]
@@ -23,7 +26,7 @@ def write_transcripts(world, sample):
 
 def play(repo, sample, transcripts=None):
     for event in sample.events:
-        if sample.agent == "codex":  # its exit codes are only there
+        if "transcript_path" in event and transcripts:  # some exit codes and answers are only there
             event = event | {"transcript_path": str(transcripts[event["transcript_path"]])}
         deliver(repo, sample.agent, event)
 
@@ -68,10 +71,49 @@ def test_a_transcript_alone_gives_them_too(world, repo, make_sample, files):
     assert view(repo, "commands", "command", "exit_code")[:2] == FIX
     assert_is_the_fix(repo, files)
     by_subagents = [command for command, by in view(repo, "commands", "command", "subagent") if by]
-    assert by_subagents == ["ls"] * (len(sample.transcripts) - 1)
+    has_subagent = len(sample.transcripts) > 1 or sample.agent == "copilot-cli"
+    assert by_subagents == ["ls"] * has_subagent
     assert len(repo.json("session", "list")) == 1 and repo.json("checkpoint", "list") == []
 
 
 def test_a_background_subagents_notice_is_no_prompt(repo):
     play(repo, samples.claude_code_with_a_background_subagent())
     assert len(view(repo, "prompts")) == 1
+
+
+def test_copilot_cli_through_claude_codes_hooks_is_itself_and_gets_its_own_reply(world, repo):
+    repo.run("curated", "add", "soul", "Prefer small commits.")
+    sample = samples.copilot_cli()
+    transcript = write_lines(world.root / "events.jsonl", sample.transcripts[samples.MAIN])
+    named = {"transcript_path": str(transcript)}
+    events = [event | named if "transcript_path" in event else event for event in sample.events]
+    opening, *_ = [deliver(repo, "claude-code", event) for event in events]
+    assert "Prefer small commits." in json.loads(opening)["additionalContext"]
+    assert [session["agent"] for session in repo.json("session", "list")] == ["copilot-cli"]
+    assert repo.json("trace", "list")[-1]["text"] == "The total adds up now."
+
+
+def test_an_older_copilot_cli_is_found_in_its_usual_place_with_its_tokens(world, repo):
+    used = {"inputTokens": 900, "cacheReadTokens": 600, "outputTokens": 7}
+    call = {"toolCallId": "c", "parentToolCallId": "p"}
+    for name, folder in (("ours", repo.path), ("other", world.root)):
+        rows = {
+            "session.start": {"sessionId": name, "context": {"cwd": str(folder)}},
+            "user.message": {"content": PROMPT},
+            "tool.execution_start": call | {"toolName": "bash", "arguments": {"command": "make"}},
+            "tool.execution_complete": call | {"result": {"content": "<exited with exit code 2>"}},
+            "session.compaction_complete": {"success": True, "summaryContent": "It failed."},
+            "assistant.message": {"content": "Stuck.", "outputTokens": 7},
+            "session.shutdown": {"modelMetrics": {"m": {"usage": used}}},
+        }
+        file = world.root / f"home/.copilot/session-state/{name}/events.jsonl"
+        write_lines(file, [{"type": kind, "data": data} for kind, data in rows.items()])
+    assert len(repo.json("import", "copilot-cli")["sessions"]) == 1
+    assert view(repo, "", "kind", "exit_code", "subagent") == [
+        ("prompt", None, ""),
+        ("tool", 2, "p"),
+        ("compaction", None, ""),
+        ("response", None, ""),
+    ]
+    tokens = repo.json("stats")["total"]["tokens"]
+    assert tokens == {"input": 300, "cached": 600, "output": 7, "total": 907}

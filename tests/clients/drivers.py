@@ -244,6 +244,7 @@ class OpenCode(Client):
 
 class CopilotCli(Client):
     name = "copilot-cli"
+    permissions = ("--allow-all",)
     protocol = ("anthropic", "completions", "claude-sonnet-4.6")
 
     def command(self, prompt, resume):
@@ -261,7 +262,7 @@ class CopilotCli(Client):
         self._configure(".copilot/config.json", {"trustedFolders": [str(self.repo.path)]})
         program = next(PACKAGES.glob("@github/copilot-*/copilot"))
         earlier = {False: [], True: ["--continue"]}.get(resume, [f"--resume={resume}"])
-        return [program, "-p", prompt, *earlier, "--allow-all"]
+        return [program, "-p", prompt, *earlier, *self.permissions]
 
     def shell(self, command):
         return "bash", {"command": command, "description": "Run it"}

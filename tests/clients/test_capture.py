@@ -157,6 +157,17 @@ def test_codex_in_its_sandbox_is_captured_and_cannot_write_through_the_daemon(cl
     assert codes == [0, 1, 1] and repo.json("memory", "list") == []
 
 
+@only("copilot-cli")
+def test_copilot_cli_with_a_model_that_patches_from_a_subfolder_and_a_compaction(client):
+    client.protocol, repo = ("openai", "responses", "gpt-5.4"), client.repo
+    patch = f"*** Begin Patch\n*** Add File: {repo.path}/src/new.py\n+x = 1\n*** End Patch\n"
+    client.ask("Add a module.", ("apply_patch", patch), "Added.", folder="src")
+    assert view(repo, "file_changes", "path", "action") == [("src/new.py", "add")]
+    client.ask("/compact", resume=True, folder="src")
+    assert [kind for (kind,) in view(repo, "", "kind")][-2:] == ["response", "compaction"]
+    assert repo.json("import", client.name)["imported"] == 0
+
+
 def test_a_memory_leads_back_to_the_prompt_and_the_failure(client):
     repo = client.repo
     remember = shlex.join([*GITMEM, "remember", "total subtracts", "--cite", "cart.py::total"])

@@ -1,13 +1,12 @@
 """One real client starts a goal, and another finishes it in another clone."""
 
 import json
-import os
 import shlex
 import subprocess
 
 import pytest
 
-from tests.clients.drivers import ClaudeCode, Codex
+from tests.clients.drivers import WANTED, ClaudeCode, Codex, CopilotCli
 from tests.clients.model import Model
 from tests.daemon.conftest import is_gone
 from tests.goals.scripted import results
@@ -21,10 +20,6 @@ PLAN = """\
 3. Write the notes
    file: NOTES.md
 """
-pytestmark = pytest.mark.skipif(
-    not {"claude-code", "codex"} <= {*os.environ.get("CLIENTS", "").split()},
-    reason="needs both claude-code and codex",
-)
 
 
 @pytest.fixture
@@ -50,6 +45,29 @@ def start(client, program, goal, *steps):
     )
 
 
+@pytest.mark.skipif("copilot-cli" not in WANTED, reason="needs copilot-cli")
+def test_copilot_cli_runs_a_step_with_its_presets_own_permissions(pair, model):
+    repo, _ = pair
+    repo.run("init", "--agent", "copilot-cli")
+    plan = "1. Write the notes\n   file: NOTES.md\n"
+    goal = repo.json("goal", "create", "Add notes", "--plan", "-", stdin=plan)["id"]
+    copilot = CopilotCli(repo, model)
+    (copilot.home / "bin/copilot").symlink_to(copilot.command("", False)[0])
+    model.steps[:] = [
+        copilot.create("NOTES.md", "Cents.\n"),
+        "DECISION: Use cents because floats err",
+    ]
+    command = [*GITMEM, "goal", "run", goal, "--agent", "copilot-cli", "--no-reflect"]
+    subprocess.run(command, cwd=repo.path, env=copilot.env, input="", check=True, timeout=240)
+    assert results(repo.json("goal", "show", goal)) == ["passed"]
+    assert (
+        "Write the notes" in model.requests[0]
+        and "Use cents" in repo.run("show", goal).stdout + repo.run("resume").stdout
+    )
+    assert [session["agent"] for session in repo.json("session", "list")] == ["copilot-cli"]
+
+
+@pytest.mark.skipif(not {"claude-code", "codex"} <= {*WANTED}, reason="needs claude-code and codex")
 def test_claude_code_starts_a_goal_and_codex_finishes_it_elsewhere(pair, model, world):
     a, b = pair
     a.run("init", "--agent", "claude-code", "--agent", "codex")

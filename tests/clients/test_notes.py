@@ -17,7 +17,8 @@ ALLOWED = {
 }
 
 
-@pytest.fixture(params=WANTED)
+# Copilot CLI prompts for every MCP tool, so it is never asked.
+@pytest.fixture(params=[name for name in WANTED if name != "copilot-cli"])
 def client(shop, request):
     _, start = shop
     started = start(request.param)

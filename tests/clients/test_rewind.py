@@ -52,6 +52,8 @@ def test_a_command_that_is_not_allowed_stays_refused(shop, name):
     elif name == "codex":
         rule = 'prefix_rule(pattern=["rm"], decision="forbidden")\n'
         client._configure(".codex/rules/default.rules", rule)
+    elif name == "copilot-cli":
+        client.permissions = ("--allow-tool", "write")
     else:
         denied = {"permission": {"bash": {"*": "allow", "rm *": "deny"}}}
         client.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(denied)

@@ -93,6 +93,13 @@ _HOOKS = (
         AfterAgent={"prompt_response": "Done."},
     ),
     _events(
+        *("copilot-cli", "hook_event_name", {"session_id": "s", "timestamp": _AT}),
+        UserPromptSubmit={"prompt": "Fix it", "agent_id": "a", "parent_agent_id": "s"},
+        PostToolUse=_CALL | {"tool_result": {"text_result_for_llm": "<exited with exit code 2>"}},
+        PostToolUseFailure={"tool_name": "Edit", "tool_input": _PATCH, "error": "No match"},
+        Stop={"transcript_path": "x"},
+    ),
+    _events(
         *("cursor", "hook_event_name", {"conversation_id": "s", "workspace_roots": ["."]}),
         postToolUse=_CALL | {"tool_name": "Shell", "tool_output": '{"exitCode": 0, "stdout": "a"}'},
         afterFileEdit={"file_path": "a", "edits": [{"old_string": "a"}]},
@@ -158,6 +165,19 @@ _TRANSCRIPTS = (
             ]
         },
         {"$rewindTo": "3"},
+    ),
+    _lines(
+        "copilot-cli.jsonl",
+        *(
+            {"timestamp": _AT, "type": kind, "data": data}
+            for kind, data in {
+                "session.start": {"sessionId": "s", "context": {"cwd": "."}},
+                "user.message": {"content": "Fix it"},
+                "tool.execution_start": {"toolName": "bash", "arguments": _SHELL},
+                "tool.execution_complete": {"success": False, "error": {"message": "E x"}},
+                "assistant.message": {"content": "Done.", "outputTokens": 1},
+            }.items()
+        ),
     ),
     _lines(
         "cursor.jsonl",

@@ -198,6 +198,8 @@ def test_an_agent_that_cannot_run_is_named_and_uses_up_nothing(repo):
         ("claude-code", "claude --print --permission-mode acceptEdits"),
         ("claude-code --permission-mode plan", "claude --print --permission-mode plan"),
         ("codex -m 'my model'", "codex exec --sandbox workspace-write -m my model"),
+        ("copilot-cli", "copilot --silent --allow-tool write"),
+        ("copilot-cli --allow-all-tools", "copilot --silent --allow-all-tools"),
         ("codex -s read-only", "codex exec -s read-only"),
     ],
 )

@@ -46,7 +46,13 @@ def test_the_figures_by_agent_and_period(world, repo):
 
 @pytest.mark.parametrize(
     "make_sample",
-    [samples.claude_code, samples.codex_with_direct_tools, samples.gemini_cli, samples.opencode],
+    [
+        samples.claude_code,
+        samples.codex_with_direct_tools,
+        samples.gemini_cli,
+        samples.opencode,
+        samples.copilot_cli,
+    ],
 )
 def test_transcripts_give_their_tokens_and_their_fix(repo, world, make_sample):
     sample = make_sample()

@@ -26,17 +26,23 @@ def imported(repo, files):
 @pytest.mark.parametrize(
     ("files", "loading"),
     [
-        ({"CLAUDE.md": RULE}, "claude-code opencode cursor"),
-        ({"AGENTS.md": RULE}, "claude-code codex opencode cursor"),
-        ({"AGENTS.md": RULE, "CLAUDE.md": "Be brief.\n"}, "codex opencode cursor"),
+        ({"CLAUDE.md": RULE}, "claude-code opencode cursor copilot-cli"),
+        ({"AGENTS.md": RULE}, "claude-code codex opencode cursor copilot-cli"),
+        ({"AGENTS.md": RULE, "CLAUDE.md": "Be brief.\n"}, "codex opencode cursor copilot-cli"),
         (
             {"AGENTS.md": RULE, "GEMINI.md": "@AGENTS.md\n", "CLAUDE.md": "@AGENTS.md\n"},
             " ".join(AGENTS),
         ),
-        ({"AGENTS.md": RULE, "AGENTS.override.md": "Be brief.\n"}, "claude-code opencode cursor"),
-        ({"AGENTS.md": f"<!-- {'x' * 33_000} -->\n\n{RULE}"}, "claude-code opencode cursor"),
-        ({"GEMINI.md": RULE}, "gemini-cli"),
-        ({"GEMINI.md": RULE, ".claude/CLAUDE.md": RULE}, "gemini-cli claude-code"),
+        (
+            {"AGENTS.md": RULE, "AGENTS.override.md": "Be brief.\n"},
+            "claude-code opencode cursor copilot-cli",
+        ),
+        (
+            {"AGENTS.md": f"<!-- {'x' * 33_000} -->\n\n{RULE}"},
+            "claude-code opencode cursor copilot-cli",
+        ),
+        ({"GEMINI.md": RULE}, "gemini-cli copilot-cli"),
+        ({"GEMINI.md": RULE, ".claude/CLAUDE.md": RULE}, "gemini-cli claude-code copilot-cli"),
         ({".claude/rules/a/b.md": RULE}, "claude-code"),
         ({".claude/rules/b.md": f"---\npaths: [src/**]\n---\n{RULE}"}, ""),
         ({".cursor/rules/b.mdc": f"---\nalwaysApply: true\n---\n{RULE}"}, "cursor"),
