@@ -30,9 +30,11 @@ def is_taken(state_dir: str, event: bytes, copy: str) -> bool:
     names = [each for each, _ in earlier]
     if any(names.count(other) > names.count(name) for other in names):
         return True
-    # The same line in two files gives two copies one name. But an agent waits for its hooks, so
-    # an event does not happen again while the last one's hook runs.
-    return any(each == name and _is_running(pid) for each, pid in earlier)
+    # The same command in two files gives two copies one name. But an event that says when it
+    # happened cannot happen again, and nor can one whose hook the agent is still waiting for.
+    return any(
+        b'"timestamp":' in event or _is_running(pid) for each, pid in earlier if each == name
+    )
 
 
 def _add_line(path: str, key: bytes, name: bytes) -> list[tuple[bytes, int]]:
@@ -51,11 +53,8 @@ def _add_line(path: str, key: bytes, name: bytes) -> list[tuple[bytes, int]]:
     finally:
         os.close(file)
     rows = (rest.partition(b"\n")[0].split(b" ", 2) for rest in tail.split(b"\n%b " % key)[1:])
-    return [
-        (row[2], int(row[1]))
-        for row in rows
-        if len(row) == 3 and (row[0] + row[1]).isdigit() and abs(now - int(row[0])) < _REMEMBERED
-    ]
+    whole = (row for row in rows if len(row) == 3 and row[0].isdigit() and row[1].isdigit())
+    return [(each, int(pid)) for at, pid, each in whole if abs(now - int(at)) < _REMEMBERED]
 
 
 def _is_running(pid: int) -> bool:

@@ -49,6 +49,11 @@ def test_two_copies_with_one_name_are_told_by_running_together(tmp_path):
     assert [deliveries.is_taken(str(tmp_path), b"{}", "codex") for _ in range(2)] == [False, True]
 
 
+def test_or_else_by_the_time_in_the_event(takes):
+    events = [b'{"timestamp":%d}' % time for time in (1, 1, 2)] + [b'{"a": "\\"timestamp\\":"}'] * 2
+    assert [takes("claude-code", event) for event in events] == [True, False, True, True, True]
+
+
 def test_a_damaged_full_or_unwritable_file_loses_nothing(takes, tmp_path):
     file = tmp_path / "deliveries"
     assert takes(COPIES[0])

@@ -48,7 +48,7 @@ def install_plugin(world, client):
         source.write(name, (ROOT / name).read_bytes())
     source.commit()
     if client.name == "claude-code":
-        client.manage("plugin", "validate", "--strict", source.path)
+        client.manage("plugin", "validate", "--strict", source.path / "hooks/plugin")
         client.manage("plugin", "marketplace", "add", source.path)
         client.manage("plugin", "install", "gitmem@gitmem")
     else:
@@ -63,7 +63,7 @@ def assert_works_once(client, mcp=None):
     assert view(repo, "prompts", "text") == [("How are invoices numbered?",)]
     assert view(repo, "commands", "command", "exit_code") == [("ls", 0)] * 2
     assert [turns(client)[-1].count(text) for text in (FACT, SOUL)] == [1, 1]
-    assert json.dumps(json.loads(turns(client)[0])["tools"]).count('task_create"') == 1
+    assert json.dumps(json.loads(turns(client)[-1])["tools"]).count('task_create"') == 1
     assert repo.json("memory", "list")[0]["created_by"] == f"agent:{client.name}"
     assert [session["agent"] for session in repo.json("session", "list")] == [client.name]
     assert client.name in repo.json("capture")["agents"] and repo.json("status")["warnings"] == []
@@ -75,7 +75,7 @@ def assert_is_idle(client):
     result = client.ask("Write it.", client.create("big.txt", "word\n" * 30_000), "Written.")
     new = {path.name for path in {*client.repo.path.rglob("*")} - before}
     assert "big.txt" in new and not any("gitmem" in name for name in new)
-    assert "task_create" not in turns(client)[0]
+    assert "task_create" not in turns(client)[-1]
     said = (result.stdout + result.stderr).replace("word\n", "").lower()
     assert not [word for word in ("mcp", "gitmem", "fail", "error") if word in said], said[-2000:]
 

@@ -18,7 +18,10 @@ def mcp(folder: str, agent: str, results: str | None) -> None:
 
     `gitmem init --agent` registers it. It always acts as an agent, never as a user.
     """
+    from gitmem.mcp.late_start import drop_abandoned_probe
     from gitmem.mcp.server import build  # the SDK is slow to load, and help loads this module
 
     os.chdir(folder)  # an agent's relative paths start here
-    build(".", agent, results or "").run()
+    server = build(".", agent, results or "")
+    drop_abandoned_probe()
+    server.run()
