@@ -332,10 +332,13 @@ class AgentHooks:
         return with_part(agent, file, HOOKS)[0]
 
     def _user_file_at(self, file: Path, agent: str) -> UserFile | None:
-        """Return the hooks' file as a user-level one, unless it is a project's."""
-        if any(file in project_files(worktree, agent, HOOKS) for worktree in self._worktrees):
-            return None
-        return UserFile(agent, HOOKS, file)
+        """Return the hooks' file as a user-level one, unless it is only a project's.
+
+        It can be both, where the home folder is a repository.
+        """
+        user = UserFile(agent, HOOKS, file)
+        is_projects = any(file in project_files(each, agent, HOOKS) for each in self._worktrees)
+        return user if user.is_gitmems or not is_projects else None
 
     def _files(self, part: str) -> Iterator[tuple[Path, str]]:
         """Yield each file that has the part and that some worktree relies on, with its agent."""

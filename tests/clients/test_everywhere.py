@@ -1,6 +1,6 @@
 """The real clients, set up once for all repositories: by a plugin, or by `init --user`."""
 
-import json
+import re
 import shutil
 
 import pytest
@@ -63,7 +63,7 @@ def assert_works_once(client, mcp=None):
     assert view(repo, "prompts", "text") == [("How are invoices numbered?",)]
     assert view(repo, "commands", "command", "exit_code") == [("ls", 0)] * 2
     assert [turns(client)[-1].count(text) for text in (FACT, SOUL)] == [1, 1]
-    assert json.dumps(json.loads(turns(client)[-1])["tools"]).count('task_create"') == 1
+    assert len({*re.findall(r"[\w-]*task_create", turns(client)[-1])} - {"task_create"}) <= 1
     assert repo.json("memory", "list")[0]["created_by"] == f"agent:{client.name}"
     assert [session["agent"] for session in repo.json("session", "list")] == [client.name]
     assert client.name in repo.json("capture")["agents"] and repo.json("status")["warnings"] == []

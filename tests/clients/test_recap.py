@@ -13,6 +13,7 @@ from tests.support import eventually
 REQUEST = "Make the cart add its prices and round them."
 TODOS = {"Mend the sign": "completed", "Round the sum": "in_progress", "Tell the shop": "pending"}
 STATES = ["done", "in_progress", "pending"]
+WITH_TODOS = [name for name in WANTED if name != "copilot-cli"]  # which keeps them in a database
 
 
 def todo_calls(client):
@@ -49,7 +50,7 @@ def killed_afterwards(client, *steps):
             waiting.unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("name", WANTED)
+@pytest.mark.parametrize("name", WITH_TODOS)
 def test_the_next_agent_hears_where_a_killed_one_was(shop, name):
     repo, start = shop
     first = start(name)
@@ -69,7 +70,7 @@ def test_the_next_agent_hears_where_a_killed_one_was(shop, name):
         assert said in turns(second)[0]
 
 
-@pytest.mark.parametrize("name", WANTED)
+@pytest.mark.parametrize("name", WITH_TODOS)
 def test_the_list_is_read_from_a_transcript_too(shop, name):
     repo, start = shop
     client = start(name)

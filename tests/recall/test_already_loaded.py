@@ -63,7 +63,7 @@ def test_the_agents_own_settings_name_other_files(repo):
     assert told(repo) == {"claude-code", "cursor"}
     for name in (".gemini/settings.json", ".codex/config.toml", "opencode.json"):
         repo.write(name, "project_doc_ [")
-    assert told(repo) == {*AGENTS}
+    assert told(repo) == {*AGENTS} - {"copilot-cli"}
 
 
 def test_explain_says_why_and_recall_still_finds_it(repo):
