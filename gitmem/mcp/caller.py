@@ -25,9 +25,9 @@ _CLIENTS = {
     "github-copilot": "copilot-cli",
 }
 _SHARING_AN_ENTRY = {"agent:claude-code", "agent:copilot-cli"}  # both read .mcp.json
-# Given a result's fields, Claude Code and Codex send their model those in place of its text.
+# Given a result's fields, Claude Code, Codex and Copilot CLI send them to their model.
 # Cursor has not been seen to do otherwise.
-_TEXT_ONLY = ("claude-code", "codex", "cursor")
+_TEXT_ONLY = ("claude-code", "codex", "copilot-cli", "cursor")
 
 
 class Caller:

@@ -23,7 +23,8 @@ def init_for_user(names: Sequence[str], *, mcp: bool, notify: Notify) -> list[Ag
     this_machine.refuse_windows()
     if not (agents := _agents_named(names)):
         raise InvalidError("Found no agent here.", f"Name one with --agent: {', '.join(AGENTS)}.")
-    reports, refused = [], []
+    reports = []
+    refused: list[GitmemError] = []
     for agent in agents:
         if has_plugin(agent, Path.home()):
             kind, removal = PLUGINS[agent]

@@ -90,10 +90,11 @@ def _responses(step, number):
         item |= {"namespace": step[2]} if step[2:] else {}
     item |= {} if isinstance(step, str) else {"call_id": f"call_{number}"}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    done = {"id": f"resp_{number}", "status": "completed", "output": [item], "usage": usage}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+        {"type": "response.completed", "response": done},
     ]
 
 
