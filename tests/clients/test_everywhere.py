@@ -19,16 +19,17 @@ WITH_PLUGIN = [name for name in ("claude-code", "gemini-cli") if name in WANTED]
 @pytest.fixture
 def start(world):
     """Return a function that gives a client for a repository, with its user's own settings."""
-    clients = []
+    clients, model = [], Model()
 
     def start(name, repo):
-        clients.append(CLIENTS[name](repo, Model()))
+        model.requests.clear()
+        clients.append(CLIENTS[name](repo, model))
         clients[-1].command("", False)
         return clients[-1]
 
     yield start
+    model.close()
     for client in clients:
-        client.model.close()
         if (client.repo.path / ".git/gitmem").exists():
             client.repo.run("daemon", "stop")
 
