@@ -160,7 +160,8 @@ class Codex(Client):
         return [self._patch(f"*** Update File: {name}\n@@\n-{old}\n+{new}\n")]
 
     def create(self, name, content):
-        return self._patch(f"*** Add File: {name}\n+{content}")
+        added = "".join(f"+{line}" for line in content.splitlines(keepends=True))
+        return self._patch(f"*** Add File: {name}\n{added}")
 
     def _patch(self, body):
         return "apply_patch", f"*** Begin Patch\n{body}*** End Patch\n"

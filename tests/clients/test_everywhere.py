@@ -73,7 +73,9 @@ def assert_works_once(client, mcp=None):
 def assert_is_idle(client):
     """Nothing is written, offered or said, also of an event that no pipe would hold unread."""
     before = {*client.repo.path.rglob("*")}
-    result = client.ask("Write it.", client.create("big.txt", "word " * 30_000 + "\n"), "Written.")
+    result = client.ask(
+        "Write it.", client.create("big.txt", ("word " * 20 + "\n") * 700), "Written."
+    )
     new = {path.name for path in {*client.repo.path.rglob("*")} - before}
     assert "big.txt" in new and not any("gitmem" in name for name in new)
     assert "task_create" not in turns(client)[-1]
