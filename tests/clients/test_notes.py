@@ -17,7 +17,7 @@ ALLOWED = {
 }
 
 
-# Copilot CLI prompts for every MCP tool, so it is never asked.
+# Copilot CLI would prompt for the tool, so it is never asked.
 @pytest.fixture(params=[name for name in WANTED if name != "copilot-cli"])
 def client(shop, request):
     _, start = shop
