@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from gitmem.capture.agents.copilot_cli import tool_call
+from gitmem.records.trace import Trace
+from gitmem.sessions.hunks import hunks_of
 from tests.capture import agent_samples as samples
 from tests.capture.agent_samples import CHECK, PROMPT
 from tests.events import deliver, ledger, view, write_lines
@@ -91,6 +94,13 @@ def test_copilot_cli_through_claude_codes_hooks_is_itself_and_gets_its_own_reply
     assert "Prefer small commits." in json.loads(opening)["additionalContext"]
     assert [session["agent"] for session in repo.json("session", "list")] == ["copilot-cli"]
     assert repo.json("trace", "list")[-1]["text"] == "The total adds up now."
+
+
+def test_the_lines_of_copilot_clis_edits_can_be_read():
+    edit = tool_call(Trace(), "Edit", {"path": "a", "old_str": "x", "new_str": "y"})
+    made = tool_call(Trace(), "Write", {"path": "a", "file_text": "z"})
+    hunks = [hunk for call in (edit, made) for hunk in hunks_of(call, "a")]
+    assert [(hunk.removed, hunk.added) for hunk in hunks] == [(["x"], ["y"]), ([], ["z"])]
 
 
 def test_an_older_copilot_cli_is_found_in_its_usual_place_with_its_tokens(world, repo):

@@ -34,6 +34,8 @@ SETUP = Setup(
 
 TRANSCRIPT = "events.jsonl"
 _ACTIONS = {"Edit": "modify", "Write": "add"}  # its Write refuses a file that exists
+# An edit's arguments as other agents name them, by which its lines are read later.
+_USUAL_NAMES = {"old_str": "old_string", "new_str": "new_string", "file_text": "content"}
 _EXIT_CODE = r"\n?<(?:shellId: \S+ completed|exited) with exit code (-?[0-9]{1,9})>\s*\Z"
 _RECENT = 2 * 1024 * 1024  # how far from the transcript's end a turn's answer can be
 
@@ -77,6 +79,8 @@ def is_typed(prompt: str) -> bool:
 def tool_call(base: Trace, tool: str, arguments: object) -> Trace:
     """Return the trace of a call to the tool that hooks know by this name."""
     arguments = unpacked(arguments)
+    if tool in _ACTIONS and isinstance(arguments, dict):
+        arguments = {_USUAL_NAMES.get(key, key): value for key, value in arguments.items()}
     trace = new_call(base, tool, arguments, shell=tool == "Bash", action=_ACTIONS.get(tool, ""))
     if tool == "Edit" and not trace.paths:  # OpenAI's models edit with a patch
         patch = arguments if isinstance(arguments, str) else string(arguments, "input", "patch")
