@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from gitmem.errors import InvalidError
 from gitmem.records.trace import Trace
 
-AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "opencode")
+AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "opencode", "copilot-cli")
 
 Data = dict[str, Any]
 
@@ -23,6 +23,7 @@ class Setup(NamedTuple):
     programs: tuple[str, ...]
     home: str  # its folder under the user's home
     trust: str  # what the user must still do before the hooks fire
+    user_trust: str = "Start a new session."  # the same, for hooks in the user's own settings
     comments: bool = False  # whether the agent reads JSON with comments
     mcp_file: str = ""  # in the worktree
     answered: tuple[str, ...] = ()  # the events whose reply reaches the model
