@@ -14,6 +14,7 @@ EXAMPLES = {
         "gitmem init",
         "gitmem init --agent claude-code --agent codex",
         "gitmem init --import",
+        "gitmem init --agent codex --user",
     ],
     "demo": ["gitmem demo"],
     "config": [
@@ -25,7 +26,7 @@ EXAMPLES = {
         "gitmem completion bash > ~/.gitmem.bash && source ~/.gitmem.bash",
         "gitmem completion fish > ~/.config/fish/completions/gitmem.fish",
     ],
-    "uninstall": ["gitmem uninstall", "gitmem uninstall --agent cursor"],
+    "uninstall": ["gitmem uninstall", "gitmem uninstall --agent cursor", "gitmem uninstall --user"],
     "help": ["gitmem help --all", "gitmem help task step add"],
     "task": [
         'gitmem task create "Add discounts"',

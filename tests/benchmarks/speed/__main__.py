@@ -7,10 +7,11 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 
-from tests.benchmarks.speed import backlog, commands, footprint, stores
+from tests.benchmarks.speed import backlog, commands, footprint, formats, stores
 from tests.benchmarks.speed.bench import GITMEM, Bench, isolate, print_table
 
 PARTS = ("commands", "backlog", "rebuild", "memory", "growth", "checkpoint", "transcript")
+PARTS += ("formats",)
 
 
 def main():
@@ -104,6 +105,18 @@ def _growth(options):
 def _checkpoint(options):
     ours, status = footprint.checkpoint(options.folder, 50_000, options.rounds)
     print(f"\n50,000 files: `checkpoint` {ours * 1000:.0f} ms, `git status` {status * 1000:.0f} ms")
+
+
+def _formats(options):
+    found = [
+        formats.write_seconds(options.folder, options.rounds, with_daemon=each)
+        for each in (True, False)
+    ]
+    rows = (
+        [name, *(f"{way[name] * 1000:.0f} ms, {way[name] / way['the usual']:.2f}" for way in found)]
+        for name in formats.FORMATS
+    )
+    print_table(["`remember`, in the format", "With the daemon", "Without"], rows)
 
 
 def _transcript(options):

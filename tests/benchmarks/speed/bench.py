@@ -78,11 +78,11 @@ class Bench:
         time.sleep(pause * is_wanted)  # for its first round of chores
 
 
-def new_project(repo, rounds=1):
+def new_project(repo, rounds=1, options=()):
     shutil.rmtree(repo, ignore_errors=True)
     repo.mkdir(parents=True)
     bench = Bench(repo, rounds)
-    bench.run("git", "init")
+    bench.run("git", "init", *options)
     bench.run("git", "commit", "--allow-empty", "-m", "First")
     bench.run(GITMEM, "init")
     return bench
