@@ -9,12 +9,15 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 
+from gitmem import system
 from gitmem.git.entry import TREE
 from gitmem.git.objects import Objects
 from gitmem.git.program import Git, line_joined
 from gitmem.git.repo import Repo
 from gitmem.index import reading, rows, tables
+from gitmem.index.passages import Rows
 from gitmem.index.reading import Listed, Progress, name_in_index
 from gitmem.index.tables import PROVENANCE, WORDINGS, Needs
 from gitmem.records.event import FOLDER, is_event
@@ -78,15 +81,11 @@ def read_provenance(
     missing = [by_name[name] for name in _not_indexed(db, by_name)]
     done = 0
     for made in reading.rows_for(repo, missing):
-        with db:
-            if not _begin_if_at(db, tree):
-                return
-            paths = [str(row[0]) for table in ("events", "problems") for row in made[table]]
-            new = set(_not_indexed(db, paths))  # another process may be at the same work
-            for table, each in made.items():
-                made[table] = [row for row in each if row[0] in new]
-            rows.insert(db, made)
-        progress("Reading provenance", done := done + len(paths), len(missing))
+        # A hook may need the database meanwhile.
+        if not system.at_normal_priority(partial(_insert_events, db, tree, made)):
+            return
+        done = min(done + reading.BATCH, len(missing))
+        progress("Reading provenance", done, len(missing))
     if needs is None:
         with db:
             if _begin_if_at(db, tree):
@@ -100,17 +99,34 @@ def add_wordings(db: sqlite3.Connection) -> None:
         " WHERE +kind = 'memory' AND rowid > ? AND NOT EXISTS"
         " (SELECT 1 FROM wordings WHERE wordings.rowid = records.rowid) ORDER BY rowid LIMIT ?"
     )
-    unchanged = "SELECT 1 FROM records WHERE rowid = ? AND etag = ?"
     last = 0
     while found := db.execute(lacking, (last, _STEP)).fetchall():
         worded = {(row, etag): " ".join(tables.terms_of(text)) for row, etag, text in found}
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            kept = [key for key in worded if db.execute(unchanged, key).fetchall()]
-            insert = "REPLACE INTO wordings (rowid, terms) VALUES (?, ?)"
-            db.executemany(insert, [(key[0], worded[key]) for key in kept])
+        system.at_normal_priority(partial(_insert_wordings, db, worded))
         last = found[-1][0]
     db.execute("DELETE FROM meta WHERE key = ?", (WORDINGS,))
+
+
+def _insert_events(db: sqlite3.Connection, tree: str, made: Rows) -> bool:
+    """Insert the rows that no other process has, or return False if the index has moved on."""
+    with db:
+        if not _begin_if_at(db, tree):
+            return False
+        paths = [str(row[0]) for table in ("events", "problems") for row in made[table]]
+        new = set(_not_indexed(db, paths))
+        for table, each in made.items():
+            made[table] = [row for row in each if row[0] in new]
+        rows.insert(db, made)
+    return True
+
+
+def _insert_wordings(db: sqlite3.Connection, worded: dict[tuple[int, str], str]) -> None:
+    """Insert the terms of each memory, by its row and etag, that has not changed meanwhile."""
+    unchanged = "SELECT 1 FROM records WHERE rowid = ? AND etag = ?"
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        kept = [(key[0], worded[key]) for key in worded if db.execute(unchanged, key).fetchall()]
+        db.executemany("REPLACE INTO wordings (rowid, terms) VALUES (?, ?)", kept)
 
 
 def _not_indexed(db: sqlite3.Connection, paths: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from gitmem.records.kinds import MAX_RECORD_BYTES
 
 Progress = Callable[[str, int, int], None]
 
-_BATCH = 500
+BATCH = 500
 _WORTH_WORKERS = 3000  # files, which take about as long as five workers' starts
 
 
@@ -45,13 +45,13 @@ def add(
     """Index these files, which the tables must not have yet."""
     for number, made in enumerate(rows_for(repo, listed, with_wordings), 1):
         rows.insert(db, made)
-        progress("Indexing", min(number * _BATCH, len(listed)), len(listed))
+        progress("Indexing", min(number * BATCH, len(listed)), len(listed))
 
 
 def rows_for(repo: Repo, listed: Sequence[Listed], with_wordings: bool = True) -> Iterator[Rows]:
     """Yield the rows of these files, in batches."""
     files = _files(repo, listed)
-    batches = iter(lambda: list(islice(files, _BATCH)), [])
+    batches = iter(lambda: list(islice(files, BATCH)), [])
     if len(listed) < _WORTH_WORKERS:
         return (rows.rows_of(batch, with_wordings) for batch in batches)
     from gitmem.index.row_workers import rows_in_parallel  # a write is spared its imports

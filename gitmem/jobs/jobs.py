@@ -130,6 +130,7 @@ class Jobs:
 
     def index_past_work(self) -> None:
         """Bring the index of passages, commits and files up to date, and hourly the citations."""
+        self._store.index.database.finish()
         with past_work(self._store, inf):
             pass
         hour = times.now()[:13]

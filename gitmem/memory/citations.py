@@ -192,7 +192,7 @@ def check_ahead_of_time(store: Store) -> None:
     citations = Citations(store)
     cited = {name for _, name in Passages(store.index.database.query).cited_by(Memory.kind)}
     ids = sorted(store.index.ids(Memory, id=cited, status=BELIEVED))
-    anchors = set()
+    anchors: set[Anchor] = set()
     for start in range(0, len(ids), _BATCH):
         for events in store.index.events_of(ids[start : start + _BATCH]).values():
             anchors.update(anchor for event in events for anchor in event.anchors)

@@ -20,6 +20,7 @@ def reindex(workspace: Workspace) -> int:
     index.database.discard()
     workspace.trace_index.discard()
     PastIndex(workspace.store.folder).discard()
+    index.database.finish()
     with searcher_for(index):
         return len(index.ids(Record))
 

@@ -98,7 +98,7 @@ def test_writes_before_the_provenance_is_read_are_indexed_once(repo, new):
 )
 @pytest.mark.slow
 def test_workers_give_the_same_rows_and_a_dead_one_loses_none(new, whole, monkeypatch, worker):
-    for name, value in {"_WORTH_WORKERS": 2, "_BATCH": 2}.items():
+    for name, value in {"_WORTH_WORKERS": 2, "BATCH": 2}.items():
         monkeypatch.setattr(f"gitmem.index.reading.{name}", value)
     monkeypatch.setattr("gitmem.git.objects._STREAM_THRESHOLD", 2)
     monkeypatch.setattr("gitmem.index.row_workers._MAIN", worker)
