@@ -188,10 +188,16 @@ class Index:
         found = self._events("instr(path, ?)", [f".{event_id}.yaml"], Needs(words=[event_id]))
         return next(iter(found), None)
 
-    def imported_files(self) -> list[tuple[str, str]]:
-        """Return each (format, file) that an import has read. A format of rows has no file."""
-        columns = "json_extract(data, '$.source'), ifnull(json_extract(data, '$.source_file'), '')"
-        return self.database.query(f"SELECT DISTINCT {columns} FROM events")
+    def imported_files(self) -> set[str]:
+        """Return each file that an import has read."""
+        sql = "SELECT DISTINCT json_extract(data, '$.source_file') FROM events"
+        return {row[0] for row in self.database.query(sql, needs=Needs(words=["source_file"]))} - {
+            None
+        }
+
+    def has_imported(self, format: str) -> bool:
+        sql = "SELECT 1 FROM events WHERE json_extract(data, '$.source') = ? LIMIT 1"
+        return bool(self.database.query(sql, [format], Needs(words=[format])))
 
     def review_events(self, *, undone: bool = False) -> list[Event]:
         """Return the events of every proposal. With `undone`, also decisions taken back."""

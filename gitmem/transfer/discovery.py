@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from gitmem.capture.agents import AGENTS
@@ -88,9 +89,11 @@ class _FileSearch:
     def __init__(self, store: Store) -> None:
         self._files, self._names = ProjectFiles(store.repo), FileNames(store, "")
         self._root = self._files.root
-        imported = store.index.imported_files()
-        self._formats = {format for format, _ in imported}
-        self._imported = {file for _, file in imported}
+        self._index = store.index
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return self._index.imported_files()
 
     def sources(self) -> list[Found]:
         """Return the sources, with each file in one of them at most."""
@@ -150,11 +153,11 @@ class _FileSearch:
                 yield found
 
     def _beads(self, names: list[str]) -> Iterator[Found]:
-        is_new = "beads" not in self._formats
         usual = f"{beads_export.FOLDER}/{beads_export.FILE}"
         exports = {name for name in names if f"/{name}".endswith(f"/{usual}")}
         if (self._root / beads_export.FOLDER).is_dir():
             exports.add(usual)
+        is_new = bool(exports) and not self._index.has_imported("beads")
         for name in sorted(exports):
             path = self._root / name
             real = self._files.name_of(path)
