@@ -10,8 +10,11 @@ import hashlib
 import json
 import mmap
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
 from gitmem import system
@@ -22,6 +25,7 @@ SUFFIX = ".jsonl"
 # The session's words that its ledger lacks, or no longer has. The lines are like the ledger's.
 PROSE_SUFFIX = ".prose"
 _LOCK = "lock"  # in each folder; its time is that of the latest line added there
+_COARSE_CLOCK = 2 * 10**9  # nanoseconds, on the file systems that keep whole seconds
 _HASH_LENGTH = 32
 _SEAL = b',"hash":"%b"}\n'
 _SEAL_LENGTH = len(_SEAL % bytes(_HASH_LENGTH))
@@ -68,36 +72,42 @@ class Ledger:
         self, session: str | None = None, suffixes: tuple[str, ...] = (SUFFIX,)
     ) -> dict[str, list[os.DirEntry[str]]]:
         """Return each session's files: this clone's own, and the pieces received from others."""
+        if session is not None:
+            own = self.files_in(shard(session), suffixes).get(session)
+            return {session: own} if own else {}
+        names = sorted(entry.name for entry in _listing(self.folder) if len(entry.name) == 2)
+        return {s: files for name in names for s, files in self.files_in(name, suffixes).items()}
+
+    def files_in(self, name: str, suffixes: tuple[str, ...]) -> dict[str, list[os.DirEntry[str]]]:
+        """Do as `files` does, for the sessions of one folder."""
         found: dict[str, list[os.DirEntry[str]]] = {}
-        shards = [shard(session)] if session else [e.name for e in _listing(self.folder)]
-        for name in sorted(name for name in shards if len(name) == 2):
-            for entry in sorted(_listing(os.path.join(self.folder, name)), key=lambda e: e.name):
-                owner = entry.name.partition(".")[0]
-                if (
-                    entry.name.endswith(suffixes)
-                    and session in (None, owner)
-                    and shard(owner) == name
-                ):
-                    found.setdefault(owner, []).append(entry)
+        for entry in sorted(_listing(os.path.join(self.folder, name)), key=lambda e: e.name):
+            owner = entry.name.partition(".")[0]
+            if entry.name.endswith(suffixes) and shard(owner) == name:
+                found.setdefault(owner, []).append(entry)
         return found
+
+    def folder_stamps(self) -> dict[str, int]:
+        """Return when a file in each folder was last made, added to, replaced or deleted.
+
+        For a folder that could change again and keep its time, the value is new at each call.
+        """
+        now, stamps = time.time_ns(), {}
+        for entry in _listing(self.folder):
+            if len(entry.name) == 2:
+                changed = max(_ctime(entry.path), _ctime(f"{entry.path}/{_LOCK}"))
+                stamps[entry.name] = now if abs(now - changed) < _COARSE_CLOCK else changed
+        return stamps
 
     def latest(self, most: int) -> dict[str, float]:
         """Return this clone's sessions that were last added to, with when.
 
         Only their folders are listed.
         """
-        folders = (entry.path for entry in _listing(self.folder) if len(entry.name) == 2)
-        touched = sorted(folders, key=lambda folder: _changed_at(os.path.join(folder, _LOCK)))
-        times: list[tuple[float, str]] = []
-        found = 0
-        while touched and found < most:
-            files = (e for e in _listing(touched.pop()) if e.name.count(".") == 1)
-            own = [
-                (_changed_at(e), e.name[: -len(SUFFIX)]) for e in files if e.name.endswith(SUFFIX)
-            ]
-            if own:
-                times = sorted(times + own)
-                found += 1
+        stamps = {f"{self.folder}/{name}": stamp for name, stamp in self.folder_stamps().items()}
+        touched = sorted(stamps, key=lambda folder: _changed_at(f"{folder}/{_LOCK}"), reverse=True)
+        folders = filter(None, (_own_files(folder, stamps[folder]) for folder in touched))
+        times = sorted(chain.from_iterable(islice(folders, most)))
         return {session: at for at, session in times[-most:]}
 
     def mentions(self, session: str, texts: Iterable[str]) -> bool:
@@ -297,6 +307,23 @@ def _backwards(content: mmap.mmap | bytes) -> Iterator[tuple[int, int]]:
         end = start
 
 
+def stamp_of(*files: str) -> tuple[tuple[int, ...], ...]:
+    """Return a value that changes whenever one of these ledger files does."""
+    stamps = []
+    for file in files:
+        with suppress(OSError):
+            found = os.stat(file)
+            stamps.append((found.st_ino, found.st_size, found.st_ctime_ns))
+    return tuple(stamps)
+
+
+@lru_cache(maxsize=256)
+def _own_files(folder: str, stamp: int) -> list[tuple[float, str]]:
+    """Return the time and the session of each of this clone's files, once for each `stamp`."""
+    files = (e for e in _listing(folder) if e.name.count(".") == 1 and e.name.endswith(SUFFIX))
+    return [(_changed_at(entry), entry.name.removesuffix(SUFFIX)) for entry in files]
+
+
 def _listing(folder: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
@@ -308,5 +335,12 @@ def _listing(folder: str) -> list[os.DirEntry[str]]:
 def _changed_at(file: str | os.PathLike[str]) -> float:
     try:
         return os.stat(file).st_mtime
+    except OSError:
+        return 0
+
+
+def _ctime(file: str) -> int:
+    try:
+        return os.stat(file).st_ctime_ns
     except OSError:
         return 0

@@ -1,5 +1,6 @@
 """What the index of past work lacks. Finding that it lacks nothing is quick, and loads little."""
 
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from gitmem.git import dirs
 from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger
 from gitmem.local.pending import Pending
-from gitmem.past_work.index import PastIndex
+from gitmem.past_work.index import AMONG, PastIndex
+from gitmem.records.ids import shard
 from gitmem.store.store import Store
 
 _Files = list[os.DirEntry[str]]
@@ -20,6 +22,11 @@ class Behind(NamedTuple):
     sessions: list[tuple[str, str, _Files]]  # each with its new stamp, the latest first
     heads: str | None  # the worktrees' commits, if they have moved
     tree: str | None  # the commit whose files are wanted, if that has moved
+    folders: str  # the stamps of the ledger's folders that are done once `sessions` are
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.sessions and self.heads is None and self.tree is None
 
 
 def code_heads(common_dir: str) -> list[str]:
@@ -31,18 +38,28 @@ def code_heads(common_dir: str) -> list[str]:
     return [commit for branch, commit in heads if commit and not branch.startswith("gitmem/")]
 
 
-def find_behind(index: PastIndex, store: Store, *, in_a_hurry: bool) -> Behind:
+def find_behind(index: PastIndex, store: Store, *, in_a_hurry: bool, in_full: bool) -> Behind:
     """Compare the index with the ledger and the worktrees.
 
-    `in_a_hurry` leaves for later the sessions that are in the middle of a turn.
+    `in_a_hurry` leaves for later the sessions that are in the middle of a turn. Only `in_full`
+    looks into the ledger's unchanged folders, where a file may have been edited by hand.
     """
-    files = Ledger(store.folder).files(suffixes=(SUFFIX, PROSE_SUFFIX))
+    ledger = Ledger(store.folder)
+    folders = ledger.folder_stamps()
+    noted = {} if in_full else json.loads(index.noted("folders") or "{}")
+    unchanged = {name for name, stamp in folders.items() if noted.get(name) == stamp}
+    files: dict[str, _Files] = {}
+    for name in folders.keys() - unchanged:
+        files |= ledger.files_in(name, (SUFFIX, PROSE_SUFFIX))
     stamps = {session: _stamp(each) for session, each in files.items()}
-    known = dict(index.query("SELECT id, stamp FROM sessions"))
+    sql = f"SELECT id, stamp FROM sessions WHERE substr(id, instr(id, '-') + 1, 2) NOT {AMONG}"
+    known = dict(index.query(sql, (json.dumps([*unchanged]),)))
     changed = {name for name in {*known, *stamps} if known.get(name) != stamps.get(name)}
     if in_a_hurry and changed:
         pending = Pending(store.folder)
-        changed -= {*filter(pending.has, changed)} - pending.due().keys()
+        for session in {*filter(pending.has, changed)} - pending.due().keys():
+            changed.remove(session)
+            folders.pop(shard(session), None)
     sessions = [(name, stamps.get(name, ""), files.get(name, [])) for name in changed]
     sessions.sort(key=lambda each: each[1], reverse=True)
     found = code_heads(str(store.repo.location.common_dir))
@@ -51,6 +68,7 @@ def find_behind(index: PastIndex, store: Store, *, in_a_hurry: bool) -> Behind:
         sessions,
         None if index.noted("heads") == heads else heads,
         None if index.noted("tree") == tree else tree,
+        json.dumps(folders, sort_keys=True),
     )
 
 

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from math import inf
 
-from gitmem.past_work.behind import Behind, find_behind
+from gitmem.past_work.behind import find_behind
 from gitmem.past_work.index import PastIndex, UnusableError
+from gitmem.past_work.term_counts import note_common_terms
 from gitmem.store.store import Store
 
 COMMAND_WAITS = 5  # seconds
@@ -31,12 +33,18 @@ def _catch_up(index: PastIndex, store: Store, seconds: float) -> bool:
     in_a_hurry = seconds <= HOOK_WAITS
     if in_a_hurry:
         index.patience = _HOOK_PATIENCE
-    behind = find_behind(index, store, in_a_hurry=in_a_hurry)
-    if behind == Behind([], None, None) and index.noted("is_settled"):
-        return True
-    from gitmem.past_work.updating import steps  # it loads markdown, and what reads sessions
-
+    is_job = seconds == inf
+    behind = find_behind(index, store, in_a_hurry=in_a_hurry, in_full=is_job)
     # An index that cannot be written, as in a sandbox, is read as it is.
-    with suppress(UnusableError), closing(steps(index, store.repo, behind)) as running:
-        return all(time.monotonic() < deadline for _ in running)
+    with suppress(UnusableError):
+        if not behind.is_empty or not index.noted("is_settled"):
+            from gitmem.past_work.updating import steps  # it loads markdown and sessions' readers
+
+            with closing(steps(index, store.repo, behind)) as running:
+                if not all(time.monotonic() < deadline for _ in running):
+                    return False
+        elif is_job and behind.folders != index.noted("folders"):
+            index.note({"folders": behind.folders})
+        if not in_a_hurry:
+            note_common_terms(index)
     return True

@@ -19,7 +19,7 @@ _BATCH = 200
 def steps(index: PastIndex, repo: Repo, behind: Behind) -> Generator[None, None, None]:
     """Yield after each step. Sessions, commits and files take turns, the newest first."""
     objects = Unsent(repo)
-    index.note({"is_settled": False})
+    index.note({"is_settled": False, "folders in hand": behind.folders})
     running = [
         _sessions(index, behind),
         _commits(index, objects, behind),
@@ -45,6 +45,11 @@ def _sessions(index: PastIndex, behind: Behind) -> Iterator[None]:
         with index.writing() as db:
             storing.replace_session(db, session, stamp, prepared)
         yield
+    with index.writing() as db:  # unless the file was discarded, or another process has begun
+        db.execute(
+            "UPDATE OR REPLACE meta SET key = 'folders' WHERE (key, value) = (?, ?)",
+            ("folders in hand", behind.folders),
+        )
 
 
 def _commits(index: PastIndex, objects: Unsent, behind: Behind) -> Iterator[None]:

@@ -1,10 +1,10 @@
 """Choosing the terms of a query by which to search an index of past work."""
 
-import json
 from collections.abc import Mapping
 
 from gitmem.index.bm25 import rarity
-from gitmem.past_work.index import AMONG, PastIndex
+from gitmem.past_work.index import PastIndex
+from gitmem.past_work.term_counts import counts_of, total_of
 
 _MOST_TERMS = 32
 _MOST_POSTINGS = 4000  # terms so common that FTS5 would read more say little
@@ -15,9 +15,8 @@ class Terms:
     """A query's stems, weighed by how rare they are among passages or among files."""
 
     def __init__(self, index: PastIndex, among: str, asked: Mapping[str, float]) -> None:
-        self.total: int = index.value(f"SELECT count(*) FROM {among}_stems_docsize") or 0
-        sql = f"SELECT term, doc FROM {among}_terms WHERE term {AMONG}"
-        self._counts: dict[str, int] = dict(index.query(sql, (json.dumps([*asked]),)))
+        self.total = total_of(index, among)
+        self._counts = counts_of(index, among, asked, self.total)
         self.weights = {
             term: weight * rarity(self._counts.get(term, 1), max(self.total, _FEWEST_TEXTS))
             for term, weight in asked.items()
