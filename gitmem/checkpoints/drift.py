@@ -60,7 +60,7 @@ def measure_drift(
     repo = store.repo
     drift = Drift(*repo.location.head())
     if repo.location.worktree:
-        receipts.require_own_process_for_submodules(repo.git)
+        receipts.require_own_process_for_submodules(repo)
         drift.uncommitted = [commit_links.readable(path) for path in uncommitted(repo.git).paths()]
     if checkpoint and checkpoint.commit:
         _compare_commits(store, drift, checkpoint.commit)

@@ -5,6 +5,7 @@ A recap is worked out from this clone's ledger each time, and is stored nowhere.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
 from gitmem.checkpoints.commit_links import readable
@@ -12,11 +13,11 @@ from gitmem.checkpoints.recap_checkout import RecapCheckout
 from gitmem.checkpoints.recap_text import Recap
 from gitmem.errors import NotFoundError
 from gitmem.local import following
-from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger, read_backwards
-from gitmem.local.presence import Presences
+from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger
+from gitmem.local.presence import Presence, Presences
 from gitmem.records.session import Session
 from gitmem.sessions.episode_words import has_subject
-from gitmem.sessions.last_work import Work, last_work
+from gitmem.sessions.last_work import Work, last_activity, last_work
 from gitmem.store.store import Store
 from gitmem.text import times
 
@@ -163,10 +164,17 @@ class _Recaps:
 
     def _is_alive(self, work: Work) -> bool | None:
         """Return whether the session's agent still runs, or None if that cannot be told."""
-        presence = Presences(self._store.folder).current(work.session)
+        presence = self._presences.get(work.session)
         if work.ended or (presence and presence.session != work.session):  # another has followed it
             return False
         return presence.is_running() if presence else None
+
+    @cached_property
+    def _presences(self) -> dict[str, Presence]:
+        """Return the presence of each session, or else that of the one which has followed it."""
+        found = Presences(self._store.folder).all()
+        followers = {session: each for each in found for session in each.follows}
+        return followers | {each.session: each for each in found}
 
     def _works(self, but_session: str) -> Iterator[Work]:
         """Yield the last piece of work of each session that was here, the latest first."""
@@ -183,12 +191,11 @@ class _Recaps:
 
     def _sessions_here(self) -> list[str]:
         # An import writes its files in any order, and an expired session has only its prose.
-        stored = self._store.index.select(Session, order=["-created"], limit=_MOST_CANDIDATES)
+        sql = "SELECT id FROM records WHERE kind = ? ORDER BY created DESC, id LIMIT ?"
+        stored = self._store.index.database.query(sql, (Session.kind, _MOST_CANDIDATES))
         last_active = {}
-        for session in {*self.ledger.latest(_MOST_CANDIDATES), *(each.id for each in stored)}:
-            files = self.ledger.path(session), self.ledger.prose_path(session)
-            traces = chain.from_iterable(map(read_backwards, files))
-            last = next((t for t in traces if t.kind in ("prompt", "tool", "response")), None)
+        for session in {*self.ledger.latest(_MOST_CANDIDATES), *(name for (name,) in stored)}:
+            last = last_activity(self.ledger, session)
             if last and self._checkout.has_been_on(last):
                 last_active[session] = last.at
         return sorted(last_active, key=lambda name: (last_active[name], name), reverse=True)

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 
 from gitmem.capture.paths import is_excluded
 from gitmem.checkpoints.commit_links import readable
@@ -24,9 +24,10 @@ class RecapCheckout:
     """This worktree at one moment. Git is asked only for what is needed, and once."""
 
     def __init__(self, store: Store, known_uncommitted: list[str] | None) -> None:
-        self._git, self._location = store.repo.git, store.repo.location
+        self._repo, self._git, self._location = store.repo, store.repo.git, store.repo.location
         self.branch, self._head = self._location.head()
         self._known_uncommitted, self._state_dir = known_uncommitted, store.folder
+        self._checkout_of = cache(self._location.checkout_of)
 
     @cached_property
     def uncommitted(self) -> list[str]:
@@ -34,8 +35,8 @@ class RecapCheckout:
         if not self._location.worktree:
             return []
         paths = self._known_uncommitted
-        if paths is None:
-            receipts.require_own_process_for_submodules(self._git)
+        if paths is None or any("\\" in path for path in paths):  # as `readable` has spelt it
+            receipts.require_own_process_for_submodules(self._repo)
             paths = uncommitted(self._git).paths()
         excluded = read_preferences(self._state_dir).exclude
         return [path for path in paths if not is_excluded(path, excluded)]
@@ -47,7 +48,7 @@ class RecapCheckout:
         if trace.source == "hook":
             return trace.worktree == self._location.worktree_name
         # A transcript names no worktree. It is the main one's, unless another has its branch.
-        elsewhere = trace.branch and self._location.checkout_of(f"refs/heads/{trace.branch}")
+        elsewhere = trace.branch and self._checkout_of(f"refs/heads/{trace.branch}")
         return not self._location.worktree_name and not elsewhere
 
     def left_by(self, work: Work) -> list[str]:

@@ -86,7 +86,8 @@ def resume_with_recap(
         found = replace(resume(store, None, restore=False), own_work=arrived)
         if arrived.is_here:  # so the last session here is no longer where the work stands
             return replace(found, restored=arrived.taken_up.restored if arrived.taken_up else None)
-        return replace(found, recap=left_off(store, session_of_caller(store)))
+        recap = left_off(store, session_of_caller(store), found.drift.uncommitted)
+        return replace(found, recap=recap)
     task_id = None if is_session else name
     recap = recap_of_session(store, name) if name and is_session else None
     if as_task:
@@ -94,7 +95,8 @@ def resume_with_recap(
         task_id = make_task(store, recap.work if recap else None).id
     found = resume(store, task_id, restore=restore)
     if not recap:  # after any restore, which changes what is uncommitted
-        recap = with_beginning(store, left_off(store, session_of_caller(store)))
+        recap = left_off(store, session_of_caller(store), found.drift.uncommitted)
+        recap = with_beginning(store, recap)
     return replace(found, recap=recap)
 
 

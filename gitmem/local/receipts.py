@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 from gitmem.errors import GitError
 
 if TYPE_CHECKING:
-    from gitmem.git.program import Git
+    from pathlib import Path
+
+    from gitmem.git.repo import Repo
 
 # The write's op, its commits, and its pickled result and notices.
 Receipt = tuple[str, list[str], bytes]
@@ -61,15 +63,28 @@ def partly_written() -> GitError:
     )
 
 
-def require_own_process_for_submodules(git: "Git") -> None:
+def require_own_process_for_submodules(repo: "Repo") -> None:
     """Raise Declined in the daemon if the repository has a submodule.
 
     `git status` obeys a submodule's config, which an agent in a sandbox can replace.
     """
-    if _is_first_process():
-        entries = git.fields("ls-files", "--stage", "-z", "--", ":/")
+    if _is_first_process() and _may_have_submodule(repo.location.git_dir):
+        entries = repo.git.fields("ls-files", "--stage", "-z", "--", ":/")
         if any(entry.startswith("160000") for entry in entries):
             raise Declined
+
+
+def _may_have_submodule(git_dir: "Path") -> bool:
+    """Return False if git's index surely has none, which spares listing all of its entries.
+
+    A split or a sparse index has entries that are not in its file.
+    """
+    try:
+        content = (git_dir / "index").read_bytes()
+    except OSError:
+        return True
+    is_partial = b"sdir" in content or any(git_dir.glob("sharedindex.*"))
+    return is_partial or 0o160000.to_bytes(4) in content
 
 
 def require_own_process() -> None:

@@ -1,13 +1,15 @@
 """The piece of work that a session was last on: what was asked, and how far it got."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from gitmem.capture.paths import is_inside
-from gitmem.local.ledger import Ledger, read_lines
+from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger, read_backwards, read_lines, stamp_of
 from gitmem.records import values
 from gitmem.records.trace import Trace
 from gitmem.sessions import timeline, topics
@@ -21,6 +23,8 @@ from gitmem.sessions.todos import Todo, keeps_todos, todos_after
 from gitmem.text.prompts import approved_plan, own_words, without_wrappers
 
 _LONGEST_TEXT = 1000  # characters
+# A process that stays, such as the daemon's worker, reads a session again only once it has changed.
+_MOST_KEPT = 256
 
 
 class LastCheck(NamedTuple):
@@ -70,14 +74,21 @@ class Work:
         """Return whether this carries on with another session's work."""
         if self.plan and earlier.plan and self.plan.title:
             return self.plan.title == earlier.plan.title
-        words = topics.subject_words(self.request)
-        known = topics.subject_words(" ".join([earlier.request, *(t.text for t in earlier.todos)]))
+        words, known = self._asked_words, earlier._known_words
         if topics.goes_on(self.request, known):
             return True
         if not self.files & earlier.files:
             return not words and topics.carries_on(self.request)  # such as "commit it"
         is_alike = len(words & known) >= max(2, len(words) / 2)
         return is_alike or not words or topics.goes_on(self.opening, known)
+
+    @cached_property
+    def _asked_words(self) -> set[str]:
+        return topics.subject_words(self.request)
+
+    @cached_property
+    def _known_words(self) -> set[str]:
+        return self._asked_words | topics.subject_words(" ".join(t.text for t in self.todos))
 
     def after(self, earlier: "Work") -> "Work":
         """Return this work as the continuation of an earlier session's."""
@@ -101,11 +112,32 @@ class Work:
         )
 
 
+def last_activity(ledger: Ledger, session: str) -> Trace | None:
+    """Return the session's last prompt, call or answer, without its texts."""
+    files = ledger.path(session), ledger.prose_path(session)
+    return _read_last_activity(files, stamp_of(*files))
+
+
+@lru_cache(maxsize=_MOST_KEPT)
+def _read_last_activity(files: tuple[str, ...], stamp: object) -> Trace | None:
+    traces = chain.from_iterable(map(read_backwards, files))
+    last = next((t for t in traces if t.kind in ("prompt", "tool", "response")), None)
+    return last and last._replace(text="", input=None, output="")
+
+
 def last_work(ledger: Ledger, session: str) -> Work | None:
     """Return the session's last piece of work, or None if it has done nothing yet.
 
     Questions that came after it count as part of it, so that they cannot hide it.
     """
+    files = ledger.files(session, (SUFFIX, PROSE_SUFFIX)).get(session, [])
+    stamp = stamp_of(*(each.path for each in files))
+    return _read_last_work(os.path.dirname(ledger.folder), session, stamp)  # noqa: PTH120
+
+
+@lru_cache(maxsize=_MOST_KEPT)
+def _read_last_work(state_dir: str, session: str, stamp: object) -> Work | None:
+    ledger = Ledger(state_dir)
     line = timeline.load(ledger, session)
     kept = _prose_entries(ledger, session)
     if not line.entries:  # its traces have expired

@@ -27,7 +27,7 @@ def passing_runs(repo: Repo, commands: Collection[str]) -> dict[str, Trace]:
     passed = {c: latest[c] for c in commands if c in latest and latest[c][0].exit_code == 0}
     if not passed or not repo.location.worktree:
         return {}
-    receipts.require_own_process_for_submodules(repo.git)
+    receipts.require_own_process_for_submodules(repo)
     tracked, others = _last_changes(repo, repo.location.worktree)
     # It began after the event before it. While it ran, it may have left untracked files.
     return {

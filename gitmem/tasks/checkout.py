@@ -23,7 +23,7 @@ class Checkout:
         """Return the state of the files, or None in a bare repository."""
         if not self._repo.location.worktree:
             return None
-        receipts.require_own_process_for_submodules(self._repo.git)
+        receipts.require_own_process_for_submodules(self._repo)
         return working_tree(self._repo)
 
     def meets_conditions(self, check: Check) -> bool:
