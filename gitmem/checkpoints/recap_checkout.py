@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 
 from gitmem.capture.paths import is_excluded
 from gitmem.checkpoints.commit_links import readable
@@ -27,7 +27,6 @@ class RecapCheckout:
         self._repo, self._git, self._location = store.repo, store.repo.git, store.repo.location
         self.branch, self._head = self._location.head()
         self._known_uncommitted, self._state_dir = known_uncommitted, store.folder
-        self._checkout_of = cache(self._location.checkout_of)
 
     @cached_property
     def uncommitted(self) -> list[str]:
@@ -48,8 +47,14 @@ class RecapCheckout:
         if trace.source == "hook":
             return trace.worktree == self._location.worktree_name
         # A transcript names no worktree. It is the main one's, unless another has its branch.
-        elsewhere = trace.branch and self._checkout_of(f"refs/heads/{trace.branch}")
-        return not self._location.worktree_name and not elsewhere
+        if self._location.worktree_name:
+            return False
+        may_be_elsewhere = trace.branch and self._has_other_worktrees
+        return not (may_be_elsewhere and self._location.checkout_of(f"refs/heads/{trace.branch}"))
+
+    @cached_property
+    def _has_other_worktrees(self) -> bool:
+        return (self._location.common_dir / "worktrees").exists()
 
     def left_by(self, work: Work) -> list[str]:
         """Return the uncommitted files that the work changed, with a tool or with a command."""

@@ -1,6 +1,7 @@
 """Whether a prompt starts another piece of work. When in doubt, it does not."""
 
 import re
+from functools import lru_cache
 
 from gitmem.text import tokens
 
@@ -94,10 +95,14 @@ def agrees(prompt: str) -> bool:
 
 def goes_on(prompt: str, known: set[str]) -> bool:
     """Return whether the prompt asks to continue the work that has these subject words."""
-    if not (asking := _GOES_ON.match(prompt)):
-        return False
-    words = subject_words(prompt[asking.end() : 600])
-    return len(words) <= _MIN_WORDS or bool(words & known)
+    words = _what_to_go_on_with(prompt[:600])
+    return words is not None and (len(words) <= _MIN_WORDS or not words.isdisjoint(known))
+
+
+@lru_cache(256)  # a recap compares each session's request with every earlier one's
+def _what_to_go_on_with(prompt: str) -> frozenset[str] | None:
+    asking = _GOES_ON.match(prompt)
+    return frozenset(subject_words(prompt[asking.end() :])) if asking else None
 
 
 def switches(prompt: str, known: set[str], *, has_work: bool) -> bool:

@@ -20,9 +20,7 @@ from tests.past_work.scenes import CAUSE, QUESTION, fix_dates, passages
 @pytest.fixture
 def store(repo, monkeypatch):
     monkeypatch.setattr(ledger, "_COARSE_CLOCK", 0)  # so that no folder is too young to be noted
-    opened = Store(repo.path, "user", print)
-    yield opened
-    opened.close()
+    return Store(repo.path, "user", print)
 
 
 def texts(repo, question):
