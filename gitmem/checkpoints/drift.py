@@ -94,14 +94,18 @@ def _in_words(old: Task, new: Task, names: list[str]) -> Iterator[str]:
 def _compare_commits(store: Store, drift: Drift, then: str) -> None:
     git = store.repo.git
     head = drift.commit
-    if not history.is_ancestor(git, then, head):
+    if then == head:
+        drift.relation = "same"
+        return
+    is_ancestor = history.is_ancestor(git, then, head)
+    if not is_ancestor:
         drift.landed_as = commit_links.landed_as(store, then, head) or ""
         then = drift.landed_as or then
     if not head or not store.repo.objects.has(then):
         drift.relation = "missing"
         return
     drift.ahead = history.count(git, f"{then}..{head}")
-    drift.behind = history.count(git, f"{head}..{then}")
+    drift.behind = 0 if is_ancestor else history.count(git, f"{head}..{then}")
     if drift.behind:
         drift.relation = "diverged" if drift.ahead else "behind"
     else:

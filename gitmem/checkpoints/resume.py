@@ -211,13 +211,11 @@ def _starting_point(store: Store, checkpoints: Checkpoints, task: Task | None) -
     One whose snapshot stayed on another machine gives way to an earlier handoff or commit. With no
     task, nothing ever finishes a checkpoint, so it gives way to an agent's later work.
     """
-    taken = [found for found in _newest(store, task, _ON_PURPOSE) if task or not found.task]
     automatic = _newest(store, task, _AUTOMATIC)
     is_usable = partial(_is_usable, checkpoints)
-    if not task:
-        turns = (each for each in automatic if each.snapshot and is_usable(each))
-        last_turn = next((each.created for each in turns), "")
-        taken = [each for each in taken if each.created >= last_turn]
+    turns = (each for each in automatic if not task and each.snapshot and is_usable(each))
+    since = next((each.created for each in turns), "")
+    taken = [each for each in _newest(store, task, _ON_PURPOSE, since) if task or not each.task]
     return next(chain(filter(is_usable, taken), taken, filter(is_usable, automatic)), None)
 
 
@@ -234,9 +232,13 @@ def _latest(store: Store, task: Task | None, start: Checkpoint | None) -> Checkp
     return None
 
 
-def _newest(store: Store, task: Task | None, triggers: tuple[str, ...]) -> list[Checkpoint]:
+def _newest(
+    store: Store, task: Task | None, triggers: tuple[str, ...], since: str = ""
+) -> list[Checkpoint]:
     order = ("-sequence", "-created") if task else ("-created",)
     scope: dict[str, Any] = {"task": task.id if task else None}
+    if since:
+        scope["created"] = slice(since, "9999")
     return store.index.select(Checkpoint, trigger=triggers, order=order, limit=50, **scope)
 
 

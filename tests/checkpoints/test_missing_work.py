@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.events import Run
 from tests.git.restore.scenes import everything
 from tests.support import settle
 
@@ -107,3 +108,12 @@ def test_a_handoff_without_its_files_does_not_say_that_there_were_none(repo):
     repo.write("wip", "x")
     repo.run("handoff", repo.task(), "--to", "user", "--no-snapshot")
     assert repo.json("checkpoint", "list")[0]["title"] == "Handed off without its files"
+
+
+def test_with_no_task_a_checkpoint_counts_until_an_agent_s_next_turn(repo):
+    run = Run(repo).fix()
+    repo.write("notes.txt", "by hand\n")
+    taken = repo.json("checkpoint", "-m", "By hand")["id"]
+    assert repo.json("resume")["checkpoint"]["id"] == taken
+    run.fix("Also round the total.")
+    assert repo.json("resume")["checkpoint"]["trigger"] == "turn"
