@@ -196,7 +196,7 @@ class _Recaps:
         last_active = {}
         for session in {*self.ledger.latest(_MOST_CANDIDATES), *(name for (name,) in stored)}:
             last = last_activity(self.ledger, session)
-            if last and self._checkout.has_been_on(last):
+            if last and not last.author and self._checkout.has_been_on(last):
                 last_active[session] = last.at
         return sorted(last_active, key=lambda name: (last_active[name], name), reverse=True)
 
