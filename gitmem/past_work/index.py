@@ -95,7 +95,8 @@ class PastIndex:
         """Return the rows that best match the terms, each with its share of the best score."""
         if not terms:
             return {}
-        sql = f"SELECT rowid, -rank FROM {table} WHERE {table} MATCH ? ORDER BY rank LIMIT ?"
+        # To order by FTS5's own `rank` would also collect each match's positions.
+        sql = f"SELECT rowid, -bm25({table}) FROM {table}(?) ORDER BY 2 DESC, 1 LIMIT ?"
         rows = self.query(sql, (" OR ".join(f'"{term}"' for term in terms), most))
         return {row: score / rows[0][1] for row, score in rows}
 

@@ -1,7 +1,6 @@
 """How the lines that a turn wrote are looked for in a version of a file."""
 
 import json
-import re
 
 from gitmem.past_work.index import PastIndex
 
@@ -18,4 +17,6 @@ def lines_of(index: PastIndex, turn: int) -> dict[str, list[str]]:
 
 def bare(text: str) -> str:
     """Return code without what a formatter may change."""
-    return re.sub(r"[\s'\"`,;()]+", "", text)
+    for mark in "'\"`,;()":  # several times as quick as a pattern
+        text = text.replace(mark, "")
+    return "".join(text.split())
