@@ -10,6 +10,7 @@ import hashlib
 import json
 import mmap
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,7 @@ SUFFIX = ".jsonl"
 PROSE_SUFFIX = ".prose"
 _LOCK = "lock"  # in each folder; its time is that of the latest line added there
 _COARSE_CLOCK = 2 * 10**9  # nanoseconds, on the file systems that keep whole seconds
+_HOOKS_CALL = rb'\{"id":"[^"]*","kind":"tool"(?:,"\w+":"[^"]*"){0,3},"source":"hook"'
 _HASH_LENGTH = 32
 _SEAL = b',"hash":"%b"}\n'
 _SEAL_LENGTH = len(_SEAL % bytes(_HASH_LENGTH))
@@ -90,6 +92,10 @@ class Ledger:
             if entry.name.endswith(suffixes) and shard(owner) == name:
                 found.setdefault(owner, []).append(entry)
         return found
+
+    def is_all_own(self, session: str) -> bool:
+        """Return whether the session's traces are all in this clone's own file."""
+        return [file.path for file in self.files(session).get(session, [])] == [self.path(session)]
 
     def folder_stamps(self) -> dict[str, int]:
         """Return when a file in each folder was last made, added to, replaced or deleted.
@@ -266,10 +272,23 @@ def read_lines(path: str, offset: int = 0) -> Iterator[Line]:
 
 def read_backwards(path: str) -> Iterator[Trace]:
     """Yield the traces of the file's sound lines, the last first."""
+    return (line.trace for line in lines_backwards(path) if line.trace)
+
+
+def lines_backwards(path: str) -> Iterator[Line]:
     with suppress(FileNotFoundError), open(path, "rb") as file, _mapped(file) as content:
         for start, end in _backwards(content):
-            if trace := _parse(start, content[start:end]).trace:
-                yield trace
+            yield _parse(start, content[start:end])
+
+
+def lines_other_than_calls(path: str, offset: int) -> Iterator[Line]:
+    """Yield the whole lines from `offset` on, but not hooks' tool calls, which are not parsed."""
+    with suppress(FileNotFoundError), open(path, "rb") as file, _mapped(file) as content:
+        is_call = re.compile(_HOOKS_CALL).match
+        while end := content.find(b"\n", offset) + 1:
+            if not is_call(content, offset):
+                yield _parse(offset, content[offset:end])
+            offset = end
 
 
 def has_line(path: str, end: int, hash_start: str) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from gitmem.records.ids import derived_id
 from gitmem.records.session import Episode
+from gitmem.records.trace import Trace
 from gitmem.sessions import topics
 from gitmem.sessions.outcomes import CUT_SHORT, DROPPED, Verdict, judge
 from gitmem.sessions.timeline import Entry, Timeline, is_unfinished, listed
@@ -41,6 +42,15 @@ class Span:
     def verdict(self) -> Verdict:
         return judge(self.entries, stop=self.stop)
 
+    def is_settled(self) -> bool:
+        """Return whether a prompt with new words would be for other work.
+
+        An answer to the agent often has new words, and a prompt in mid-turn is there to steer it.
+        """
+        answers = [each.trace.text for each in self.entries[-3:] if each.trace.kind == "response"]
+        was_asked = bool(answers) and answers[-1].rstrip().endswith("?")
+        return self.has_work and not was_asked and not is_unfinished(self.entries)
+
     def has_failed(self) -> bool:
         """Return whether the agent ended its turn with a test or a build failing."""
         return not is_unfinished(self.entries) and self.verdict().outcome == "failed"
@@ -57,10 +67,18 @@ def episode_ids(timeline: Timeline, *, only_likely: bool = False) -> dict[str, s
     ids: dict[str, str] = {}
     for trace in (entry.trace for entry in listed(timeline.entries)):
         if not (only_likely and ids and trace.kind != "prompt"):  # a likeness is of one kind
-            key = "" if trace.agent == "cursor" else trace.turn, trace.likeness
-            seen[key] += 1
-            ids[trace.id] = derived_id(Episode.prefix, timeline.session, *key, seen[key])
+            seen[key := key_of(trace)] += 1
+            ids[trace.id] = episode_id(timeline.session, trace, seen[key])
     return ids
+
+
+def key_of(trace: Trace) -> tuple[str, str]:
+    return "" if trace.agent == "cursor" else trace.turn, trace.likeness
+
+
+def episode_id(session: str, trace: Trace, number: int) -> str:
+    """Return the id of an episode that begins at the session's `number`th trace with this key."""
+    return derived_id(Episode.prefix, session, *key_of(trace), number)
 
 
 def divide(timeline: Timeline) -> list[Span]:
@@ -73,7 +91,7 @@ def divide(timeline: Timeline) -> list[Span]:
             spans.append(Span(ids[trace.id]))
         elif trace.kind == "prompt":
             last, said = spans[-1], own_words(trace.text)
-            switched = _switches(last, said)
+            switched = switches(said, last.words, last.tasks, is_settled=last.is_settled())
             if switched or last.has_failed():
                 last.closed = True
                 if topics.drops_work(said):
@@ -95,13 +113,9 @@ def divide(timeline: Timeline) -> list[Span]:
     return spans
 
 
-def _switches(span: Span, prompt: str) -> bool:
-    """Return whether the prompt starts other work than the span's."""
+def switches(prompt: str, words: set[str], tasks: set[str], *, is_settled: bool) -> bool:
+    """Return whether the prompt starts other work than that of the span with these values."""
     named = set(re.findall(_TASK_ID, prompt))
-    if named and span.tasks:
-        return named.isdisjoint(span.tasks)
-    answers = [entry.trace.text for entry in span.entries[-3:] if entry.trace.kind == "response"]
-    was_asked = bool(answers) and answers[-1].rstrip().endswith("?")
-    # An answer to the agent often has new words, and a prompt in mid-turn is there to steer it.
-    settled = span.has_work and not was_asked and not is_unfinished(span.entries)
-    return topics.switches(prompt, span.words, has_work=settled)
+    if named and tasks:
+        return named.isdisjoint(tasks)
+    return topics.switches(prompt, words, has_work=is_settled)

@@ -11,6 +11,7 @@ from gitmem import system
 from gitmem.local.ledger import PROSE_SUFFIX, Ledger, has_line, read_lines, seal
 from gitmem.local.pending import SPOOLED, Pending
 from gitmem.local.state import State
+from gitmem.sessions.bookmarks import drop_bookmark
 from gitmem.sessions.prose import add_prose, read_prose
 from gitmem.sessions.todos import keeps_todos
 from gitmem.store.store import Store
@@ -92,6 +93,7 @@ def mend(store: Store, damage: Damage) -> None:
     with ledger.locked(session):
         if not _fault_now(store, session, str(damage.file)):  # another process has mended it
             return
+        drop_bookmark(ledger, session)
         lines = []
         if damage.file.exists():
             kept = damage.file.with_name(f"{damage.file.name}.{os.urandom(3).hex()}.damaged")
@@ -112,6 +114,7 @@ def replace_lines(store: Store, session: str, file: Path, old: bytes, lines: lis
 
     The caller holds the session's lock.
     """
+    drop_bookmark(Ledger(store.folder), session)
     if any(lines):
         system.write_durably(file, b"".join(lines), 0o600)
     else:
@@ -151,6 +154,7 @@ def expire(store: Store, seconds: int) -> None:
             if prose.exists():  # its own retention counts from the session's end too
                 os.utime(prose, (cutoff, max(file.stat().st_mtime for file in files)))
             state.set_cursors({_DIGESTED + session: None, _CUT + session: None})
+            drop_bookmark(ledger, session)
             for file in {*prose.parent.glob(f"{session}.*")} - {prose}:
                 file.unlink()
     for note in Path(ledger.notes_folder).glob("*"):

@@ -88,11 +88,22 @@ def load(
 
     With `again`, this process keeps what it has read, and next time reads only what is new.
     """
-    timeline = Timeline(session, own_file=ledger.path(session))
+    paths = (f.path for f in (ledger.files(session).get(session, []) if files is None else files))
+    rows = {path: (_read_cached if again else _read)(path) for path in paths}
+    return _filled(Timeline(session, own_file=ledger.path(session)), rows, are_kept=again)
+
+
+def load_end(ledger: Ledger, session: str, offset: int, tasks: Mapping[str, str]) -> Timeline:
+    """Read the session's own file from `offset` on. `tasks` are those noted before that."""
+    timeline = Timeline(session, tasks=dict(tasks), own_file=ledger.path(session))
+    return _filled(timeline, {timeline.own_file: _read(timeline.own_file, offset)}, are_kept=False)
+
+
+def _filled(timeline: Timeline, rows: Mapping[str, Iterable[_Row]], *, are_kept: bool) -> Timeline:
     by_id: dict[str, Entry] = {}
-    for file in ledger.files(session).get(session, []) if files is None else files:
-        for end, seal, entry in (_read_cached if again else _read)(file.path):
-            if file.path == timeline.own_file:
+    for path, its_rows in rows.items():
+        for end, seal, entry in its_rows:
+            if path == timeline.own_file:
                 timeline.size, timeline.head = end, seal or timeline.head
             if not entry or entry.trace.id in by_id:
                 continue
@@ -106,7 +117,7 @@ def load(
             elif trace.kind == "link":
                 timeline.links.append(trace)
             else:
-                by_id[trace.id] = replace(entry) if again else entry  # it is mended below
+                by_id[trace.id] = replace(entry) if are_kept else entry  # it is mended below
     entries = [_with_tasks(entry, timeline.tasks) for entry in by_id.values()]
     by_id.clear()
     timeline.entries = _in_order(_without_stand_ins(entries))

@@ -94,17 +94,21 @@ class Measures:
         yield Row("`recall`, without the daemon", self._time(self._recall), 8, None)
 
     def remember(self):
-        """Without the daemon, which keeps what it has read of a session."""
+        yield from self._remembering("without the daemon")
+        with self._daemon():
+            yield from self._remembering("with the daemon")
+
+    def _remembering(self, how):
         bench, run = self._bench, str(uuid.uuid4())
         as_agent = ("env", "GITMEM_ACTOR=agent:claude-code", f"GITMEM_SESSION={run}", GITMEM)
         found, calls = [], 0
         for wanted in (20, _LONG_SESSION):
             self._add_calls(run, range(calls, calls := wanted))
             found.append(self._time(lambda: bench.seconds(*as_agent, "remember", self._fact())))
-            yield Row(f"an agent's `remember`, {calls:,} calls into its session", found[-1])
+            yield Row(f"an agent's `remember` {how}, {calls:,} calls into its session", found[-1])
         self._hook(run, hook_event_name="SessionEnd")
         bench.run(GITMEM, "jobs", "run")
-        yield Row("the same, late to early", Share(found[1].seconds, found[0].seconds), 1)
+        yield Row(f"late to early, {how}", Share(found[1].seconds, found[0].seconds), 1)
 
     def fresh(self):
         """The clone has the packs that a transfer gives, and no index."""
