@@ -160,39 +160,57 @@ def hook(
     agent: str,
     payload: bytes | None,
     folder: str,
-    start_watchdog: Callable[[str, str, str, float], None] | None = None,
+    start_watchdog: Callable[[str, Callable[[], str], str, float], None] | None = None,
 ) -> str:
     """Store an agent's event, and return the reply for it.
 
     `payload` is None for an event that was too large to read.
     Before this process takes a rewind point or builds a packet, `start_watchdog` gets the state
-    folder, the reply to give if that takes too long, the job's name and the seconds that it has.
+    folder, what gives the reply if that takes too long, the job's name and the seconds that it has.
     """
     if os.environ.get("GITMEM_CAPTURE") == "0":
         return ""
     reply, state_dir, packet_request, occasions = _store_event(agent, payload, folder)
     last_moment = time.time() + _HOOK_TIMEOUT - 0.5
+    deadline = time.time() + _PACKET_TIMEOUT
+    connection = None
+    if packet_request and client.is_wanted():  # the daemon builds it while git looks at the files
+        fields = {"packet_request": packet_request, "deadline": deadline, "env": dict(os.environ)}
+        connection = client.request(state_dir, "context", **fields)
     if occasions:
         from gitmem.cli.rewind_points import take_points
 
         if start_watchdog:
-            start_watchdog(state_dir, reply, "rewind point", _HOOK_TIMEOUT)
+            start_watchdog(
+                state_dir,
+                lambda: _packet_from(connection, 0) or reply,
+                "rewind point",
+                _HOOK_TIMEOUT,
+            )
         take_points(occasions)
     if not packet_request:
         return reply
-    deadline = min(time.time() + _PACKET_TIMEOUT, last_moment)
-    fields = {"packet_request": packet_request, "deadline": deadline, "env": dict(os.environ)}
-    if client.is_wanted() and (connection := client.request(state_dir, "context", **fields)):
-        connection.settimeout(_PACKET_TIMEOUT + 0.5)
-        answer = client.receive(connection) or {}
-        if "reply" in answer or time.time() > deadline:
-            return str(answer.get("reply", reply))
+    if connection:
+        packet = _packet_from(connection, deadline)
+        if packet is not None or time.time() > deadline:
+            return reply if packet is None else packet
+    else:
+        deadline = min(time.time() + _PACKET_TIMEOUT, last_moment)
     if start_watchdog:
-        start_watchdog(state_dir, reply, "context", _PACKET_TIMEOUT + 0.5)
+        start_watchdog(state_dir, lambda: reply, "context", _PACKET_TIMEOUT + 0.5)
     from gitmem.capture.packet_requests import PacketRequest
     from gitmem.workspace import hook_packet
 
     return hook_packet.answer(PacketRequest(*packet_request), state_dir, deadline)
+
+
+def _packet_from(connection: socket | None, deadline: float) -> str | None:
+    """Return the daemon's reply with the packet, if that has come a moment after the deadline."""
+    if not connection:
+        return None
+    connection.settimeout(max(deadline - time.time(), 0) + 0.5)
+    reply: str | None = (client.receive(connection) or {}).get("reply")
+    return reply
 
 
 def _store_event(
@@ -235,7 +253,7 @@ def _store_event(
     return reply, state_dir, tuple(packet_request), occasions
 
 
-def _start_watchdog(state_dir: str, reply: str, job: str, seconds: float) -> None:
+def _start_watchdog(state_dir: str, reply: Callable[[], str], job: str, seconds: float) -> None:
     """Give `reply` and exit if the job is not done in time.
 
     It takes a thread, since a signal cannot end a wait for an index that another is building.
@@ -247,7 +265,7 @@ def _start_watchdog(state_dir: str, reply: str, job: str, seconds: float) -> Non
         from gitmem.local.error_log import log_error
 
         log_error(state_dir, f"{job}: It took too long, so the agent went on without it.")
-        os.write(1, reply.encode())
+        os.write(1, reply().encode())
         os._exit(0)
 
     _thread.start_new_thread(give_up, ())

@@ -323,6 +323,21 @@ def test_a_hook_gives_up_on_a_git_that_hangs(repo, world):
 
 
 @slow
+def test_the_daemon_s_packet_does_not_wait_for_the_point(repo, world):
+    env = {"GITMEM_DAEMON": "1"}
+    repo.run("remember", "The cart total is kept in cents.")
+    assert repo.spawn("daemon", "start", env=env).wait() == 0
+    script(world.root / "bin/git", "exec sleep 12")
+    env["PATH"] = f"{world.root}/bin:{os.environ['PATH']}"
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(repo.path)}
+    try:
+        reply = Run(repo, process=True, env=env).deliver(event | {"prompt": "Fix the cart total."})
+    finally:
+        repo.run("daemon", "stop")
+    assert "kept in cents" in reply and "rewind point: It" in (repo.state / "hooks.log").read_text()
+
+
+@slow
 def test_no_push_carries_a_point_or_a_lost_commit(world):
     repo = world.clone("mine")
     run = Run(repo)
