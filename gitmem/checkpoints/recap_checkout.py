@@ -24,7 +24,7 @@ class RecapCheckout:
     """This worktree at one moment. Git is asked only for what is needed, and once."""
 
     def __init__(self, store: Store, known_uncommitted: list[str] | None) -> None:
-        self._git, self._location = store.repo.git, store.repo.location
+        self._repo, self._git, self._location = store.repo, store.repo.git, store.repo.location
         self.branch, self._head = self._location.head()
         self._known_uncommitted, self._state_dir = known_uncommitted, store.folder
 
@@ -34,8 +34,8 @@ class RecapCheckout:
         if not self._location.worktree:
             return []
         paths = self._known_uncommitted
-        if paths is None:
-            receipts.require_own_process_for_submodules(self._git)
+        if paths is None or any("\\" in path for path in paths):  # as `readable` has spelt it
+            receipts.require_own_process_for_submodules(self._repo)
             paths = uncommitted(self._git).paths()
         excluded = read_preferences(self._state_dir).exclude
         return [path for path in paths if not is_excluded(path, excluded)]
@@ -47,8 +47,14 @@ class RecapCheckout:
         if trace.source == "hook":
             return trace.worktree == self._location.worktree_name
         # A transcript names no worktree. It is the main one's, unless another has its branch.
-        elsewhere = trace.branch and self._location.checkout_of(f"refs/heads/{trace.branch}")
-        return not self._location.worktree_name and not elsewhere
+        if self._location.worktree_name:
+            return False
+        may_be_elsewhere = trace.branch and self._has_other_worktrees
+        return not (may_be_elsewhere and self._location.checkout_of(f"refs/heads/{trace.branch}"))
+
+    @cached_property
+    def _has_other_worktrees(self) -> bool:
+        return (self._location.common_dir / "worktrees").exists()
 
     def left_by(self, work: Work) -> list[str]:
         """Return the uncommitted files that the work changed, with a tool or with a command."""

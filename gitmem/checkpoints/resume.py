@@ -86,7 +86,8 @@ def resume_with_recap(
         found = replace(resume(store, None, restore=False), own_work=arrived)
         if arrived.is_here:  # so the last session here is no longer where the work stands
             return replace(found, restored=arrived.taken_up.restored if arrived.taken_up else None)
-        return replace(found, recap=left_off(store, session_of_caller(store)))
+        recap = left_off(store, session_of_caller(store), found.drift.uncommitted)
+        return replace(found, recap=recap)
     task_id = None if is_session else name
     recap = recap_of_session(store, name) if name and is_session else None
     if as_task:
@@ -94,7 +95,8 @@ def resume_with_recap(
         task_id = make_task(store, recap.work if recap else None).id
     found = resume(store, task_id, restore=restore)
     if not recap:  # after any restore, which changes what is uncommitted
-        recap = with_beginning(store, left_off(store, session_of_caller(store)))
+        recap = left_off(store, session_of_caller(store), found.drift.uncommitted)
+        recap = with_beginning(store, recap)
     return replace(found, recap=recap)
 
 
@@ -209,13 +211,11 @@ def _starting_point(store: Store, checkpoints: Checkpoints, task: Task | None) -
     One whose snapshot stayed on another machine gives way to an earlier handoff or commit. With no
     task, nothing ever finishes a checkpoint, so it gives way to an agent's later work.
     """
-    taken = [found for found in _newest(store, task, _ON_PURPOSE) if task or not found.task]
     automatic = _newest(store, task, _AUTOMATIC)
     is_usable = partial(_is_usable, checkpoints)
-    if not task:
-        turns = (each for each in automatic if each.snapshot and is_usable(each))
-        last_turn = next((each.created for each in turns), "")
-        taken = [each for each in taken if each.created >= last_turn]
+    turns = (each for each in automatic if not task and each.snapshot and is_usable(each))
+    since = next((each.created for each in turns), "")
+    taken = [each for each in _newest(store, task, _ON_PURPOSE, since) if task or not each.task]
     return next(chain(filter(is_usable, taken), taken, filter(is_usable, automatic)), None)
 
 
@@ -232,9 +232,13 @@ def _latest(store: Store, task: Task | None, start: Checkpoint | None) -> Checkp
     return None
 
 
-def _newest(store: Store, task: Task | None, triggers: tuple[str, ...]) -> list[Checkpoint]:
+def _newest(
+    store: Store, task: Task | None, triggers: tuple[str, ...], since: str = ""
+) -> list[Checkpoint]:
     order = ("-sequence", "-created") if task else ("-created",)
     scope: dict[str, Any] = {"task": task.id if task else None}
+    if since:
+        scope["created"] = slice(since, "9999")
     return store.index.select(Checkpoint, trigger=triggers, order=order, limit=50, **scope)
 
 
