@@ -17,6 +17,7 @@ from gitmem.local.unlearned import Unlearned
 from gitmem.recall.feedback import stage_injections
 from gitmem.records.session import Episode
 from gitmem.sessions import timeline
+from gitmem.sessions.bookmarks import leave_bookmark
 from gitmem.sessions.episode_records import derive_records
 from gitmem.sessions.ledger_upkeep import digested_size, note_digested
 from gitmem.sessions.publishing import stage
@@ -63,6 +64,8 @@ def record_session(store: Store, session: str, still_leased: Callable[[], None])
         Usage(store.folder).note({session: [latest]})
         first = line.entries[0].trace
         Importer(store, first.agent).take_prose(session, latest, since=first.at)
+    if not line.ended:
+        leave_bookmark(ledger, line)
     _mark_done(store, line, advance=publish or not timeline.is_unfinished(line.entries))
 
 

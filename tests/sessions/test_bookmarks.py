@@ -2,9 +2,7 @@
 
 import pytest
 
-from gitmem.local.ledger import Ledger
 from gitmem.sessions import timeline
-from gitmem.sessions.bookmarks import leave_bookmark
 from tests.events import Run
 
 AGENT = {"GITMEM_ACTOR": "agent:claude-code"}
@@ -19,8 +17,6 @@ def remember(repo, **env):
 
 def record_turn(repo):
     repo.run("episode", "list")
-    ledger = Ledger(repo.state)
-    leave_bookmark(ledger, timeline.load(ledger, *ledger.files()))
 
 
 def bookmarks(repo):
