@@ -13,6 +13,7 @@ from gitmem.recall.pool import Candidate, Pool, Source
 from gitmem.recall.query import Query
 from gitmem.recall.semantic.model import Model
 from gitmem.recall.semantic.record_vectors import RecordVectors
+from gitmem.recall.semantic.vectors import Comparison
 from gitmem.recall.semantic.word_vectors import WordVectors, by_word
 from gitmem.recall.words import Words
 
@@ -41,11 +42,9 @@ class Meaning:
     """Scores a pool by the similarity of its embeddings to the query's."""
 
     def __init__(self, model: Model, query: Query, sources: Sequence[Source]) -> None:
-        import numpy
-
         tokens = model.read(query.text)
         self._asked = {term: v for term, v in by_word(tokens).items() if term in query.terms}
-        self._found: dict[Source, tuple[Any, Any]] = {}
+        self._comparisons: dict[Source, Comparison] = {}
         self._word_vectors: dict[Source, WordVectors] = {}
         self._closest = 0.0
         self.is_behind = False  # whether some records have no embedding yet
@@ -53,20 +52,21 @@ class Meaning:
             if source.store:
                 vectors = RecordVectors(source.store, model)
                 vectors.add(vectors.lacking(_AT_ONCE))
-                if len(vectors.rows) < (total := source.passages.totals().passages):
+                if len(vectors.file) < (total := source.passages.totals().passages):
                     # Equal texts share a row, so a few are looked at before it is believed.
                     self.is_behind |= total > _AT_ONCE and bool(vectors.lacking(_SAMPLED))
-                near = vectors.similarities(tokens.mean)
-                self._found[source] = numpy.array(vectors.rows["key"]), near
+                self._comparisons[source] = vectors.compared_with(tokens.mean)
                 self._word_vectors[source] = vectors.words
-        every = numpy.concatenate([near for _, near in self._found.values()])
-        self._usual = float(every.sum()) / (len(every) + 10)  # a few records have no usual
-        self._spread = max(float(every.max(initial=0)) - self._usual, _LEAST_SPREAD)
+        self._nearest = {s: each.nearest(_GATHERED) for s, each in self._comparisons.items()}
+        compared = [each for each in self._comparisons.values() if len(each.sampled)]
+        total = sum(float(each.sampled.mean()) * len(each) for each in compared)
+        self._usual = total / (sum(map(len, compared)) + 10)  # a few records have no usual
+        best = max([0, *(near for each in self._nearest.values() for near in each.values())])
+        self._spread = max(best - self._usual, _LEAST_SPREAD)
 
     def gather(self, pool: Pool) -> None:
-        for source, (keys, near) in self._found.items():
-            best = (-near).argsort()[:_GATHERED]
-            wanted = keys[best[near[best] > _UNRELATED]].tolist()
+        for source, nearest in self._nearest.items():
+            wanted = [key for key, similarity in nearest.items() if similarity > _UNRELATED]
             pool.add(source, source.passages.with_content(wanted))
 
     def score(self, pool: Pool, words: Words) -> None:
@@ -81,12 +81,10 @@ class Meaning:
 
     def _score_wholes(self, new: Sequence[Candidate]) -> None:
         """Give `meaning`, up to 1. One with no embedding is taken to be as near as its words."""
-        import numpy
-
         known: dict[int, float] = {}
-        for keys, near in self._found.values():
-            rows = numpy.isin(keys, [each.passage.content for each in new])
-            known |= zip(keys[rows].tolist(), near[rows].tolist(), strict=True)
+        for comparison in self._comparisons.values():
+            found = comparison.of([each.passage.content for each in new])
+            known |= {key: similarity for key, (similarity, _) in found.items()}
         for each in new:
             each.similarity = similarity = known.get(each.passage.content)
             share = (

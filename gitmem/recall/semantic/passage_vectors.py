@@ -47,12 +47,8 @@ class Nearest:
     def look_up(self, keys: Sequence[int]) -> None:
         """Fetch the similarities of these texts, for the methods below."""
         if self.is_usable:
-            import numpy
-
-            rows = numpy.isin(self._all_keys, keys)
-            keys = self._all_keys[rows].tolist()
-            self._similarities = dict(zip(keys, self._all[rows].tolist(), strict=True))
-            self._commonness = dict(zip(keys, self._vectors.commonness(rows).tolist(), strict=True))
+            for key, (similarity, commonness) in self._comparison.of(keys).items():
+                self._similarities[key], self._commonness[key] = similarity, commonness
 
     def similarity(self, key: int) -> float | None:
         return self._similarities.get(key)
@@ -66,16 +62,12 @@ class Nearest:
         return self._similarities.get(key, self.usual + (self._top - self.usual) * by_words)
 
     def _compare(self, vectors: Vectors, model: Model, text: str, most: int) -> None:
-        import numpy
-
-        if not len(vectors.rows):
+        if not len(vectors.file):
             return
         vectors.add(vectors.lacking(_AT_ONCE))
-        self._vectors = vectors
-        self._all_keys: Any = numpy.array(vectors.rows["key"])
-        self._all: Any = vectors.similarities(model.embed(text))
-        best = (-self._all).argsort()[:most]
-        self.keys = self._all_keys[best[self._all[best] > _UNRELATED]].tolist()
-        self._top = max(float(self._all[best[0]]), 0.5)
-        self.usual = float(self._all.mean() + self._all.std()) if len(self._all) > most else 0.1
+        self._comparison = vectors.compared_with(model.embed(text))
+        nearest, sampled = self._comparison.nearest(most), self._comparison.sampled
+        self.keys = [key for key, similarity in nearest.items() if similarity > _UNRELATED]
+        self._top = max([0.5, *nearest.values()])
+        self.usual = float(sampled.mean() + sampled.std()) if len(vectors.file) > most else 0.1
         self.is_usable = True

@@ -1,18 +1,16 @@
-"""The cache of embeddings: one file of rows, each a text's key and its vector in signed bytes."""
+"""The embeddings of some texts, and how near each is to a query's."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gitmem import system
 from gitmem.recall.semantic.model import Model
+from gitmem.recall.semantic.vector_file import VectorFile
 
 _BATCH = 64
-_SAMPLED = 1000  # rows
 
 
 class Vectors(ABC):
@@ -24,64 +22,39 @@ class Vectors(ABC):
     _SUFFIX = ""  # of the file's name. Change it when the same text would get another vector.
 
     def __init__(self, state_dir: Path, name: str, model: Model) -> None:
-        import numpy
-
         self._name, self._model = name, model
-        self._lock = state_dir / "vectors.lock"
         self._path = state_dir / "index" / f"{name}-{model.key}{self._SUFFIX}"
-        self._row = numpy.dtype([("key", "<i8"), ("scale", "<f4"), ("vector", "i1", model.size)])
-        self.rows: Any = numpy.empty(0, self._row)
-        with suppress(OSError, ValueError):  # there is none, or it is empty
-            length = self._path.stat().st_size // self._row.itemsize  # a crash may tear the last
-            self.rows = numpy.memmap(self._path, self._row, "r", shape=length)
+        self.file = VectorFile(self._path, state_dir / "vectors.lock", model.size)
 
     def lacking(self, latest: int = -1) -> list[int]:
         """Return the keys of the latest texts that have no embedding, newest first."""
         import numpy
 
         keys = numpy.array(self._keys(latest), "<i8")
-        return list(keys[~numpy.isin(keys, self.rows["key"])].tolist())
+        known = self.file.keys() if latest < 0 else self.file.with_keys(keys)["key"]
+        return list(keys[~numpy.isin(keys, known)].tolist())
 
     def add(self, keys: Sequence[int]) -> None:
         """Embed these texts. Where the file cannot be written, that lasts for this process."""
         import numpy
 
-        if not keys:
-            return
-        new = numpy.array([*_in_bytes(self._embedded(keys))], self._row)
-        self.rows = numpy.concatenate([self.rows, new])
-        with suppress(OSError), system.exclusive_lock(self._lock), self._path.open("ab") as file:
-            file.truncate(file.tell() - file.tell() % self._row.itemsize)
-            file.write(new.tobytes())
+        if keys:
+            self.file.add(numpy.array([*_in_bytes(self._embedded(keys))], self.file.row))
 
     def fill(self, carry_on: Callable[[], None], progress: Callable[[str, int, int], None]) -> None:
         """Embed every text that lacks it, and drop the embeddings of those that are gone."""
         self._drop_unused()
+        self.file.add_signs()
         lacking = self.lacking()
         for start in range(0, len(lacking), _BATCH):
             carry_on()
-            self.rows = self.rows[:0]  # or each batch would copy them all
             self.add(batch := lacking[start : start + _BATCH])
+            self.file.add_signs()
             for done in range(start, start + len(batch)):
                 progress("Embedding", done + 1, len(lacking))
 
-    def similarities(self, vector: Any) -> Any:
-        """Return each row's similarity to a vector: about 0 if unrelated, and 1 if equal.
-
-        It works in pieces, since all at once would take four times the file's size in memory.
-        """
-        import numpy
-
-        pieces = (self.rows[start : start + 2048] for start in range(0, len(self.rows), 2048))
-        found = [piece["vector"].astype("f4") @ vector * piece["scale"] for piece in pieces]
-        cosines = numpy.nan_to_num(numpy.concatenate([numpy.empty(0, "f4"), *found])).clip(-1, 1)
-        return (cosines - self._model.floor) / (1 - self._model.floor)
-
-    def commonness(self, chosen: Any) -> Any:
-        """Return how much nearer to the mean of all rows these are than the usual row is."""
-        sample = self.rows[:: len(self.rows) // _SAMPLED + 1]
-        mean = (sample["vector"] * sample["scale"][:, None]).mean(axis=0)
-        return self.rows[chosen]["vector"] @ mean * self.rows[chosen]["scale"] - mean @ mean
+    def compared_with(self, vector: Any) -> Comparison:
+        return Comparison(self.file, vector, self._model.floor)
 
     @abstractmethod
     def _keys(self, latest: int = -1) -> list[int]:
@@ -97,11 +70,48 @@ class Vectors(ABC):
         for other in self._path.parent.glob(f"{self._name}-*"):
             if not other.name.startswith(self._path.name):
                 other.unlink(missing_ok=True)
-        used = numpy.isin(self.rows["key"], numpy.array(self._keys(), "<i8"))
-        if len(used) > 2 * used.sum() + _BATCH:
-            self.rows = self.rows[used]
-            with system.exclusive_lock(self._lock):
-                system.write_durably(self._path, self.rows.tobytes())
+        used = numpy.array(self._keys(), "<i8")
+        if len(self.file) > 2 * numpy.isin(self.file.keys(), used).sum() + _BATCH:
+            self.file.keep_only(used)
+
+
+class Comparison:
+    """The similarities of some texts to one vector: about 0 if unrelated, and 1 if equal."""
+
+    def __init__(self, file: VectorFile, vector: Any, floor: float) -> None:
+        self._file, self._vector, self._floor = file, vector, floor
+        self._sample = file.sample()
+        self.sampled = self._similarities(self._sample)  # for what is usual
+
+    def __len__(self) -> int:
+        return len(self._file)
+
+    def nearest(self, most: int) -> dict[int, float]:
+        """Return the similarities of the nearest texts by their keys, the nearest first."""
+        import numpy
+
+        pieces = self._file.likely_nearest(self._vector)
+        keys = numpy.concatenate([rows["key"] for rows in pieces])
+        near = numpy.concatenate([self._similarities(rows) for rows in pieces])
+        best = (-near).argsort()[:most]
+        return dict(zip(keys[best].tolist(), near[best].tolist(), strict=True))
+
+    def of(self, keys: Collection[int]) -> dict[int, tuple[float, float]]:
+        """Return the similarity and the commonness of those of these texts that have a vector.
+
+        The commonness is how much nearer to the mean of all texts it is than the usual one.
+        """
+        rows, sample = self._file.with_keys(keys), self._sample
+        mean = (sample["vector"] * sample["scale"][:, None]).sum(axis=0) / (len(sample) or 1)
+        commonness = rows["vector"] @ mean * rows["scale"] - mean @ mean
+        pairs = zip(self._similarities(rows).tolist(), commonness.tolist(), strict=True)
+        return dict(zip(rows["key"].tolist(), pairs, strict=True))
+
+    def _similarities(self, rows: Any) -> Any:
+        import numpy
+
+        cosines = rows["vector"].astype("f4") @ self._vector * rows["scale"]
+        return (numpy.nan_to_num(cosines).clip(-1, 1) - self._floor) / (1 - self._floor)
 
 
 def _in_bytes(vectors: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, float, Any]]:

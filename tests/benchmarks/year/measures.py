@@ -8,13 +8,15 @@ import statistics
 import subprocess
 import time
 import uuid
+import zlib
 from contextlib import contextmanager
 from functools import cached_property
+from unittest import mock
 
 import gitmem
 from gitmem.capture.identity import session_id
 from gitmem.local.ledger import Ledger
-from gitmem.recall.semantic import model
+from gitmem.recall.semantic import download, model
 from gitmem.records.ids import derived_id
 from gitmem.text import times
 from gitmem.text.prompts import own_words
@@ -135,10 +137,9 @@ class Measures:
         yield Row("its first hook, after `init`", f"{found}, {'with' if has_come else 'NO'} packet")
 
     def embeddings(self):
-        """The first run embeds the whole store, which takes hours at the full size."""
         os.environ[model.VARIABLE] = self._model
         try:
-            self._bench.run(GITMEM, "jobs", "run")
+            self._embed_with_stand_ins()
             with self._daemon():
                 yield Row("the prompt hook, with embeddings", self._time(self._prompt), 12, 1.5)
             yield Row(
@@ -146,6 +147,20 @@ class Measures:
             )
         finally:
             os.environ[model.VARIABLE] = model.OFF
+
+    def _embed_with_stand_ins(self):
+        """Give each text the vectors of one of 256 real ones. To embed them all takes hours."""
+        read, known = model.Model.read, {}
+
+        def stand_in(ready, text):
+            if (key := zlib.crc32(text.encode(errors="replace")) % 256) not in known:
+                known[key] = read(ready, text)
+            return known[key]
+
+        with gitmem.open(self._bench.repo) as store:
+            download.prepare(store.state_dir)
+            with mock.patch.object(model.Model, "read", stand_in):
+                store.jobs.embed()
 
     def _most_memory(self):
         """Return the daemon's peak from its start, through an agent's turns and their chores."""
