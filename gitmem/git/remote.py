@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.errors import GitError
@@ -74,9 +75,14 @@ class Remote:
                 return replace(self, address=push_url, named=False)
         return self
 
+    @cached_property
+    def full_url(self) -> str:
+        """Return its address as git uses it, which may have a password and must not be shown."""
+        return self.git.text("ls-remote", "--get-url", "--", self.address)
+
     def url(self) -> str:
         """Return its address in full, without any password. The remote is not asked."""
-        return without_credentials(self.git.text("ls-remote", "--get-url", "--", self.address))
+        return without_credentials(self.full_url)
 
     def is_same_as(self, other: "Remote") -> bool:
         """Return whether both addresses name one repository, over whatever protocol."""

@@ -8,8 +8,10 @@ from gitmem.git.remotes import find_remote
 from gitmem.history.changes import Change, changes_between
 from gitmem.history.points import scratch_merge
 from gitmem.records import codec
-from gitmem.records.event import Event
+from gitmem.records.event import Event, is_event
 from gitmem.records.ids import derived_id
+from gitmem.records.kinds import id_at, kind_at
+from gitmem.records.memory import Memory
 from gitmem.resources import read_resource
 from gitmem.review.notes import REFS, Notes
 from gitmem.store.store import Store
@@ -56,6 +58,37 @@ def changes_of(store: Store, base: str, tip: str) -> Changes:
     return TreeMerge(store.repo).changes(base, tip)
 
 
+def plain_changes(store: Store, base: str, tip: str) -> Changes | None:
+    """Return what `changes_of` would, or None if the two sides' work may have to be combined.
+
+    It reads only what `tip` has changed, however far `base` has moved on.
+    """
+    objects = store.repo.objects
+    forks = history.merge_bases(store.repo.git, tip, [base])
+    if len(forks) != 1:
+        return None
+    changes: Changes = {}
+    for path, old, new in objects.diff(objects.tree_of(forks[0]), objects.tree_of(tip)):
+        if (theirs := entry_at(store, base, path)) == new:
+            continue
+        if theirs != old or not (kind_at(path) or is_event(path) or path == ATTRIBUTES):
+            return None
+        name = id_at(path)
+        # A merge mends the curated files, and the status, of a memory that both sides know.
+        if name.startswith(f"{Memory.prefix}-") and entry_at(store, base, Memory.path_of(name)):
+            return None
+        changes[path] = new
+    return changes
+
+
+def merged(store: Store, base: str, tip: str) -> str:
+    """Return a scratch commit of `base` with the proposal at `tip` merged in."""
+    if (changes := plain_changes(store, base, tip)) is None:
+        return scratch_merge(store, base, tip)
+    objects = store.repo.objects
+    return objects.scratch_commit(objects.write_tree(objects.tree_of(base), changes), [base, tip])
+
+
 def fork_of(store: Store, base: str, tip: str) -> str:
     """Return the last commit of `base` that `tip` has, which a forge compares it with.
 
@@ -80,7 +113,7 @@ def overlay(store: Store, proposals: dict[str, str]) -> tuple[str, dict[str, str
     for name, tip in proposals.items():
         if not is_decided(store, name):
             before = commit
-            commit = scratch_merge(store, before, tip)
+            commit = merged(store, before, tip)
             for change in changes_between(store, before, commit):
                 pending[name_of(change)] = name
     return commit, pending
@@ -115,7 +148,7 @@ def begin(store: Store, op: str, proposal: str, tip: str) -> Transaction:
 def merge_into(store: Store, proposal: str, tip: str, other: str, what: str) -> str:
     """Merge `other` into the proposal by field, and return the commit. No ref moves."""
     git = store.repo.git
-    if history.is_ancestor(git, other, tip):
+    if other == tip or history.is_ancestor(git, other, tip):
         return tip
     if history.is_ancestor(git, tip, other):
         return other

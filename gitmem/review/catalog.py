@@ -8,7 +8,7 @@ from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
 from gitmem.git import history
 from gitmem.git.remotes import find_remote
 from gitmem.history.changes import Change, changes_between
-from gitmem.history.points import moment_of, scratch_merge
+from gitmem.history.points import moment_of
 from gitmem.records import codec
 from gitmem.records.event import Event
 from gitmem.records.ids import PROPOSAL_PREFIX
@@ -81,7 +81,8 @@ class Catalog:
         """
         tips = self.fetched()
         for name, tip in self.local().items():
-            if name not in tips or not history.is_ancestor(self._git, tip, tips[name]):
+            theirs = tips.get(name, "")
+            if tip != theirs and not history.is_ancestor(self._git, tip, theirs):
                 tips[name] = tip
         return {
             name: tip for name, tip in tips.items() if not branches.is_decided(self._store, name)
@@ -127,7 +128,7 @@ class Catalog:
         paths = () if marker else branches.own_paths(store, self.remote_base(), tip)
         is_clones_work = any(path.startswith(f"{PULL_REQUEST_MARKS}/") for path in paths)
         base = self.remote_base() if is_clones_work else store.tip()
-        result = scratch_merge(store, base, tip)
+        result = branches.merged(store, base, tip)
         changes = reviewable_changes(store, base, result)
         return Proposal(
             id=name,
@@ -141,7 +142,7 @@ class Catalog:
             created=marker.at if marker and marker.at else moment_of(last),
             records=[*dict.fromkeys(map(branches.name_of, changes))],
             own=(marker.clone if marker else last.trailer("Gitmem-Clone")) == store.clone_id,
-            pushed=self.fetched().get(name) == tip,
+            pushed=self._fetched_tip(name) == tip,
             url=note.url,
             carries=is_clones_work,
             version=max(history.count(self._git, tip, f"^{base}"), 1),
@@ -171,6 +172,10 @@ class Catalog:
         if names := [name for name in tips if name.startswith(starts)]:
             return [self.describe(name, tips[name]) for name in names]
         return [p for p in self.list() if any(r.startswith(wanted) for r in p.records)]
+
+    def _fetched_tip(self, name: str) -> str | None:
+        location = self._store.repo.location
+        return location.read_ref(self.remote.proposal_refs + name) if self.remote else None
 
     def _tips_under(self, prefix: str) -> dict[str, str]:
         return {

@@ -240,11 +240,14 @@ class Exchange:
         """Check, purge and merge their commit. Return it without what was purged."""
         store, git = self.store, self._repo.git
         with store.locked():
-            if not history.is_ancestor(git, theirs, store.tip()):
+            before = theirs, store.tip()
+            if not (is_known := history.is_ancestor(git, *before)):
                 self._check_compatible(theirs)
                 check_paths(self._repo.objects, store.tip(), theirs, self.remote.label)
             clean = self.eraser.reconcile(theirs)
             theirs = protected_branch.with_merged_work(store, clean)
+            if is_known and (theirs, store.tip()) == before:
+                return clean
             while not history.is_ancestor(git, theirs, store.tip()):
                 store.gc_guard.retrying(lambda: self._merge(theirs))
         return clean

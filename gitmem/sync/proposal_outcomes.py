@@ -194,7 +194,7 @@ def _facts_in(note: Note) -> dict[str, str]:
 def facts_at(store: Store, note: Note, tip: str) -> str:
     """Return the note's `facts` at `tip`, with those added or taken back since the last push."""
     facts = _facts_in(note)
-    start = branches.fork_of(store, note.pushed or store.tip(), tip)
+    start = tip if tip == note.pushed else branches.fork_of(store, note.pushed or store.tip(), tip)
     for change in changes_between(store, start, tip):
         own = [each for each in change.events if each.proposal == note.id and each.text]
         if change.change == "added" and own:

@@ -82,7 +82,7 @@ class ProposalExchange:
                     self._push(name, theirs, base)
             except HeldBackError as error:
                 self._exchange.hold_back(error)
-        self._resending.update_markers()
+        self._resending.update_markers(local)
 
     def _may_update(self, name: str, theirs: str) -> bool:
         """Return whether this clone may update a proposal that it has no branch of.
@@ -124,10 +124,8 @@ class ProposalExchange:
             if note.pushed:
                 note = note._replace(pushed=self._exchange.sendable_copy(note.pushed))
             facts = facts_at(store, note, tip) if local and note.actor else ""
-            if clean and note.pushed and not history.is_ancestor(self._git, note.pushed, clean):
-                tip = self._replay(name, tip, note.pushed, clean)
-            elif clean:
-                tip = branches.merge_into(store, name, tip, clean, "the reviewer's commits")
+            if clean:
+                tip = self._with_remote_commits(name, tip, note.pushed, clean)
             elif not store.repo.location.checkout_of(ref):
                 tip = self._without_refused_commits(name, tip, base)
             if self._would_conflict(base, tip):
@@ -155,6 +153,12 @@ class ProposalExchange:
         if local:
             pushes = " ".join(dict.fromkeys([*note.pushes.split(), tip]))
             notes.update(name, pushed=tip, pushes=pushes, facts=facts)
+
+    def _with_remote_commits(self, name: str, tip: str, pushed: str, theirs: str) -> str:
+        """Return the proposal's commit with what has been done to its branch since `pushed`."""
+        if pushed not in ("", theirs) and not history.is_ancestor(self._git, pushed, theirs):
+            return self._replay(name, tip, pushed, theirs)
+        return branches.merge_into(self._store, name, tip, theirs, "the reviewer's commits")
 
     def _without_refused_commits(self, name: str, tip: str, base: str) -> str:
         """Return a new proposal's commit without those of gitmem/main that the remote refused."""
@@ -184,6 +188,8 @@ class ProposalExchange:
         Only then is gitmem/main merged into it, since that dismisses approvals.
         """
         store = self._store
+        if branches.plain_changes(store, base, tip) is not None:
+            return False
         if not history.merge_bases(self._git, tip, [base]):
             return True
         both = branches.own_paths(store, base, tip) & branches.own_paths(store, tip, base)

@@ -6,6 +6,7 @@ proposal has a marker on the remote, `refs/gitmem/sent/ID`. Deleting the branch 
 and a remote that lost the proposal has neither.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from gitmem import system
@@ -30,8 +31,7 @@ class Resending:
         self._gate = exchange.gate
         self._catalog = Catalog(self._store)
         self._notes = Notes(self._store.folder)
-        remote = exchange.remote.push_side()
-        self._address = digest(self._git.text("ls-remote", "--get-url", "--", remote.address))
+        self._address = digest(exchange.remote.push_side().full_url)
         self._markers: dict[str, str] = {}  # the remote's, by proposal
 
     def note_losses(
@@ -69,12 +69,12 @@ class Resending:
                 )
         self.remember(main)
 
-    def update_markers(self) -> None:
+    def update_markers(self, local: Iterable[str]) -> None:
         """Push a marker for each open proposal of this clone, and delete those of decided ones.
 
         Call it once the branches are pushed. If the remote refuses a marker, nothing is rejected.
         """
-        for note in map(self._notes.get, self._catalog.local()):
+        for note in map(self._notes.get, local):
             is_open = note.pushed and not branches.is_decided(self._store, note.id)
             if is_open and note.actor and note.id not in self._markers:
                 self._gate.push(
