@@ -13,7 +13,6 @@ from gitmem.records.ids import PROPOSAL_PREFIX, derived_id
 from gitmem.records.kinds import id_at
 from gitmem.review import branch_refs, branches, verdicts
 from gitmem.review.catalog import Catalog
-from gitmem.review.forges import connect
 from gitmem.review.notes import BRANCHES, REFS, Note, Notes
 from gitmem.review.selection import select
 from gitmem.store import rejections
@@ -101,6 +100,11 @@ class Settlement:
                 seen = earlier
         return seen
 
+    def _is_declined_on_forge(self, number: int, branch: str) -> bool:
+        from gitmem.review.forges import connect  # it loads HTTP, which most syncs do without
+
+        return connect.is_declined(self._store, self._remote, number, branch)
+
     def _note(self, name: str, tip: str) -> Note:
         """Return the proposal's note, with its author filled in again if it was made here."""
         marker = self._catalog.marker(name, tip)
@@ -114,7 +118,7 @@ class Settlement:
             return "its branch was deleted"
         branch = BRANCHES + note.id
         try:
-            if note.number and connect.is_declined(self._store, self._remote, note.number, branch):
+            if note.number and self._is_declined_on_forge(note.number, branch):
                 return "its pull request was closed"
         except GitmemError as error:
             self._store.notify(f"Could not ask whether {note.url} is still open. {error}")

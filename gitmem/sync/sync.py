@@ -4,15 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gitmem.checkpoints.expiry import expire_snapshots
-from gitmem.checkpoints.goal_runs import recover
-from gitmem.checkpoints.own_work.packing import pack_worktrees
 from gitmem.errors import GitError
 from gitmem.git import history
 from gitmem.git.ref_locks import RefGuard
 from gitmem.git.remote import TRACES_REF, Remote
 from gitmem.git.remotes import SHA256_KEY, keep_to_fork
 from gitmem.jobs.jobs import Jobs
-from gitmem.learn.profile.page import refresh as refresh_profile
 from gitmem.local.preferences import read_preferences
 from gitmem.local.queue import Queue
 from gitmem.outgoing.gate import Gate, HeldBackError
@@ -111,6 +108,8 @@ def introduce_personal_store(store: Store) -> None:
 def pack_if_following(store: Store) -> None:
     """Pack each worktree's work, unless `sync.follow` is off or capture is paused."""
     if is_following(store) and not read_preferences(store.folder).paused:
+        from gitmem.checkpoints.own_work.packing import pack_worktrees  # it loads the recap
+
         pack_worktrees(store)
 
 
@@ -126,6 +125,8 @@ def _prepare(store: Store, *, push: bool) -> None:
     """Save the work of killed goal runs and, before a push, learn from finished sessions."""
     store.require_readable()
     if (store.folder / "goals").exists():
+        from gitmem.checkpoints.goal_runs import recover  # it loads checkpoints and handoffs
+
         recover(store)
     if push:
         private_store.mark_if_private(store)
@@ -213,6 +214,12 @@ def _erase_purged_objects(store: Store, eraser: Eraser) -> None:
         store.notify(notice)
 
 
+def _refresh_profile(personal: Store) -> bool:
+    from gitmem.learn.profile.page import refresh  # which a project's sync does without
+
+    return bool(personal.index.ids(Trait) and refresh(personal))
+
+
 def _finish(exchange: Exchange) -> None:
     """Drop expired snapshots here, raise if the branch was held back, and settle the profile."""
     store, options = exchange.store, exchange.options
@@ -221,8 +228,7 @@ def _finish(exchange: Exchange) -> None:
     if exchange.held:
         raise exchange.held
     # The profile changes where two machines' values met, and one of them stands.
-    is_profile_changed = store.is_personal and store.index.ids(Trait) and refresh_profile(store)
-    if is_profile_changed and options.push:
+    if store.is_personal and _refresh_profile(store) and options.push:
         with RefGuard(store.repo.location, "sync").held():
             Exchange(store, replace(options, is_attended=False)).fetch_merge_and_push()
     if options.push:
