@@ -86,7 +86,7 @@ class _Work:
         self.commits = {each.id: CodeCommit.of(each) for each in log}
         self._edits = edits_of(trail.past_work(), self._paths)
         self._checkpoints = self._checkpoints_of(log)
-        self._episodes = self._episodes_near_checkpoints()
+        self._behind: dict[str, Sequence[Episode]] = {}
         self._learned: dict[str, list[Related]] = {}
 
     def prompts(self, commit: str, text: Sequence[str]) -> list[Prompt]:
@@ -100,7 +100,9 @@ class _Work:
             return []
         if edits:
             return [*dict.fromkeys(each.prompt for each in edits)][:_MOST]
-        behind = [each for each in self._episodes if not names.isdisjoint(each.commits)]
+        if commit not in self._behind:
+            self._behind[commit] = self._episodes_behind(commit, names, made)
+        behind = self._behind[commit]
         of_the_file = [each for each in behind if not self._paths.isdisjoint(each.files)]
         return [*map(self._request_of, (of_the_file or behind)[:_MOST])]
 
@@ -133,12 +135,12 @@ class _Work:
             found[commit.id] = [each for each in own if each.trigger == "commit"]
         return found
 
-    def _episodes_near_checkpoints(self) -> Sequence[Episode]:
-        moments = [each.created for own in self._checkpoints.values() for each in own]
-        if not moments:
-            return []
+    def _episodes_behind(
+        self, commit: str, names: set[str], made: list[Checkpoint]
+    ) -> Sequence[Episode]:
+        moments = [self.commits[commit].at, *(each.created for each in made)]
         since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
-        return self._trail.episodes.list(since=since, until=until)
+        return self._trail.episodes.behind(names, made, since=since, until=until)
 
     def _request_of(self, episode: Episode) -> Prompt:
         """Return what an episode was asked. It stands in for turns that this clone lacks."""

@@ -105,12 +105,14 @@ class Index:
         order: Sequence[str] = (),
         limit: int = 0,
         offset: int = 0,
+        without: Sequence[str] = (),
         **where: object,
     ) -> list[R]:
         """Return the records whose indexed fields have these values.
 
         A list means any of its values, None no condition, False no value, and a slice a range that
-        includes its ends. A `-` before a name in `order` reverses it.
+        includes its ends. A `-` before a name in `order` reverses it. The fields in `without` are
+        left empty, for a reader that needs neither them nor the time to load them.
         """
         clause, parameters = conditions(kind, where)
         keys = [f'"{key[1:]}" DESC' if key[0] == "-" else f'"{key}"' for key in (*order, "id")]
@@ -120,7 +122,8 @@ class Index:
                 f"WHERE rowid IN (SELECT rowid FROM records {clause} {ordered} LIMIT ? OFFSET ?)"
             )
             parameters += [min(limit, 2**62) or -1, min(offset, 2**62)]
-        sql = f"SELECT {tables.RECORD} FROM records {clause} {ordered}"
+        columns = tables.RECORD.replace("data", tables.data_without(without))
+        sql = f"SELECT {columns} FROM records {clause} {ordered}"
         return cast("list[R]", self._rows(sql, parameters, tables.record_from))
 
     def ids(self, kind: type[Record], **where: object) -> set[str]:

@@ -110,6 +110,12 @@ def terms_of(text: str) -> list[str]:
     return [f"{crc32(term.encode(errors='replace')):x}" for term in terms]
 
 
+def data_without(fields: Iterable[str]) -> str:
+    """Return the expression for the column `data` without these fields."""
+    paths = "".join(f", '$.{name}'" for name in fields)
+    return f"json_remove(data{paths})" if paths else "data"
+
+
 def record_from(row: Any) -> Record:
     """Build a record from the columns that `RECORD` names."""
     return KINDS[row[0]].load(json.loads(row[2]), etag=row[1], private=bool(row[3]))

@@ -17,8 +17,8 @@ from gitmem.local.queue import STATUSES, Job, Queue
 from gitmem.local.unlearned import Unlearned
 from gitmem.past_work.index import PastIndex
 from gitmem.past_work.opening import past_work
-from gitmem.recall.semantic import upkeep
 from gitmem.records.base import Record
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.sessions.ledger_upkeep import (
     PROSE_RETENTION_KEY,
     RETENTION_KEY,
@@ -34,6 +34,7 @@ _WAIT_SECONDS = 120  # seconds to wait for a job that another worker is running
 _LEARNING_KINDS = ("learn", "reflect")
 _EAGER_SUFFIX = " now"  # on a learning job's key: a session between turns counts as over
 _TRACES_CURSOR = "expired"
+_MANY_MEMORIES = 20  # fewer are checked quickly enough when they are asked for
 _SNAPSHOTS_CURSOR = "snapshots-expired"
 
 
@@ -127,9 +128,13 @@ class Jobs:
         self._expire_snapshots()
 
     def index_past_work(self) -> None:
-        """Bring the index of passages, commits and files up to date."""
+        """Bring the index of passages, commits and files up to date, and check the cited code."""
         with past_work(self._store, inf):
             pass
+        if self._store.index.count(Memory, BELIEVED) >= _MANY_MEMORIES:
+            from gitmem.memory.kept_checks import KeptChecks  # it loads the lexer
+
+            KeptChecks(self._store).prepare()
 
     def update_search(self) -> None:
         """Bring the search index up to date, if there is one, so that the next search is quick."""
@@ -196,6 +201,8 @@ class Jobs:
 
     def _schedule_embedding(self) -> bool:
         """Queue the embedding job if it has work to do, and return whether it has."""
+        from gitmem.recall.semantic import upkeep  # it loads HTTP, which a sync does without
+
         if key := upkeep.work_to_do(self._store):
             self._queue.add("embed", "", key)
         else:
@@ -232,6 +239,8 @@ class Jobs:
         reflect(self._store, job.subject, still_leased, self.learned)
 
     def _embed(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.recall.semantic import upkeep  # as above
+
         upkeep.embed_all(self._store, still_leased)
 
     def _expire(self, job: Job, still_leased: Callable[[], None]) -> None:

@@ -8,6 +8,7 @@ from gitmem.records.base import Record, status_field
 from gitmem.records.schema import Data, Merge, Shape, declared, many, spec
 
 OUTCOMES = ("unknown", "abandoned", "partial", "failed", "succeeded")
+BULKY = ("commands", "evidence")  # the fields that take most of the time to load an episode
 
 
 def derived(default: object = "", **options: Any) -> Any:

@@ -6,18 +6,20 @@ that is under way, and all that the `share` setting holds back.
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.git.ids import SHA1, blob_id
+from gitmem.index.tables import data_without
 from gitmem.local.preferences import read_preferences
 from gitmem.local.unlearned import Unlearned
 from gitmem.records import values
+from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import ID_PATTERN, new_id
-from gitmem.records.session import OUTCOMES, Episode, Session, main_episode
+from gitmem.records.session import BULKY, OUTCOMES, Episode, Session, main_episode
 from gitmem.records.task import Task
 from gitmem.records.trace import PREFIX, Trace
 from gitmem.sessions.episode_records import LinkClues
@@ -31,6 +33,12 @@ from gitmem.text import times
 
 R = TypeVar("R", Session, Episode)
 _NEWEST = ["-created"]
+# The episodes of a period that name one of some commits, or have one of some files.
+_NEAR = (
+    "SELECT id FROM {} WHERE kind = 'episode' AND created BETWEEN ?1 AND ?2 AND ("
+    " EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(data, value)) OR ?4 != '[]' AND EXISTS"
+    " (SELECT 1 FROM json_each({}, '$.files') WHERE value IN (SELECT value FROM json_each(?4))))"
+)
 
 
 class Brief(NamedTuple):
@@ -41,6 +49,15 @@ class Brief(NamedTuple):
     last_active: str
     agent: str
     branch: str
+
+
+class Outcome(NamedTuple):
+    """How an episode went, with what statistics count it by."""
+
+    session: str
+    created: str
+    actor: str
+    outcome: str
 
 
 class Sessions:
@@ -76,19 +93,26 @@ class Sessions:
         found = {row[0]: Brief(*row) for row in rows}
         return sorted(found.values(), key=lambda each: (each.created, each.id), reverse=True)
 
-    def with_episodes(self, ids: Sequence[str]) -> Sequence[tuple[Session, Sequence[Episode]]]:
-        """Return these sessions in this order, each with its episodes, oldest first."""
-        among = "id IN (SELECT value FROM json_each(?))"
-        rows = _rows(self._index, Session, among, (json.dumps(ids),), 0)
-        found = self._view(self._store.index.select(Session, id=ids), rows)
+    def agents(self) -> Sequence[str]:
+        """Return the name of each agent that has had a session."""
+        sql = "SELECT DISTINCT {} FROM {} WHERE kind = 'session'"
+        rows = self._store.index.database.query(sql.format("agent", "records"))
+        rows += self._index.query(sql.format("json_extract(data, '$.agent')", "digests"))
+        return sorted({name for (name,) in rows if name})
+
+    def with_outcomes(self, ids: Sequence[str]) -> Sequence[tuple[Session, Sequence[str]]]:
+        """Return these sessions in this order, each with its episodes' outcomes, oldest first."""
+        rows = _rows_named(self._index, Session, ids)
         episodes = self._episodes_of(ids)
-        return [(each, episodes[each.id]) for each in sorted(found, key=lambda s: ids.index(s.id))]
+        found = self._view(self._store.index.select(Session, id=ids), rows, episodes)
+        in_order = sorted(found, key=lambda each: ids.index(each.id))
+        return [(each, [episode.outcome for episode in episodes[each.id]]) for each in in_order]
 
     def _episodes_of(self, ids: Sequence[str]) -> Mapping[str, Sequence[Episode]]:
-        """Return each session's episodes, oldest first, not linked to tasks or commits."""
+        """Return each session's episodes, oldest first, without their commands or their links."""
         among = "session IN (SELECT value FROM json_each(?))"
-        sql = f"SELECT data FROM digests WHERE kind = 'episode' AND {among}"
-        found = {each.id: each for each in self._store.index.select(Episode, session=ids)}
+        sql = f"SELECT {data_without(BULKY)} FROM digests WHERE +kind = 'episode' AND {among}"
+        found = {e.id: e for e in self._store.index.select(Episode, session=ids, without=BULKY)}
         for (data,) in self._index.query(sql, (json.dumps(ids),), fresh=False):
             local = Episode.load(json.loads(data))
             stored = found.get(local.id, local)
@@ -98,11 +122,16 @@ class Sessions:
             episodes[episode.session].append(episode)
         return episodes
 
-    def _view(self, stored: Sequence[Session], rows: Sequence[Any]) -> Sequence[Session]:
+    def _view(
+        self,
+        stored: Sequence[Session],
+        rows: Sequence[Any],
+        episodes: Mapping[str, Sequence[Episode]] | None = None,
+    ) -> Sequence[Session]:
         derived = [Session.load(json.loads(row[0])) for row in rows]
         ids = [session.id for session in derived]
         found = {s.id: s for s in (*stored, *self._store.index.select(Session, id=ids))}
-        episodes = self._episodes_of(ids)
+        episodes = episodes or self._episodes_of(ids)
         for session in derived:
             own = episodes[session.id]
             view = merged_session(session, found.get(session.id), own)
@@ -189,12 +218,55 @@ class Episodes:
             order=_NEWEST,
             limit=most,
         )
-        test = "ifnull(?, session) = session AND created BETWEEN ? AND ?"
-        rows = _rows(self._index, Episode, test, (session, since, until or "~"), most)
+        test, given = "created BETWEEN ? AND ?", [since, until or "~"]
+        if session:
+            test = f"rowid IN (SELECT rowid FROM digests WHERE session = ?) AND +{test}"
+            given.insert(0, session)
+        rows = _rows(self._index, Episode, test, given, most)
         found = self._view(stored, rows)
         return _newest(
             [e for e in found if task in (None, e.task) and outcome in (None, e.outcome)], limit
         )
+
+    def outcomes(self, *, since: str = "", until: str = "") -> Sequence[Outcome]:
+        """Return how each episode that began in a period went, without loading the records."""
+        period = "kind = 'episode' AND created BETWEEN ? AND ?"
+        sql = (
+            "SELECT id, json_extract(data, '$.override'), ifnull(session, ''), created,"
+            " ifnull(json_extract(data, '$.created_by'), ''),"
+            " ifnull(json_extract(data, '$.derived_outcome'), 'unknown')"
+            f" FROM records WHERE {period}"
+        )
+        stored = self._store.index.database.query(sql, (since, until or "~"))
+        sql = f"SELECT id, session, created, actor, outcome FROM digests WHERE {period}"
+        found = {row[0]: Outcome(*row[2:]) for row in stored}
+        found |= {r[0]: Outcome(*r[1:]) for r in self._index.query(sql, (since, until or "~"))}
+        for name, override in (row[:2] for row in stored if row[1]):
+            found[name] = found[name]._replace(outcome=override)
+        return [*found.values()]
+
+    def behind(
+        self, commits: Collection[str], made: Sequence[Checkpoint], *, since: str, until: str
+    ) -> Sequence[Episode]:
+        """Return the episodes of a period whose work is in one of these commits, newest first.
+
+        `made` are the commits' checkpoints. Only the episodes that name one of the commits, or a
+        file that it changed, are loaded.
+        """
+        paths = [path for each in made for path in each.changed_paths]
+        given = since, until, json.dumps([*commits]), json.dumps(paths)
+        found = self._store.index.database.query(_NEAR.format("records", "data"), given)
+        ids = [row[0] for row in found + self._index.query(_NEAR.format("digests", "clues"), given)]
+        stored = self._store.index.select(Episode, id=ids, order=_NEWEST, without=BULKY)
+        candidates = [(each, each.files) for each in stored]
+        for data, clues in _rows_named(self._index, Episode, ids):
+            candidates.append((Episode.load(json.loads(data)), json.loads(clues)["files"]))
+        # Only those that have the commit are linked to their tasks too, which takes far longer.
+        linker = Linker(self._store, [episode for episode, _ in candidates])
+        linked = (linker.with_commits(episode, files) for episode, files in candidates)
+        ids = [each.id for each in linked if any(name in commits for name in each.commits)]
+        stored = self._store.index.select(Episode, id=ids, order=_NEWEST)
+        return _newest(self._view(stored, _rows_named(self._index, Episode, ids)), 0)
 
     def _view(self, stored: Sequence[Episode], rows: Sequence[Any]) -> Sequence[Episode]:
         derived = [
@@ -235,8 +307,14 @@ def _rows(
     index: TraceIndex, kind: type[R], test: str, given: Sequence[object], limit: int
 ) -> list[Any]:
     order = "ORDER BY created DESC, rowid DESC"
-    sql = f"SELECT data, clues FROM digests WHERE kind = ? AND {test} {order} LIMIT ?"
+    of_kind = "+kind" if test.startswith("rowid") else "kind"  # `+` passes over its index
+    sql = f"SELECT data, clues FROM digests WHERE {of_kind} = ? AND {test} {order} LIMIT ?"
     return index.query(sql, (kind.kind, *given, min(limit, 2**62) or -1))
+
+
+def _rows_named(index: TraceIndex, kind: type[R], ids: Sequence[str]) -> list[Any]:
+    among = "rowid IN (SELECT rowid FROM digests WHERE id IN (SELECT value FROM json_each(?)))"
+    return _rows(index, kind, among, (json.dumps(ids),), 0)
 
 
 def _find_by_name(
@@ -246,8 +324,8 @@ def _find_by_name(
     start = name.strip().lower()
     start = start if "-" in start else f"{kind.prefix}-{start}"
     sql = (
-        "SELECT data, clues, id FROM digests WHERE kind = ? AND"
-        " (id >= ? AND id < ? OR json_extract(data, '$.external_id') = ?) LIMIT 2"
+        "SELECT data, clues, id FROM digests WHERE +kind = ? AND"
+        " (id >= ? AND id < ? OR external_id = ?) LIMIT 2"
     )
     store.require_readable()
     rows = index.query(sql, (kind.kind, start, f"{start}~", name.strip()))

@@ -7,8 +7,8 @@ equals a rebuild.
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -34,7 +34,14 @@ _SCHEMA = (
     "CREATE INDEX traces_by_time ON traces (at, place)",
     "CREATE TABLE changes (session, trace, number, PRIMARY KEY (session, trace, number))"
     " WITHOUT ROWID",
-    "CREATE TABLE digests (id PRIMARY KEY, kind, session, created, data, clues)",
+    # The number of tool calls, so that statistics need not read every trace.
+    "CREATE TABLE calls (day, agent, tool, is_command, failed, session, number,"
+    " PRIMARY KEY (day, agent, tool, is_command, failed, session)) WITHOUT ROWID",
+    "CREATE INDEX calls_by_session ON calls (session)",
+    "CREATE TABLE digests"
+    " (id PRIMARY KEY, kind, session, created, actor, outcome, external_id, data, clues)",
+    "CREATE INDEX digests_by_time ON digests (kind, created, id, session, actor, outcome)",
+    "CREATE INDEX digests_by_external_id ON digests (external_id)",
     "CREATE INDEX digests_by_session ON digests (session)",
     "CREATE VIEW everything AS SELECT *, NULL AS number FROM traces",
     "CREATE VIEW prompts AS SELECT * FROM everything WHERE kind = 'prompt'",
@@ -49,13 +56,18 @@ _COLUMNS = (
     *("id", "session", "episode", "at", "place", "kind", "tool", "is_command", "exit_code"),
     *("status", "subagent", "file", "offset"),
 )
+_REPLACED_WHOLE = ("sources", "changes", "calls", "digests")
 _OF_A_SESSION = (
-    *(f"SELECT * FROM {table} WHERE session = ?" for table in ("sources", "changes", "digests")),
+    *(f"SELECT * FROM {table} WHERE session = ?" for table in _REPLACED_WHOLE),
     f"SELECT {', '.join(_COLUMNS)} FROM traces WHERE session = ?",
 )
 _UPSERT = (
     f"INSERT INTO traces ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
     f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in _COLUMNS[1:])}"
+)
+_COUNT_CALLS = (
+    "INSERT INTO calls SELECT substr(at, 1, 10), ?, tool, is_command, status = 'error', session,"
+    " count(*) FROM tool_calls WHERE session = ? GROUP BY 1, 3, 4, 5"
 )
 
 
@@ -68,6 +80,18 @@ class TraceIndex:
         self._path = store.index.database.folder / "traces.db"
         self._db: sqlite3.Connection | None = None
         self._in_memory = bool(store.moment)
+        self._is_steady = False
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """Look at the ledger only for the first query within, as that reads every file's size."""
+        was_steady, self._is_steady = self._is_steady, True
+        if not was_steady:
+            self.close()
+        try:
+            yield
+        finally:
+            self._is_steady = was_steady
 
     def query(
         self, sql: str, parameters: Sequence[object] = (), *, fresh: bool = True
@@ -76,6 +100,7 @@ class TraceIndex:
 
         Without `fresh`, the ledger is not looked at again since the last query.
         """
+        fresh = fresh and not self._is_steady
         for last_try in (False, False, True):
             try:
                 db = self._up_to_date() if fresh or not self._db else self._db
@@ -168,7 +193,7 @@ class TraceIndex:
         self, db: sqlite3.Connection, session: str, files: list[os.DirEntry[str]], stamp: str | None
     ) -> None:
         """Replace a session's rows with what its files hold now."""
-        for table in ("sources", "changes", "digests"):
+        for table in _REPLACED_WHOLE:
             db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
         line = timeline.load(self.ledger, session, files)
         entries = timeline.listed(line.entries)
@@ -189,10 +214,12 @@ class TraceIndex:
             db.execute(_UPSERT, (*where, *what, file, entry.offset))
             numbered = ((session, t.id, number) for number in range(len(t.changes)))
             db.executemany("INSERT INTO changes VALUES (?, ?, ?)", numbered)
+        db.execute(_COUNT_CALLS, (found.session.agent, session))
         for record, clues in ((found.session, None), *found.episodes):
             data = json.dumps(record.dump()), json.dumps(asdict(clues)) if clues else None
-            row = (record.id, record.kind, session, record.created, *data)
-            db.execute("REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?)", row)
+            brief = record.created_by, getattr(record, "outcome", ""), record.external_id or None
+            row = (record.id, record.kind, session, record.created, *brief, *data)
+            db.execute("REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def _has_tables(db: sqlite3.Connection) -> bool:

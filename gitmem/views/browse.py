@@ -1,6 +1,7 @@
 """The lists that a viewer shows. Pages count from 1."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
@@ -14,9 +15,8 @@ from gitmem.history import shown_files
 from gitmem.history.lines import ExplainedFile
 from gitmem.memory.citations import STALE, Citations
 from gitmem.memory.code.places import Lines
-from gitmem.memory.in_doubt import in_doubt
+from gitmem.memory.in_doubt import CheckedMemories
 from gitmem.memory.likely_contradictions import Contradiction, likely_contradictions
-from gitmem.memory.memories import Memories
 from gitmem.memory.standing import Standing
 from gitmem.past_work.passages import KIND as PASSAGE
 from gitmem.records.base import Record
@@ -87,6 +87,10 @@ class Browse:
     def pulse(self) -> str:
         """Return a short text that changes when anything that a viewer shows may have."""
         return change_token(self._workspace)
+
+    def at_one_moment(self) -> AbstractContextManager[None]:
+        """Have all the reads within look at the ledger only once."""
+        return self._workspace.trace_index.steady()
 
     def left_off(self) -> Recap | None:
         """Return the recap of the work to carry on with in this worktree, if there is any."""
@@ -181,20 +185,16 @@ class Browse:
             return page_of([], page, size)
         statuses = {"": BELIEVED, "all": None, "doubted": BELIEVED}.get(status, (status,))
         where: dict[str, Any] = {"status": statuses, "type": type or None, "tags": tag or None}
+        memories = CheckedMemories(self._store, self._workspace.personal)
         if status == "doubted":
-            where["id"] = [each.memory.id for each in in_doubt(store, self._store)]
+            where["id"] = [*memories.in_doubt(store)]
         if query.strip():
             hits = _search_page(store, Memory, query, page, size, where)
             found, total = [cast("Memory", hit.record) for hit in hits.items], hits.total
         else:
             listed = select_page(store.index, Memory, _NEWEST, page, size, **where)
             found, total = [*listed.items], listed.total
-        return Page(
-            Memories(self._workspace.seen, self._workspace.personal).standings(found),
-            total,
-            page,
-            size,
-        )
+        return Page(memories.standings(found), total, page, size)
 
     def search(self, query: str, *, kind: str = "", page: int = 1) -> tuple[Page[Hit], str | None]:
         """Return a page of hits in both stores and in past work, or perhaps a better spelling."""

@@ -22,26 +22,26 @@ def change_token(workspace: Workspace) -> str:
     store = workspace.catch_up()
     place, state = store.repo.location, store.folder
     folders = [state / "pending", state / "packets"]
-    files = [state / "state.db", place.common_dir / "config"]
+    files = [f"{state}/state.db", f"{place.common_dir}/config"]
     for git_dir in (place.common_dir, personal_path()):
-        files += map(Path, files_of_own_refs(str(git_dir)))
+        files += files_of_own_refs(str(git_dir))
     if place.worktree:
         sql = "SELECT DISTINCT path FROM cited LIMIT ?"
         cited = store.index.database.query(sql, (_MOST_CITED,))
-        files += [place.worktree / path for (path,) in cited]
+        files += [f"{place.worktree}/{path}" for (path,) in cited]
     return digest(
         [store.tip(), store.private_tip(), place.head(), [*_stats([*files, *_files_in(folders)])]]
     )[:16]
 
 
-def _files_in(folders: Iterable[Path]) -> Iterator[Path]:
+def _files_in(folders: Iterable[Path]) -> Iterator[str]:
     for folder in folders:
         for parent, _, names in os.walk(folder):
-            yield from (Path(parent, name) for name in sorted(names))
+            yield from (f"{parent}/{name}" for name in sorted(names))
 
 
-def _stats(files: Iterable[Path]) -> Iterator[tuple[int, int, int]]:
+def _stats(files: Iterable[str]) -> Iterator[tuple[int, int, int]]:
     for file in files:
         with suppress(OSError, ValueError):
-            status = file.lstat()
+            status = os.lstat(file)
             yield status.st_ino, status.st_size, status.st_mtime_ns

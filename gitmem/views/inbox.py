@@ -51,7 +51,10 @@ def _work(store: Store, names: set[str]) -> Iterator[Waiting]:
     for each in handed.values():
         if people.plain(each.to) in names:
             yield Waiting("handoff", each.id, each.title, f"handoff accept {each.id}", each.task)
-    mine = [task for task, name in index.edges("assignee") if people.plain(name) in names]
+    sql = f"SELECT id, assignee FROM records WHERE kind = 'task' AND status IN {UNFINISHED}"
+    mine = [
+        task for task, name in index.database.query(sql) if name and people.plain(name) in names
+    ]
     for task in index.select(Task, id=mine, status=UNFINISHED, order=["priority", "created"]):
         if (task.claim and not holders.has_ended(store, task.claim)) or task.id in handed:
             continue

@@ -1,5 +1,7 @@
 """Finding sessions by their words, their agent, their outcome and their time."""
 
+import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -42,7 +44,7 @@ def find_sessions(
     briefs = [each for each in sessions.briefs() if agent in ("", each.agent)]
     ids = [each.id for each in briefs if each.last_active >= start]
     if outcome:
-        fitting = {each.session for each in episodes.list(outcome=outcome)}
+        fitting = {each.session for each in episodes.outcomes() if each.outcome == outcome}
         ids = [name for name in ids if name in fitting]
     terms = [*dict.fromkeys(stems(words))][:_MOST_TERMS]
     with past_work(store, COMMAND_WAITS if words else 0) as index:
@@ -51,9 +53,10 @@ def find_sessions(
             fitting |= {each.id for each in briefs if words.lower() in each.branch.lower()}
             ids = [name for name in ids if name in fitting]
         shown = page_of(ids, page)
+        best = _best_passages(index, shown.items, terms)
         found = [
-            _with_best_match(FoundSession(each, [e.outcome for e in own]), index, terms)
-            for each, own in sessions.with_episodes(shown.items)
+            _with_match(FoundSession(each, [*outcomes]), index, best.get(each.id), terms)
+            for each, outcomes in sessions.with_outcomes(shown.items)
         ]
     return Page(found, shown.total, page)
 
@@ -75,16 +78,34 @@ def _with_words_in_records(store: Store, words: str) -> set[str]:
     return set()
 
 
-def _with_best_match(found: FoundSession, index: PastIndex, terms: list[str]) -> FoundSession:
-    sql = (
-        "SELECT text, turns.id FROM passage_stems CROSS JOIN passages ON passages.row ="
-        " passage_stems.rowid CROSS JOIN turns ON turns.row = turn"
-        " WHERE passage_stems MATCH ? AND turns.session = ? ORDER BY rank LIMIT 1"
+def _best_passages(index: PastIndex, sessions: Sequence[str], terms: list[str]) -> dict[str, int]:
+    """Return the row of each session's passage that best matches all the terms, or else any."""
+    of_sessions = (
+        "SELECT passages.row, turns.session FROM turns JOIN passages ON turn = turns.row"
+        " WHERE turns.session IN (SELECT value FROM json_each(?))"
     )
-    for operator in ("AND", "OR") if terms else ():
-        for text, turn in index.query(sql, (_query(terms, operator), found.session.id)):
-            snippet, highlights = snippet_by_stems(text, {*terms})
-            return replace(found, turn=turn, snippet=snippet, highlights=highlights)
+    ranking = (
+        "SELECT bm25(passage_stems), rowid FROM passage_stems"
+        " WHERE passage_stems MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
+    )
+    owners = dict(index.query(of_sessions, (json.dumps(sessions),))) if terms else {}
+    best: dict[str, int] = {}
+    for operator in ("AND", "OR"):
+        if rows := [row for row, session in owners.items() if session not in best]:
+            for _, row in sorted(index.query(ranking, (_query(terms, operator), json.dumps(rows)))):
+                best.setdefault(owners[row], row)
+    return best
+
+
+def _with_match(
+    found: FoundSession, index: PastIndex, row: int | None, terms: list[str]
+) -> FoundSession:
+    sql = (
+        "SELECT text, turns.id FROM passages JOIN turns ON turns.row = turn WHERE passages.row = ?"
+    )
+    for text, turn in index.query(sql, (row,)) if row else ():
+        snippet, highlights = snippet_by_stems(text, {*terms})
+        return replace(found, turn=turn, snippet=snippet, highlights=highlights)
     return found
 
 

@@ -64,7 +64,10 @@ def build(path: Path, tokens: Tokens) -> ASGIApp:
                 # Taken first, so that a change made while the page is built is not missed.
                 visit = Visit(store, request, notices)
                 request.state.pulse = f"{visit.store_key} {visit.browse.pulse()}"
-                return handle(visit)
+                if request.method == "POST":
+                    return handle(visit)
+                with visit.browse.at_one_moment():
+                    return handle(visit)
         except GitmemError as error:
             status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 422)
             return refusal(request, status, error.cause, hint_for_pages(error.hint))

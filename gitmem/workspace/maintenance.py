@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gitmem.errors import InvalidError
+from gitmem.memory.kept_checks import KeptChecks
 from gitmem.past_work.index import PastIndex
 from gitmem.purge import targets
 from gitmem.purge.purge import PurgeReport, purge
@@ -20,6 +21,7 @@ def reindex(workspace: Workspace) -> int:
     index.database.discard()
     workspace.trace_index.discard()
     PastIndex(workspace.store.folder).discard()
+    KeptChecks(workspace.store).discard()
     with searcher_for(index):
         return len(index.ids(Record))
 

@@ -8,7 +8,7 @@ from gitmem.history.lines import ExplainedFile, explain
 from gitmem.history.trail import Trail, Why
 from gitmem.history.why import Inquiry
 from gitmem.memory.code.places import Lines
-from gitmem.memory.memories import Memories
+from gitmem.memory.in_doubt import CheckedMemories
 from gitmem.past_work.opening import past_work
 from gitmem.recall.feedback import Feedbacks
 from gitmem.records.base import Record
@@ -36,10 +36,11 @@ def explain_file(workspace: Workspace, path: str, lines: Lines) -> ExplainedFile
 def _trail(workspace: Workspace) -> Iterator[Trail]:
     seen = workspace.catch_up_for_author()
     seen.require_readable()
-    memories = Memories(seen, workspace.personal)
+    memories = CheckedMemories(seen, workspace.personal)
     sessions = Sessions(workspace.store, workspace.trace_index)
     episodes = Episodes(workspace.store, workspace.trace_index)
     traces = Traces(workspace.store, workspace.trace_index)
     with ExitStack() as opened:
+        opened.enter_context(workspace.trace_index.steady())
         open_past_work = cache(lambda: opened.enter_context(past_work(workspace.store)))
         yield Trail(seen, workspace.personal, memories, sessions, episodes, traces, open_past_work)

@@ -44,6 +44,18 @@ def test_the_figures_by_agent_and_period(world, repo):
     assert "is not a time" in repo.refused("stats", "--since", "soon")
 
 
+def test_a_period_counts_whole_days_and_parts_of_days_alike(repo):
+    fix(session(repo)).shell("ls").end()
+    first, *_, last = (trace.at for trace in repo.api.traces.list("tool_calls"))
+
+    def calls(**period):
+        total = repo.api.stats(**period).total
+        return total.calls.total(), len(total.sessions)
+
+    assert calls() == calls(since="3d") == calls(since=first, until=last) == (4, 1)
+    assert calls(since=last) == calls(until=first) == (1, 1)
+
+
 @pytest.mark.parametrize(
     "make_sample",
     [samples.claude_code, samples.codex_with_direct_tools, samples.gemini_cli, samples.opencode],

@@ -52,7 +52,7 @@ def test_no_sort_of_doubt_is_passed_over(repo):
     repo.amend_by_hand(lapsed, "2999", "2001")
     memories.remember("Nobody doubts this")
     every = {each.memory.id for each in memories.standings(memories.list()) if each.doubts}
-    assert len(every) == 6 and {each.memory.id for each in in_doubt(repo.api._store)} == every
+    assert len(every) == 6 and {*in_doubt(repo.api._store)} == every
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from gitmem.learn.skills.copies import copies_of
 from gitmem.recall.context.log import PacketLog
 from gitmem.records.goal import Goal
 from gitmem.records.memory import BELIEVED, Memory
-from gitmem.records.session import Episode, Session
+from gitmem.records.session import BULKY, Episode, Session
 from gitmem.records.skill import Skill
 from gitmem.records.task import UNFINISHED, Task
 from gitmem.store.store import Store
@@ -30,7 +30,7 @@ def warnings(store: Store) -> Iterator[str]:
     """Yield a sentence for each sign, with the command that deals with it."""
     since = times.later(store.moment or times.now(), -_RECENT)
     recent = store.index.select(
-        Episode, created=slice(since, "~"), order=["-created"], limit=_MOST_EPISODES
+        Episode, created=slice(since, "~"), order=["-created"], limit=_MOST_EPISODES, without=BULKY
     )
     without_task = [episode for episode in recent if not episode.task]
     if len({episode.session for episode in without_task}) >= _FRESH_STARTS:
@@ -39,11 +39,11 @@ def warnings(store: Store) -> Iterator[str]:
 
         yield from warn_of_repeats(store, without_task, times=_FRESH_STARTS)
     yield from _long_work(store, recent)
-    believed = store.index.ids(Memory, status=BELIEVED)
-    unused = unused_memories(store) if len(believed) >= _MANY_MEMORIES else set()
-    if len(unused) >= max(_MANY_MEMORIES, len(believed) / 2):
+    believed = store.index.count(Memory, BELIEVED)
+    unused = unused_memories(store) if believed >= _MANY_MEMORIES else set()
+    if len(unused) >= max(_MANY_MEMORIES, believed / 2):
         yield (
-            f"{len(unused):,} of {len(believed):,} memories have never been shown to an agent; "
+            f"{len(unused):,} of {believed:,} memories have never been shown to an agent; "
             "`gitmem memory tidy` proposes some to merge or retire."
         )
     for skill in store.index.select(Skill, status="retired"):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import lru_cache
 
 from gitmem.capture.transcripts.tokens import Tokens
 from gitmem.errors import InvalidError
@@ -54,9 +55,14 @@ class Stats:
         agent = actor.removeprefix("agent:")
         is_within = self.since[: len(at)] <= at <= (self.until or "~")
         if at and is_within and self.agent in ("", agent):
-            day = date.fromisoformat(at[:10])
-            starts = {"day": day, "week": day - timedelta(day.weekday()), "month": at[:7]}
-            yield from (self.total, self.agents[agent], self.periods[str(starts[self.by])])
+            yield from (self.total, self.agents[agent], self.periods[_period(at[:10], self.by)])
+
+
+@lru_cache(maxsize=1024)
+def _period(day: str, by: str) -> str:
+    """Return the name of the day, week or month that a day is in."""
+    parsed = date.fromisoformat(day)
+    return {"day": day, "week": str(parsed - timedelta(parsed.weekday())), "month": day[:7]}[by]
 
 
 def gather(
@@ -66,56 +72,79 @@ def gather(
     if by not in PERIODS:
         raise InvalidError(f"{by!r} is not a period.", f"Use one of {', '.join(PERIODS)}.")
     stats = Stats(since, until, agent.removeprefix("agent:"), by)
-    for episode in Episodes(store, traces).list(since=since, until=until):
-        for row in stats.rows_for(episode.created_by, episode.created):
-            row.outcomes[episode.outcome] += 1
-            row.sessions.add(episode.session)
-    _count_traces(stats, store, traces)
+    with traces.steady():
+        for episode in Episodes(store, traces).outcomes(since=since, until=until):
+            for row in stats.rows_for(episode.actor, episode.created):
+                row.outcomes[episode.outcome] += 1
+                row.sessions.add(episode.session)
+        _count_calls(stats, traces)
+        _count_tokens(stats, store, traces)
     packets = PacketLog(store.folder).find(since=since)
     for packet in (each for each in packets if each.tokens and each.actor != "user"):
         for row in stats.rows_for(packet.actor, packet.at):
             row.packets += 1
             row.context_tokens += packet.tokens
             row.memories_shown += len(packet.shown)
-    feedback = with_effects(store.index, store.index.select(Feedback, order=["-created"]))
-    for first in {(each.memory, each.occasion): each for each in feedback}.values():
-        shown = store.index.find(Injection, first.injection) or first
-        for row in stats.rows_for(shown.created_by, first.created):
-            row.effects[first.effect] += 1
+    _count_effects(stats, store)
     stats.memory, stats.jobs = _memory_health(store), _job_health(store)
     return stats
 
 
-def _count_traces(stats: Stats, store: Store, traces: TraceIndex) -> None:
-    listing = "SELECT id, data FROM digests WHERE kind = 'session'"
-    sessions = {name: json.loads(data) for name, data in traces.query(listing)}
-    sql = (
-        "SELECT session, min(at), tool, is_command, status = 'error', count(*) FROM tool_calls"
-        " WHERE at BETWEEN ? AND ? GROUP BY session, substr(at, 1, 10), 3, 4, 5"
+def _count_calls(stats: Stats, traces: TraceIndex) -> None:
+    """Count the whole days from their sums, and the period's first and last day call by call."""
+    since, until = stats.since, stats.until or "~"
+    first, last = since[:10], until[:10]
+    sums = (
+        "SELECT day, agent, tool, is_command, failed, sum(number), json_group_array(session)"
+        " FROM calls WHERE day > ? AND day < ? GROUP BY 1, 2, 3, 4, 5"
     )
-    for name, at, tool, is_command, failed, number in traces.query(
-        sql, (stats.since, stats.until or "~"), fresh=False
-    ):
-        failures = number if failed else 0
-        for row in stats.rows_for(sessions[name].get("agent", ""), at):
-            row.sessions.add(name)
+    single = (
+        "SELECT min(at), (SELECT agent FROM calls WHERE session = tool_calls.session), tool,"
+        " is_command, status = 'error', count(*), json_array(session) FROM tool_calls"
+        " WHERE at BETWEEN ? AND ? GROUP BY session, 3, 4, 5"
+    )
+    rows = traces.query(sums, (first, last))
+    for day in {first, last} - {"", "~"}:
+        rows += traces.query(single, (max(since, day), min(until, f"{day}~")))
+    for at, agent, tool, is_command, failed, number, sessions in rows:
+        failures, names = number if failed else 0, json.loads(sessions)
+        for row in stats.rows_for(agent, at):
+            row.sessions.update(names)
             row.calls[tool] += number
             row.failures[tool] += failures
             if is_command:
                 row.commands += number
                 row.command_failures += failures
+
+
+def _count_tokens(stats: Stats, store: Store, traces: TraceIndex) -> None:
+    sql = (
+        "SELECT id, ifnull(json_extract(data, '$.agent'), ''), ifnull(external_id, '') FROM digests"
+        " WHERE kind = 'session' AND ifnull(json_extract(data, '$.last_active'), '') >= ?"
+    )
     usage = Usage(store.folder)
-    for name, session in sessions.items():
-        agent = session.get("agent", "")
-        if session.get("last_active", "") >= stats.since and stats.agent in ("", agent):
-            for day, tokens in usage.of(name, agent, session.get("external_id", "")).items():
+    for name, agent, run in traces.query(sql, (stats.since,)):
+        if stats.agent in ("", agent):
+            for day, tokens in usage.of(name, agent, run).items():
                 for row in stats.rows_for(agent, day):
                     row.tokens = (row.tokens or Tokens()).plus(tokens)
 
 
+def _count_effects(stats: Stats, store: Store) -> None:
+    """Count each memory's effect on each occasion, at the time of the first feedback on that."""
+    index = store.index
+    sql = "SELECT DISTINCT memory FROM records WHERE kind = 'feedback' AND created BETWEEN ? AND ?"
+    rated = [row[0] for row in index.database.query(sql, (stats.since, stats.until or "~"))]
+    feedback = with_effects(index, index.select(Feedback, memory=rated, order=["-created"]))
+    packets = {p.id: p for p in index.select(Injection, id={each.injection for each in feedback})}
+    for first in {(each.memory, each.occasion): each for each in feedback}.values():
+        for row in stats.rows_for(packets.get(first.injection, first).created_by, first.created):
+            row.effects[first.effect] += 1
+
+
 def _memory_health(store: Store) -> Data:
     index, counts = store.index, store.index.counts()
-    stale = [each.freshness in STALE for each in in_doubt(store)]
+    stale = [freshness in STALE for freshness in in_doubt(store).values()]
     return {
         "believed": index.count(Memory, BELIEVED),
         "statuses": counts["memory"],

@@ -64,9 +64,8 @@ def stats(visit: Visit) -> Response:
 
 def _span_with_data(visit: Visit) -> str:
     """Return the shortest of the usual periods in which a session began."""
-    agent = visit.parameter("agent")
-    began = [each.created for each in visit.store.sessions.briefs() if agent in ("", each.agent)]
+    latest = visit.store.sessions.list(agent=visit.parameter("agent") or None, limit=1)
     for days in (30, 90):
-        if not began or max(began) >= times.later(times.now(), -days * 86400):
+        if not latest or latest[0].created >= times.later(times.now(), -days * 86400):
             return f"{days}d"
     return "all"

@@ -24,7 +24,7 @@ def sessions(visit: Visit) -> Response:
         "sessions.html",
         found=timelines.sessions(visit.page, words=words, **filters),
         is_filtered=bool(words or any(filters.values())),
-        agents=sorted({each.agent for each in visit.store.sessions.briefs()} - {""}),
+        agents=visit.store.sessions.agents(),
         outcomes=OUTCOMES[::-1],
     )
 
