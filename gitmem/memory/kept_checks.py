@@ -3,10 +3,12 @@
 Checking one can mean lexing several versions of a file, which is too slow for a list of thousands.
 """
 
+import gc
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -31,12 +33,14 @@ from gitmem.text import times
 from gitmem.version import __version__
 
 _FILES = "citations-{}.json"  # in the index's folder, one for each worktree
-_BATCH = 25  # memories whose code is held in memory at once
-_SAVE_EVERY = 1000  # memories
+_BATCH = 40  # memories whose code is held in memory at once
+_SAVE_EVERY = 25  # batches
 _CITING = (
     "SELECT id, etag, (SELECT group_concat(data) FROM events WHERE record = records.id)"
     " FROM records WHERE {} AND instr(data, '\"cite\":')"
 )
+
+_Batch = list[tuple[Memory, list[Event]]]
 
 
 class _Check(NamedTuple):
@@ -72,7 +76,7 @@ class KeptChecks:
         # Searches share one `Citations`, since each would otherwise read the same files again.
         citations = Citations(self._project)
         unsearched = [name for name in marks if name in self._kept and not self._kept[name].found]
-        for memory, events in self._read(unsearched):
+        for memory, events in chain.from_iterable(self._batches(unsearched)):
             found = citations.check(memory, events)
             self._keep(memory, events, marks[memory.id], found, self._kept[memory.id].lost)
         self._save()
@@ -104,27 +108,32 @@ class KeptChecks:
     def _check_in_own_files(self, marks: dict[str, str]) -> None:
         kept = self._kept
         due = [name for name, mark in marks.items() if name not in kept or kept[name].mark != mark]
-        for number, (memory, events) in enumerate(self._read(due)):
-            if not number % _BATCH:
-                citations, version = Citations(self._project), _Limited(checkout_of(self._repo), ())
-                citations.code = Codebase(version)
+        for number, batch in enumerate(self._batches(due)):
+            if number:
+                gc.collect()  # the last batch's code, whose caches refer to their owners
+            self._check_batch(batch, marks)
+            if not (number + 1) % _SAVE_EVERY:
+                self._save()
+
+    def _check_batch(self, batch: _Batch, marks: dict[str, str]) -> None:
+        citations, version = Citations(self._project), _Limited(checkout_of(self._repo), ())
+        citations.code = Codebase(version)
+        for memory, events in batch:
             version.was_searched = False
             found, lost = citations.check(memory, events), []
             if version.was_searched:
                 anchors = (citations.anchor_of(cite, events) for cite in memory.cite)
                 found, lost = [], [anchor.dump() for anchor in anchors if anchor]
             self._keep(memory, events, marks[memory.id], found, lost)
-            if not (number + 1) % _SAVE_EVERY:
-                self._save()
 
-    def _read(self, ids: list[str]) -> Iterator[tuple[Memory, list[Event]]]:
+    def _batches(self, ids: list[str]) -> Iterator[_Batch]:
         """Yield these memories with their events. Those that cite one file come together."""
         index = self._project.index
         memories = sorted(index.select(Memory, id=ids), key=lambda m: m.cite) if ids else []
         for start in range(0, len(memories), _BATCH):
             batch = memories[start : start + _BATCH]
             events = index.events_of(memory.id for memory in batch)
-            yield from ((memory, in_effect(events.get(memory.id, []))) for memory in batch)
+            yield [(memory, in_effect(events.get(memory.id, []))) for memory in batch]
 
     def _keep(
         self,

@@ -236,5 +236,6 @@ def _stamp(files: Iterable[os.DirEntry[str]]) -> str:
     parts = []
     for file in files:
         with suppress(FileNotFoundError):
-            parts.append(f"{file.stat().st_size}@{file.stat().st_mtime_ns}")
+            status = file.stat()
+            parts.append(f"{status.st_size}@{status.st_mtime_ns}")
     return ",".join(parts)
