@@ -24,6 +24,7 @@ from gitmem.records.tombstone import Tombstone
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
 _IS_PROPOSAL = f"BETWEEN '{PROPOSAL_PREFIX}-' AND '{PROPOSAL_PREFIX}-~'"
+_SCANNED: dict[str, tuple[object, object]] = {}  # by query, with the commits that it saw
 
 
 @frozen
@@ -81,6 +82,18 @@ class Index:
             f"No {what} has the id {name!r}.",
             "Find it with `gitmem search`, or run `gitmem sync` if it was made elsewhere.",
         )
+
+    def scan(self, sql: str, build: Callable[[list[Any]], T]) -> T:
+        """Build a value from a query that reads a whole kind, and reuse it until the store changes.
+
+        The query must not depend on the time, and the caller must not change the value.
+        """
+        database = self.database
+        state = database.private_tip(), database.tip(), database.in_memory  # as a sketch is
+        known = _SCANNED.get(sql)
+        if not known or known[0] != state:
+            known = _SCANNED[sql] = state, build(database.query(sql))
+        return cast("T", known[1])
 
     def path_of(self, kind: type[Record], record_id: str) -> str:
         """Return where a record's file is or was. Only a skill's does not follow from its id."""

@@ -79,7 +79,7 @@ def in_doubt(store: Store, checks: KeptChecks | None = None) -> dict[str, str]:
     known = (checks or KeptChecks(store)).of()
     found = {name: state for name, each in known.items() if (state := worst(each)) in STALE}
     citations = _Known(store, known)
-    ids = [row[0] for row in store.index.database.query(_CANDIDATES)]
+    ids = store.index.scan(_CANDIDATES, lambda rows: [name for (name,) in rows])
     for start in range(0, len(ids), _BATCH):
         memories = store.index.select(Memory, id=ids[start : start + _BATCH])
         standings = assess(store, memories, citations)

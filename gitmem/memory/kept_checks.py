@@ -97,13 +97,13 @@ class KeptChecks:
 
     def _marks(self, ids: Collection[str] | None) -> dict[str, str]:
         """Return a hash of each citing memory and its events."""
-        database = self._project.index.database
+        index = self._project.index
         if ids is None:
-            rows = database.query(_CITING.format(f"kind = 'memory' AND status IN {BELIEVED}"))
-        else:
-            sql = _CITING.format("id IN (SELECT value FROM json_each(?))")
-            rows = database.query(sql, (json.dumps([*ids]),), Needs(records=ids)) if ids else []
-        return {name: f"{etag[:12]}{crc32(str(events).encode()):x}" for name, etag, events in rows}
+            return index.scan(_CITING.format(f"kind = 'memory' AND status IN {BELIEVED}"), _hashed)
+        if not ids:
+            return {}
+        sql = _CITING.format("id IN (SELECT value FROM json_each(?))")
+        return _hashed(index.database.query(sql, (json.dumps([*ids]),), Needs(records=ids)))
 
     def _check_in_own_files(self, marks: dict[str, str]) -> None:
         kept = self._kept
@@ -206,6 +206,10 @@ class KeptChecks:
             with suppress(OSError):  # the git folder may be read-only
                 system.write_durably(self._file, data, 0o600)
         self._is_changed = False
+
+
+def _hashed(rows: list[tuple[str, str, str | None]]) -> dict[str, str]:
+    return {name: f"{etag[:12]}{crc32(str(events).encode()):x}" for name, etag, events in rows}
 
 
 class _Limited(Version):
