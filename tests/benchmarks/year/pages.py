@@ -3,10 +3,12 @@
 import re
 import subprocess
 import time
+from contextlib import closing
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
 import gitmem
+from gitmem.past_work.index import PastIndex
 from gitmem.records.kinds import KINDS
 from gitmem.web.app import _PAGES
 from tests.benchmarks.speed.bench import GITMEM
@@ -50,9 +52,8 @@ def _addresses(bench, site, words):
         ids["trace"] = store.traces.list(limit=1)[0].id
     del ids["injection"]  # a packet's page is of this clone's own log
     ids["packet"] = re.search(r"/records/(in-\w+)", _open(site, "/packets"))[1]
-    ids["passage"] = re.search(r"\bps-\w+", bench.run(GITMEM, "recall", "session hook", "--json"))[
-        0
-    ]
+    with closing(PastIndex(bench.repo / ".git/gitmem")) as past:
+        ((ids["passage"],),) = past.query("SELECT id FROM passages ORDER BY row DESC LIMIT 1")
     path = quote(bench.run("git", "show", "--format=", "--name-only").split()[0])
     filled = {
         "/reviews/{name:path}": {"/reviews/ID": f"/reviews/{proposal}"},
