@@ -37,7 +37,7 @@ def explain(trail: Trail, path: str, lines: Lines | None) -> ExplainedFile:
     """Return the file's lines, or those of them in `lines`, in stretches with the same reasons."""
     text = shown_files.read_lines(trail.store, path)
     first, last = (lines.first, min(lines.last, len(text))) if lines else (1, len(text))
-    cited = [(each, place.lines) for each, place in trail.citations if place.path == path]
+    cited = [(each, place.lines) for each, place in trail.memories.citing([path])]
     of_the_file = [Related(each, "cites the file") for each, span in cited if not span]
     if first > last:
         return ExplainedFile(path, len(text), [], of_the_file)
@@ -86,7 +86,7 @@ class _Work:
         self.commits = {each.id: CodeCommit.of(each) for each in log}
         self._edits = edits_of(trail.past_work(), self._paths)
         self._checkpoints = self._checkpoints_of(log)
-        self._episodes = self._episodes_near_checkpoints()
+        self._behind: dict[str, Sequence[Episode]] = {}
         self._learned: dict[str, list[Related]] = {}
 
     def prompts(self, commit: str, text: Sequence[str]) -> list[Prompt]:
@@ -100,7 +100,9 @@ class _Work:
             return []
         if edits:
             return [*dict.fromkeys(each.prompt for each in edits)][:_MOST]
-        behind = [each for each in self._episodes if not names.isdisjoint(each.commits)]
+        if commit not in self._behind:
+            self._behind[commit] = self._episodes_behind(commit, names, made)
+        behind = self._behind[commit]
         of_the_file = [each for each in behind if not self._paths.isdisjoint(each.files)]
         return [*map(self._request_of, (of_the_file or behind)[:_MOST])]
 
@@ -133,12 +135,12 @@ class _Work:
             found[commit.id] = [each for each in own if each.trigger == "commit"]
         return found
 
-    def _episodes_near_checkpoints(self) -> Sequence[Episode]:
-        moments = [each.created for own in self._checkpoints.values() for each in own]
-        if not moments:
-            return []
+    def _episodes_behind(
+        self, commit: str, names: set[str], made: list[Checkpoint]
+    ) -> Sequence[Episode]:
+        moments = [self.commits[commit].at, *(each.created for each in made)]
         since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
-        return self._trail.episodes.list(since=since, until=until)
+        return self._trail.episodes.behind(names, made, since=since, until=until)
 
     def _request_of(self, episode: Episode) -> Prompt:
         """Return what an episode was asked. It stands in for turns that this clone lacks."""

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from gitmem.checkpoints import commit_links
 from gitmem.errors import NotFoundError
 from gitmem.git import history
 from gitmem.memory import curated
 from gitmem.memory.code.places import Place
-from gitmem.memory.memories import Memories
+from gitmem.memory.in_doubt import CheckedMemories
 from gitmem.memory.standing import Standing
 from gitmem.past_work.index import PastIndex
 from gitmem.past_work.prompts import Prompt, prompts_behind
@@ -122,7 +121,7 @@ class Trail:
 
     store: Store
     personal: Personal
-    memories: Memories
+    memories: CheckedMemories
     sessions: Sessions
     episodes: Episodes
     traces: Traces
@@ -143,10 +142,8 @@ class Trail:
         names = {commit, *(c for each in made for c in (each.commit, *each.rewritten_from))}
         moments = [moment for moment in (about.at, *(each.created for each in made)) if moment]
         if moments:
-            near = self.episodes.list(
-                since=times.later(min(moments), -LOOK_BACK), until=times.later(max(moments), 1)
-            )
-            behind = [episode for episode in near if not names.isdisjoint(episode.commits)]
+            since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
+            behind = self.episodes.behind(names, made, since=since, until=until)
             why.episodes += [episode for episode in behind if path in episode.files] or behind
         for prompt in prompts_behind(self.past_work(), names, [path] if path else ()):
             self._add_turn(why, prompt)
@@ -258,18 +255,8 @@ class Trail:
         """
         return [
             standing.memory.id
-            for standing, cited in (self.citations if places else ())
+            for standing, cited in self.memories.citing([place.path for place in places])
             if any(cited.meets(place) for place in places)
-        ]
-
-    @cached_property
-    def citations(self) -> list[tuple[Standing, Place]]:
-        """Return each citation of a believed memory, at the place where its code is now."""
-        cited = [memory for memory in self.memories.list() if memory.cite]
-        return [
-            (standing, Place.parse(citation.place or citation.cite))
-            for standing in self.memories.standings(cited)
-            for citation in standing.citations
         ]
 
     def commit(self, commit: str) -> CodeCommit:

@@ -109,10 +109,8 @@ class _Side:
         self.changes, self._is_whole = {}, not (indexed_tree or without)
         if indexed_tree == self.tree:
             return True
-        if not self.tree:
-            return False
         try:
-            found = self._objects().diff(indexed_tree or None, self.tree, without=without)
+            found = self._objects().diff(indexed_tree or None, self.tree or None, without=without)
             self.changes = {path: (old, new) for path, old, new in found}
         except GitError:
             if not indexed_tree:

@@ -24,6 +24,7 @@ from gitmem.records.tombstone import Tombstone
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
 _IS_PROPOSAL = f"BETWEEN '{PROPOSAL_PREFIX}-' AND '{PROPOSAL_PREFIX}-~'"
+_SCANNED: dict[str, tuple[object, object]] = {}  # by query, with the commits that it saw
 
 
 @frozen
@@ -82,6 +83,18 @@ class Index:
             "Find it with `gitmem search`, or run `gitmem sync` if it was made elsewhere.",
         )
 
+    def scan(self, sql: str, build: Callable[[list[Any]], T]) -> T:
+        """Build a value from a query that reads a whole kind, and reuse it until the store changes.
+
+        The query must not depend on the time, and the caller must not change the value.
+        """
+        database = self.database
+        state = database.private_tip(), database.tip(), database.in_memory  # as a sketch is
+        known = _SCANNED.get(sql)
+        if not known or known[0] != state:
+            known = _SCANNED[sql] = state, build(database.query(sql))
+        return cast("T", known[1])
+
     def path_of(self, kind: type[Record], record_id: str) -> str:
         """Return where a record's file is or was. Only a skill's does not follow from its id."""
         if kind is not Skill:
@@ -105,12 +118,14 @@ class Index:
         order: Sequence[str] = (),
         limit: int = 0,
         offset: int = 0,
+        without: Sequence[str] = (),
         **where: object,
     ) -> list[R]:
         """Return the records whose indexed fields have these values.
 
         A list means any of its values, None no condition, False no value, and a slice a range that
-        includes its ends. A `-` before a name in `order` reverses it.
+        includes its ends. A `-` before a name in `order` reverses it. The fields in `without` are
+        left empty, for a reader that needs neither them nor the time to load them.
         """
         clause, parameters = conditions(kind, where)
         keys = [f'"{key[1:]}" DESC' if key[0] == "-" else f'"{key}"' for key in (*order, "id")]
@@ -120,7 +135,8 @@ class Index:
                 f"WHERE rowid IN (SELECT rowid FROM records {clause} {ordered} LIMIT ? OFFSET ?)"
             )
             parameters += [min(limit, 2**62) or -1, min(offset, 2**62)]
-        sql = f"SELECT {tables.RECORD} FROM records {clause} {ordered}"
+        columns = tables.RECORD.replace("data", tables.data_without(without))
+        sql = f"SELECT {columns} FROM records {clause} {ordered}"
         return cast("list[R]", self._rows(sql, parameters, tables.record_from))
 
     def ids(self, kind: type[Record], **where: object) -> set[str]:

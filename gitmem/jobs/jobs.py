@@ -15,11 +15,10 @@ from gitmem.local import packing, worker
 from gitmem.local.pending import SPOOLED, Pending
 from gitmem.local.queue import STATUSES, Job, Queue
 from gitmem.local.unlearned import Unlearned
-from gitmem.memory.citations import check_ahead_of_time
 from gitmem.past_work.index import PastIndex
 from gitmem.past_work.opening import past_work
-from gitmem.recall.semantic import upkeep
 from gitmem.records.base import Record
+from gitmem.records.memory import BELIEVED, Memory
 from gitmem.sessions.ledger_upkeep import (
     PROSE_RETENTION_KEY,
     RETENTION_KEY,
@@ -35,7 +34,7 @@ _WAIT_SECONDS = 120  # seconds to wait for a job that another worker is running
 _LEARNING_KINDS = ("learn", "reflect")
 _EAGER_SUFFIX = " now"  # on a learning job's key: a session between turns counts as over
 _TRACES_CURSOR = "expired"
-_CITATIONS_CURSOR = "citations-checked"
+_MANY_MEMORIES = 20  # fewer are checked quickly enough when they are asked for
 _SNAPSHOTS_CURSOR = "snapshots-expired"
 
 
@@ -129,14 +128,14 @@ class Jobs:
         self._expire_snapshots()
 
     def index_past_work(self) -> None:
-        """Bring the index of passages, commits and files up to date, and hourly the citations."""
+        """Bring the index of passages, commits and files up to date, and check the cited code."""
         self._store.index.database.finish()
         with past_work(self._store, inf):
             pass
-        hour = times.now()[:13]
-        if self._queue.state.cursor(_CITATIONS_CURSOR) != hour:
-            check_ahead_of_time(self._store)
-            self._queue.state.set_cursors({_CITATIONS_CURSOR: hour})
+        if self._store.index.count(Memory, BELIEVED) >= _MANY_MEMORIES:
+            from gitmem.memory.kept_checks import KeptChecks  # it loads the lexer
+
+            KeptChecks(self._store).prepare()
 
     def update_search(self) -> None:
         """Bring the search index up to date, if there is one, so that the next search is quick."""
@@ -203,6 +202,8 @@ class Jobs:
 
     def _schedule_embedding(self) -> bool:
         """Queue the embedding job if it has work to do, and return whether it has."""
+        from gitmem.recall.semantic import upkeep  # it loads HTTP, which a sync does without
+
         if key := upkeep.work_to_do(self._store):
             self._queue.add("embed", "", key)
         else:
@@ -239,6 +240,8 @@ class Jobs:
         reflect(self._store, job.subject, still_leased, self.learned)
 
     def _embed(self, job: Job, still_leased: Callable[[], None]) -> None:
+        from gitmem.recall.semantic import upkeep  # as above
+
         upkeep.embed_all(self._store, still_leased)
 
     def _expire(self, job: Job, still_leased: Callable[[], None]) -> None:

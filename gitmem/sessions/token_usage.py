@@ -5,6 +5,7 @@ Agents delete old transcripts, so the counts are kept in state.db. They never le
 
 import json
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from gitmem.capture.agents import Data
@@ -23,9 +24,13 @@ class Usage:
     def __init__(self, state_dir: Path) -> None:
         self._state = State(state_dir)
 
+    @cached_property
+    def _cursors(self) -> dict[str, str]:
+        return self._state.cursors(_CURSOR)
+
     def of(self, session: str, agent: str, run: str) -> dict[str, Tokens]:
         """Return the session's tokens by day. A transcript that has changed is read again."""
-        before = self._state.cursor(_CURSOR + session)
+        before = self._cursors.get(session, "")
         known = _files_in(before)
         named = [*map(Path, known)]
         if agent == "opencode" and not named:  # its hooks name no file

@@ -13,7 +13,6 @@ from gitmem.records.ids import PROPOSAL_PREFIX, derived_id
 from gitmem.records.kinds import id_at
 from gitmem.review import branch_refs, branches, verdicts
 from gitmem.review.catalog import Catalog
-from gitmem.review.forges import connect
 from gitmem.review.notes import BRANCHES, REFS, Note, Notes
 from gitmem.review.selection import select
 from gitmem.store import rejections
@@ -101,6 +100,11 @@ class Settlement:
                 seen = earlier
         return seen
 
+    def _is_declined_on_forge(self, number: int, branch: str) -> bool:
+        from gitmem.review.forges import connect  # it loads HTTP, which most syncs do without
+
+        return connect.is_declined(self._store, self._remote, number, branch)
+
     def _note(self, name: str, tip: str) -> Note:
         """Return the proposal's note, with its author filled in again if it was made here."""
         marker = self._catalog.marker(name, tip)
@@ -114,7 +118,7 @@ class Settlement:
             return "its branch was deleted"
         branch = BRANCHES + note.id
         try:
-            if note.number and connect.is_declined(self._store, self._remote, note.number, branch):
+            if note.number and self._is_declined_on_forge(note.number, branch):
                 return "its pull request was closed"
         except GitmemError as error:
             self._store.notify(f"Could not ask whether {note.url} is still open. {error}")
@@ -194,7 +198,7 @@ def _facts_in(note: Note) -> dict[str, str]:
 def facts_at(store: Store, note: Note, tip: str) -> str:
     """Return the note's `facts` at `tip`, with those added or taken back since the last push."""
     facts = _facts_in(note)
-    start = branches.fork_of(store, note.pushed or store.tip(), tip)
+    start = tip if tip == note.pushed else branches.fork_of(store, note.pushed or store.tip(), tip)
     for change in changes_between(store, start, tip):
         own = [each for each in change.events if each.proposal == note.id and each.text]
         if change.change == "added" and own:

@@ -238,7 +238,7 @@ def test_a_verdict_is_kept_until_the_file_changes_again(repo, monkeypatch):
         return repo.api.memories.standing(memory).freshness
 
     repo.write("tax.py", "def rate():\n    return 20\n")
-    repo.run("jobs", "run")
+    assert freshness() == "changed"
     with monkeypatch.context() as patched:
         patched.setattr("gitmem.memory.code.lexer.tokens", None)
         assert freshness() == "changed"

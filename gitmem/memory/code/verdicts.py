@@ -5,10 +5,8 @@ A verdict is stored under a hash of the two, so it is never stale and holds none
 
 import json
 import sqlite3
-import weakref
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +27,14 @@ class Verdicts:
     def get(self, question: object, work_out: Callable[[], Any]) -> Any:
         """Return the answer to a question, as JSON gives it back. Both are plain values."""
         key = digest([__version__, question])[:32]
-        with suppress(sqlite3.Error, OSError, ValueError):
-            for (stored,) in self._db.execute("SELECT answer FROM verdicts WHERE key = ?", (key,)):
+        with suppress(sqlite3.Error, ValueError), closing(self._connect()) as db:
+            for (stored,) in db.execute("SELECT answer FROM verdicts WHERE key = ?", (key,)):
                 return json.loads(stored)
         answer = json.dumps(work_out())
         try:
-            with self._db as db:
+            with closing(self._connect()) as db, db:
+                db.execute("PRAGMA synchronous = OFF")
+                db.execute("CREATE TABLE IF NOT EXISTS verdicts (key TEXT UNIQUE, answer TEXT)")
                 row = db.execute("REPLACE INTO verdicts VALUES (?, ?)", (key, answer)).lastrowid
                 db.execute("DELETE FROM verdicts WHERE rowid <= ? - ?", (row, _MOST))
         except sqlite3.OperationalError:  # it is busy, or the disk is full or read-only
@@ -44,10 +44,5 @@ class Verdicts:
                 self._file.unlink()
         return json.loads(answer)
 
-    @cached_property
-    def _db(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._file, timeout=_BUSY_TIMEOUT, check_same_thread=False)
-        weakref.finalize(self, db.close)
-        db.execute("PRAGMA synchronous = OFF")
-        db.execute("CREATE TABLE IF NOT EXISTS verdicts (key TEXT UNIQUE, answer TEXT)")
-        return db
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._file, timeout=_BUSY_TIMEOUT)
