@@ -28,8 +28,10 @@ class Place:
 
     def _within(self, path: str) -> str:
         for root in self._roots:
-            if path == root or path.startswith(root.rstrip(os.sep) + os.sep):
-                return path[len(root) :].lstrip(os.sep).replace(os.sep, "/") or "."
+            depth = root.rstrip(os.sep).count(os.sep) + 1
+            parts = path.split(os.sep)
+            if _is_same_folder(os.sep.join(parts[:depth]), root.rstrip(os.sep)):
+                return "/".join(parts[depth:]) or "."
         return ""
 
 
@@ -42,9 +44,32 @@ def is_excluded(path: str, patterns: Sequence[str]) -> bool:
     """Return whether the path matches any of the patterns.
 
     A pattern with no slash inside matches a name at any depth, and a folder covers its files.
+    Case never counts, since on macOS any spelling opens the file, and patterns are a team's.
     """
     if not patterns:
         return False
+    return _matches(path, patterns) or _matches(_folded(path), [*map(_folded, patterns)])
+
+
+def _folded(path: str) -> str:
+    """Return the same text for all spellings that differ in case, or in how accents are coded."""
+    if path.isascii():
+        return path.lower()
+    from unicodedata import normalize  # as a rule, hooks are spared it
+
+    return normalize("NFC", path.casefold())
+
+
+def _is_same_folder(spelled: str, folder: str) -> bool:
+    try:
+        return spelled == folder or (
+            _folded(spelled) == _folded(folder) and os.path.samefile(spelled, folder)
+        )
+    except OSError:
+        return False
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
     from fnmatch import fnmatchcase
 
     parts = path[:4096].split("/")[:64]

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from gitmem.capture.paths import is_excluded
+from gitmem.capture.paths import Place, is_excluded
 from gitmem.capture.secrets import TraceRedactor
 from tests.events import Run, ledger, on_branch, view
 from tests.redaction.test_redactor import BODY, KEY
@@ -176,10 +176,25 @@ def test_excluded_paths_leave_no_name_and_no_content(repo):
         ("**/b/*.py", True),
         ("a/**/b/**/*.py", True),
         ("a/b/**/.py", False),
+        ("A/B/", True),
+        ("[!A-Z].py", True),
     ],
 )
 def test_exclusions_read_like_gitignore(pattern, excluded):
     assert is_excluded("a/b/c.py", [pattern]) is excluded
+
+
+def test_no_other_spelling_of_a_path_passes_an_exclusion(tmp_path):
+    assert is_excluded("Secrets/x", ["secrets/"])
+    assert is_excluded("RE\u0301SUME\u0301S/x", ["résumés/"])
+
+    root, other = tmp_path / "shop", tmp_path / "SHOP"
+    root.mkdir()
+    place = Place(str(root), "")
+    if not other.exists():  # where case counts, it is another folder
+        assert place.relative(f"{other}/vault/x") != "vault/x"
+        other.symlink_to(root)
+    assert place.relative(f"{other}/vault/x") == "vault/x"
 
 
 def test_the_users_patterns_also_cover_records_and_must_be_usable(repo):
