@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.local import following, pushes
 from gitmem.local.error_log import log_error
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.records.base import Record
 from gitmem.records.kinds import KINDS
 from gitmem.review.reviewed_store import ReviewedStore
@@ -75,6 +76,7 @@ if TYPE_CHECKING:
     from gitmem.workspace.learning import Learning
 
 
+@takes_lone_strings
 class Gitmem:
     """One repository's store.
 

@@ -11,6 +11,7 @@ from gitmem.checkpoints.checkpoints import MAX_LISTED, Checkpoints, describe
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import uncommitted
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.ids import new_id
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 WITHOUT_FILES = "Handed off without its files"  # the title of such a handoff's checkpoint
 
 
+@takes_lone_strings
 class Handoffs:
     """Passes tasks on, and answers handoffs. A `name` is a handoff's id or its task's."""
 

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from gitmem.errors import InvalidError, NotFoundError
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.memory import lifecycle, rules, trust
 from gitmem.memory.citations import FRESHNESS, Citations
 from gitmem.memory.origin import Origin, find_origin
@@ -48,6 +49,7 @@ def _for_the_memory(submit: Callable[P, Remembered]) -> Callable[P, Memory]:
     return remember
 
 
+@takes_lone_strings
 class Memories:
     """Stores, changes and lists memories.
 

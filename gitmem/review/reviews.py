@@ -8,6 +8,7 @@ from pathlib import Path
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git import history
 from gitmem.git.dirs import BRANCH, BRANCH_REF
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.memory.citations import Citations
 from gitmem.records import manifest
 from gitmem.review import (
@@ -33,6 +34,7 @@ from gitmem.review.show import read_proposal
 from gitmem.store.store import Store
 
 
+@takes_lone_strings
 class Reviews:
     """The review commands that need no remote.
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from gitmem.checkpoints.own_work import packing, waiting
 from gitmem.checkpoints.own_work.work import Work
 from gitmem.errors import GitmemError, NotFoundError
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.purge.eraser import Eraser
 from gitmem.store.store import LEAVING_LOCAL_MODE, Store
 from gitmem.sync.private_side import personal_remote
@@ -13,6 +14,7 @@ from gitmem.sync.sync import introduce_personal_store, pack_if_following
 from gitmem.sync.work_exchange import WorkExchange
 
 
+@takes_lone_strings
 class OwnWork:
     """Moves each worktree's latest snapshot, recap and conversation through your own remote."""
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.records import values
 from gitmem.records.collaboration import UNSETTLED, Collaboration, Position, Response
 from gitmem.records.ids import derived_id, new_id
@@ -25,6 +26,7 @@ _MIN_LEAD = 2  # a winner must lead by this many votes
 _MIN_LEAD_SHARE = 0.2  # and by this share of those cast
 
 
+@takes_lone_strings
 class Collaborations:
     """Puts questions to a vote. Each method that writes returns the collaboration as stored.
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gitmem.errors import ClaimError, GitmemError, InvalidError, NotFoundError
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.records import values
 from gitmem.records.checkpoint import Handoff
 from gitmem.records.goal import Goal
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 ORDER = ("priority", "created")
 
 
+@takes_lone_strings
 class Tasks:
     """The project's tasks. A method that writes returns the task as stored.
 

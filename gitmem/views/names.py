@@ -13,6 +13,7 @@ from typing import Any
 from gitmem.git.dirs import LOCAL_REFS, POINT_PREFIX
 from gitmem.index import tables
 from gitmem.local.preferences import SHARE_LEVELS
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.records.base import Record
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import REVIEW_LEVELS
@@ -29,6 +30,7 @@ _LAST = "\U0010ffff"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
+@takes_lone_strings
 class Names:
     """Looks up completions. Each method returns names that start with `prefix`, with titles."""
 

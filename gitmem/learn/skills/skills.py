@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.learn.skills import installing, status_updates
 from gitmem.learn.skills.copies import copies_of
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.records.document import Document
 from gitmem.records.schema import Data
 from gitmem.records.session import Episode
@@ -39,6 +40,7 @@ class SkillUsage:
         return self.skill.to_json() | more
 
 
+@takes_lone_strings
 class Skills:
     """Reads, writes and installs a project's skills."""
 

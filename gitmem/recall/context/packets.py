@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gitmem.errors import InvalidError, NotFoundError
 from gitmem.local.preferences import DEFAULT_BUDGET, read_preferences
 from gitmem.local.shown_memories import ShownMemories
+from gitmem.lone_strings import takes_lone_strings
 from gitmem.memory.standing import Standing
 from gitmem.past_work.opening import COMMAND_WAITS, HOOK_WAITS, past_work
 from gitmem.past_work.passages import Passage
@@ -103,6 +104,7 @@ class Packet:
         return [*marks, PROMPTED] if self.starts_work else marks
 
 
+@takes_lone_strings
 class Packets:
     """Builds packets, and keeps this clone's log of them."""
 
