@@ -103,6 +103,7 @@ def init(
 
 def uninstall(store: Store, agents: Sequence[str]) -> list[str]:
     """Remove the hooks and the indexes, or only these agents' hooks. All that was stored stays."""
+    store.repo.location.head()  # with a git that is too old for it, stop before any change
     named = _agents_named(store, agents)
     hooks = AgentHooks(store.repo)
     changed, refused = hooks.uninstall(named if agents else [*AGENTS])

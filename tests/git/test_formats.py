@@ -139,6 +139,7 @@ def test_a_git_that_cannot_read_it_is_not_taken_for_an_empty_store(world, tables
     old = script(world.root / "bin/git", "exit 128")
     path = f"{old.parent}{os.pathsep}{os.environ['PATH']}"
     assert "git 2.45" in tables.refused("task", "list", env={"PATH": path})
+    assert "git 2.45" in tables.refused("uninstall", env={"PATH": path})
 
 
 @with_reftable

@@ -152,7 +152,8 @@ def test_the_installed_line_works_off_the_path_and_succeeds_without_gitmem(world
     name = {"gemini-cli": "BeforeAgent", "cursor": "beforeSubmitPrompt"}.get(
         agent, "UserPromptSubmit"
     )
-    env = os.environ | {"PATH": "/usr/bin:/bin", "CLAUDE_PROJECT_DIR": str(repo.path)}
+    path = f"{os.path.dirname(shutil.which('git'))}:/usr/bin:/bin"
+    env = os.environ | {"PATH": path, "CLAUDE_PROJECT_DIR": str(repo.path)}
 
     def fire(prompt):
         event = json.dumps({"session_id": "s", "hook_event_name": name, "prompt": prompt})
