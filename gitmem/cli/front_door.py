@@ -54,9 +54,11 @@ def _greet_personal() -> None:
 def _greet_started(store: Gitmem) -> None:
     status, inbox = store.status(), store.inbox()
     recap, capture = store.browse.left_off(), store.capture_status()
-    held = _holdings(status)
+    held = _holdings(status, capture.unrecorded)
     if not capture.agents:
         captured = "No agent is set up."
+    elif not capture.set_up:
+        captured = "Capture is off here."
     elif capture.paused:
         captured = "Capture is paused."
     else:
@@ -67,6 +69,8 @@ def _greet_started(store: Gitmem) -> None:
     steps = [*_steps_for_work(status, recap, inbox)]
     if not capture.agents:
         steps.append(("init --agent auto", "set up the agents found here"))
+    elif not capture.set_up:
+        steps.insert(0, ("init", "start capture in this clone"))
     if not held and not recap and store.find_imports():
         steps.append(("import all", "bring in the notes, tasks and sessions that are here"))
     if held:
@@ -79,7 +83,7 @@ def _greet_started(store: Gitmem) -> None:
     _print(lines, steps)
 
 
-def _holdings(status: Status) -> str:
+def _holdings(status: Status, unrecorded_sessions: int = 0) -> str:
     """Return a phrase such as `1 memory, 2 sessions`, or "" if the store is empty."""
     counts = status.counts
     unfinished = sum(counts["task"].get(each, 0) for each in UNFINISHED)
@@ -89,9 +93,10 @@ def _holdings(status: Status) -> str:
         parts.append(f"{count(tasks, 'task')} ({unfinished:,} unfinished)")
     if memories:
         parts.append("1 memory" if memories == 1 else f"{memories:,} memories")
-    for kind in ("session", "checkpoint"):
-        if number := sum(counts[kind].values()):
-            parts.append(count(number, kind))
+    if sessions := sum(counts["session"].values()) + unrecorded_sessions:
+        parts.append(count(sessions, "session"))
+    if checkpoints := sum(counts["checkpoint"].values()):
+        parts.append(count(checkpoints, "checkpoint"))
     return ", ".join(parts)
 
 

@@ -11,7 +11,8 @@ from gitmem.installers import user_wide, worktrees
 from gitmem.installers.agent_hooks import AgentHooks, LostPart
 from gitmem.installers.agent_list import HOOKS, SERVER
 from gitmem.local.ledger import Ledger
-from gitmem.local.preferences import DEFAULT_SHARE, read_preferences
+from gitmem.local.preferences import DEFAULT_SHARE, is_set_up, read_preferences
+from gitmem.records.session import Session
 from gitmem.setup import this_machine
 from gitmem.setup.faults import FIX, Fault
 from gitmem.store.store import Store
@@ -27,6 +28,8 @@ class CaptureStatus:
     exclude: list[str]
     sessions: int
     ledger_bytes: int
+    set_up: bool  # false before `init` and after `uninstall`, when any hooks are idle
+    unrecorded: int  # the ledger's sessions that have no record, such as teammates' imported ones
 
 
 def capture_status(store: Store) -> CaptureStatus:
@@ -39,6 +42,8 @@ def capture_status(store: Store) -> CaptureStatus:
         exclude=list(preferences.exclude),
         sessions=len(files),
         ledger_bytes=sum(file.stat().st_size for group in files.values() for file in group),
+        set_up=is_set_up(store.folder),
+        unrecorded=len(files.keys() - store.index.ids(Session)),
     )
 
 
@@ -71,7 +76,7 @@ def check_agents(store: Store) -> Iterator[Fault]:
         if not hooks.is_installed_in(here, agent):
             message = f"{agent} has gitmem's hooks in another worktree, but not in this one."
             yield Fault("warning", message, mend=partial(_set_up_here, store, agent))
-    if installed or everywhere:
+    if (installed or everywhere) and is_set_up(store.folder):
         yield from _check_launcher(hooks)
     if read_preferences(store.folder).paused:
         yield Fault("warning", "Capture is paused.", "`gitmem capture resume` ends that.")

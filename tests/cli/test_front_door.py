@@ -77,6 +77,15 @@ def test_an_empty_store_leads_to_an_agent_and_to_what_can_be_imported(repo):
     assert "doctor --fix" in repo.refused()
 
 
+def test_hooks_that_stay_after_an_uninstall_are_not_said_to_capture(repo):
+    repo.run("init", "--agent", "codex", "--user")
+    assert "It captures codex" in repo.run().stdout
+    repo.run("uninstall")
+    assert "Capture is off" in repo.run().stdout and next_steps(repo)[0] == "init"
+    assert re.search(r"Capture +off", repo.run("capture").stdout)
+    assert not any("PATH" in warning for warning in repo.json("status")["warnings"])
+
+
 def test_every_noun_that_lists_also_shows():
     for name in NAMES:
         verbs = getattr(cli.get_command(ROOT, name), "commands", {})

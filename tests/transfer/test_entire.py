@@ -138,6 +138,7 @@ def test_a_teammates_session_never_passes_for_the_users(entire):
     repo.run("jobs", "run")
     assert (repo.tip(), repo.api._store.private_tip()) == tips
     assert session["title"].startswith("Ada: ")
+    assert "1 session" in repo.run().stdout
     assert "the user was Ada" in repo.run("why", commit).stdout
     assert "value added" not in repo.run("resume").stdout
     assert Ledger(repo.state).own() == {}  # which is all that shared traces are taken from

@@ -37,8 +37,9 @@ def capture(action: str, as_json: bool) -> None:
     if action != "status":
         store.settings.set("capture.enabled", str(action == "resume"))
     found = store.capture_status()
+    state = "paused; `gitmem capture resume` ends that" if found.paused else "on"
     rows = [
-        ["Capture", "paused; `gitmem capture resume` ends that" if found.paused else "on"],
+        ["Capture", state if found.set_up else "off; `gitmem init` starts it"],
         ["Hooks in", ", ".join(found.agents) or "no agent; run `gitmem init --agent NAME`"],
         ["Shares", found.share],
         ["Excludes", ", ".join(found.exclude) or "nothing"],

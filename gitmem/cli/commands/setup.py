@@ -100,7 +100,7 @@ def _init_for_user(agents: tuple[str, ...], *, mcp: bool, as_json: bool) -> None
 
     reports = init_for_user(agents, mcp=mcp, notify=warn)
     lines = [line for done in reports for line in _agent_lines(done, with_tilde)]
-    lines.append("Next: `gitmem init`, in each repository where you want it and have yet to.")
+    lines.append("Next: `gitmem init`, in each repository where you want gitmem.")
     show({"agents": [*map(asdict, reports)]}, as_json, lines)
 
 
