@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -152,7 +153,7 @@ def test_the_installed_line_works_off_the_path_and_succeeds_without_gitmem(world
     name = {"gemini-cli": "BeforeAgent", "cursor": "beforeSubmitPrompt"}.get(
         agent, "UserPromptSubmit"
     )
-    path = f"{os.path.dirname(shutil.which('git'))}:/usr/bin:/bin"
+    path = f"{Path(shutil.which('git')).parent}:/usr/bin:/bin"
     env = os.environ | {"PATH": path, "CLAUDE_PROJECT_DIR": str(repo.path)}
 
     def fire(prompt):
