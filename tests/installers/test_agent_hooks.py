@@ -3,7 +3,6 @@ import os
 import random
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -136,8 +135,15 @@ def test_doctor_adds_the_hooks_to_a_worktree_that_lacks_them(repo, world):
     assert not file_of(side, "codex").exists()
 
 
+def bare_path(world):
+    """A PATH with this git, and with no agent or gitmem."""
+    git = script(world.root / "bin/git", f'exec "{shutil.which("git")}" "$@"')
+    return {"PATH": f"{git.parent}:/usr/bin:/bin"}
+
+
 def test_agents_are_detected(repo, world):
-    path = {"PATH": f"{script(world.root / 'bin/codex', 'exit 1').parent}:/usr/bin:/bin"}
+    path = bare_path(world)
+    script(world.root / "bin/codex", "exit 1")
     (world.root / "home/.gemini").mkdir()
     assert repo.json("init", env=path)["detected"] == ["codex", "gemini-cli"]
     report = repo.json("init", "--agent", "auto", "--agent", "cursor", env=path)
@@ -153,8 +159,7 @@ def test_the_installed_line_works_off_the_path_and_succeeds_without_gitmem(world
     name = {"gemini-cli": "BeforeAgent", "cursor": "beforeSubmitPrompt"}.get(
         agent, "UserPromptSubmit"
     )
-    path = f"{Path(shutil.which('git')).parent}:/usr/bin:/bin"
-    env = os.environ | {"PATH": path, "CLAUDE_PROJECT_DIR": str(repo.path)}
+    env = os.environ | bare_path(world) | {"CLAUDE_PROJECT_DIR": str(repo.path)}
 
     def fire(prompt):
         event = json.dumps({"session_id": "s", "hook_event_name": name, "prompt": prompt})
