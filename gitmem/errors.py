@@ -32,6 +32,10 @@ class GitError(GitmemError):
     """git, or the remote behind it, failed."""
 
 
+class IdFormatError(GitError):
+    """One end of a fetch or a push has SHA-1 ids, and the other SHA-256 ones."""
+
+
 class StaleError(GitmemError):
     """The record changed since the caller read it."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.errors import GitError
+from gitmem.errors import GitError, IdFormatError
 from gitmem.git import refusals
 from gitmem.git.dirs import BRANCH, BRANCH_REF
 from gitmem.git.program import Git, error_output, without_credentials
@@ -115,7 +115,7 @@ class Remote:
     def unreachable(self, reason: str) -> GitError:
         """Return the error to raise when git could not use this remote."""
         if refusals.is_about_id_format(reason):
-            return GitError(
+            return IdFormatError(
                 f"{self.label} has SHA-1 ids and this repository SHA-256 ones, or the reverse.",
                 "Use a remote that was made with the same `git init --object-format`. Your "
                 "personal store needs sha1, so for sha256 projects name a second remote of your "

@@ -3,15 +3,16 @@
 It goes only to the remote of the personal store, on a branch that is named after the project's id.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from gitmem import system
-from gitmem.errors import GitError, InvalidError
-from gitmem.git import history
+from gitmem.errors import GitError, IdFormatError, InvalidError
+from gitmem.git import history, ids
 from gitmem.git.dirs import PRIVATE_REF
 from gitmem.git.remote import Remote, Update
-from gitmem.git.remotes import FOLLOW_KEY, REMOTE_KEY, find_own_remote, remote_at
+from gitmem.git.remotes import FOLLOW_KEY, REMOTE_KEY, SHA256_KEY, find_own_remote, remote_at
 from gitmem.index.follow import read_manifest
 from gitmem.outgoing.gate import Gate
 from gitmem.purge.eraser import Eraser
@@ -41,6 +42,30 @@ def refuse_other_branches(remote: Remote) -> None:
             f"{remote.label} is named as your own remote, but it has other branches.",
             "Name an empty, private repository with "
             "`gitmem config --global sync.sha256-remote URL`. Nothing was sent there.",
+        )
+
+
+@contextmanager
+def taking_sha256_remote(store: Store, personal: Store, remote: Remote) -> Iterator[None]:
+    """Make it the user's remote for SHA-256 projects, if it turns out to be in that format.
+
+    Where that is git's default, the one remote that a user makes cannot hold the personal store.
+    """
+    try:
+        yield
+    except (GitError, InvalidError) as error:
+        if store.repo.id_format != ids.SHA256 or not (
+            isinstance(error, IdFormatError)
+            or ids.SHA256 in map(ids.format_of, remote.refs().values())
+        ):
+            raise
+        refuse_other_branches(remote)
+        config = personal.repo.config()
+        config.set(SHA256_KEY, remote.address)
+        config.set(REMOTE_KEY, None)
+        store.notify(
+            f"{remote.label} has SHA-256 ids, so it is now your sync.sha256-remote. Your personal "
+            "store and SHA-1 projects need a SHA-1 one, as `gitmem config --global sync.remote`."
         )
 
 

@@ -24,6 +24,7 @@ from gitmem.sync.private_side import (
     is_following,
     personal_remote,
     refuse_other_branches,
+    taking_sha256_remote,
 )
 from gitmem.sync.proposal_steps import exchange_proposals
 from gitmem.sync.report import SyncOptions, SyncReport
@@ -102,7 +103,8 @@ def introduce_personal_store(store: Store) -> None:
     if remote.address == personal.repo.config().get(SHA256_KEY):  # which cannot hold that store
         refuse_other_branches(remote)
     elif not _has_synced(personal, remote):
-        sync(personal, SyncOptions(is_attended=False))
+        with taking_sha256_remote(store, personal, remote):
+            sync(personal, SyncOptions(is_attended=False))
 
 
 def pack_if_following(store: Store) -> None:

@@ -80,6 +80,28 @@ def test_projects_of_both_formats_each_reach_a_remote_of_my_own(world, repo, sha
     assert all(b"unfinished" in remote.every_object() for remote in (mine, second))
 
 
+@pytest.mark.slow
+def test_where_all_is_sha256_the_one_remote_of_my_own_carries_the_work(world, sha256, machine):
+    team, mine = (world.empty(n, "--bare", "--object-format=sha256") for n in ("team", "mine"))
+    sha256.git("remote", "add", "origin", team.path)
+    sha256.git("push", "-qu", "origin", "main")
+    sha256.run("sync")
+    sha256.write("notes.txt", "unfinished")
+    sha256.run("config", "--global", "sync.remote", team.path)
+    sha256.refused("handoff")
+    assert b"unfinished" not in team.every_object()
+    sha256.run("config", "--global", "sync.remote", mine.path)
+    assert "now your sync.sha256-remote" in sha256.run("handoff").stderr
+
+    machine("desktop")
+    world.here.git("clone", "-q", team.path, "desktop")
+    desktop = Clone(world.root / "desktop")
+    desktop.run("init")
+    desktop.run("config", "--global", "sync.remote", mine.path)
+    desktop.run("resume", "--restore")
+    assert desktop.read("notes.txt") == "unfinished"
+
+
 @pytest.mark.parametrize("extension", ["submodulePathConfig", "preciousObjects"])
 def test_a_harmless_extension_changes_nothing(repo, extension):
     repo.git("config", "core.repositoryFormatVersion", "1")
