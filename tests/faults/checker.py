@@ -9,7 +9,7 @@ from contextlib import closing
 
 import gitmem
 from gitmem.index.queries import Index
-from gitmem.store.store import Store
+from gitmem.review.reviewed_store import ReviewedStore
 from tests.support import BRANCH, Clone
 
 MARK = re.compile(rb"mark[0-9]{6}x")
@@ -98,9 +98,11 @@ def left_locks(clone):
 
 def index_faults(clone):
     """The tables against a build from nothing, then the answers of the other indexes."""
-    index = Store(clone.path, None, print).index
-    with closing(index.database), closing(index.database.scratch_copy()) as rebuilt:
-        if index.contents() != Index(rebuilt).contents():
+    with (
+        closing(ReviewedStore(clone.path, None, print)) as opened,
+        closing(opened.index.database.scratch_copy()) as rebuilt,
+    ):
+        if opened.index.contents() != Index(rebuilt).contents():
             yield "the index differs from a rebuild"
     with gitmem.open(clone.path) as store:
         before = _answers(store)
