@@ -76,7 +76,7 @@ def reject(store: Store, chosen: Selection, reason: str) -> Proposal:
             fields = {"to_status": "rejected", "commit": proposal.commit, "reason": reason}
             tx.put_events([tx.event(proposal.id, "review.close", **fields)])
         if not chosen.is_whole:
-            tx.following.append(_taking_out(store, chosen, tx.changes))
+            tx.following.append(lambda _: _taking_out(store, chosen, tx.changes))
 
     transact(store, "review.reject", change)
     with store.locked():

@@ -5,6 +5,7 @@ have dropped it, so they go to a new one.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from gitmem.errors import GitmemError, NotFoundError
 from gitmem.git import history
@@ -31,7 +32,7 @@ def undo(store: Store, decision_id: str) -> Proposal:
     """Undo a decision, and return the proposal that now has its changes."""
     catalog = Catalog(store)
 
-    def change(tx: Transaction) -> tuple[Decision, str, Changes]:
+    def change(tx: Transaction) -> str:
         decision = _decision_to_undo(store, decision_id)
         name = decision.proposal if decision.proposal in catalog.tips() else new_id(PROPOSAL_PREFIX)
         if folder := store.repo.location.checkout_of(REFS + name):
@@ -43,33 +44,31 @@ def undo(store: Store, decision_id: str) -> Proposal:
         undoing = tx.event(decision.proposal, "review.undo", undoes=(decision.id,), item=name)
         tx.put_events([undoing])
         if decision.verdict == "accepted":
-            return decision, name, _take_off_the_branch(tx, decision)
-        return decision, name, _rejected_files(store, decision)
+            files = _take_off_the_branch(tx, decision)
+        else:
+            files = _rejected_files(store, decision)
+        tx.following.append(partial(_proposing, store, decision, name, files))
+        return name
 
-    decision, name, files = transact(store, "review.undo", change)
-    with store.locked():
-        return catalog.find(_propose(store, decision, name, files))
+    return catalog.find(transact(store, "review.undo", change))
 
 
-def _propose(store: Store, decision: Decision, name: str, files: Changes) -> str:
-    """Put the files on a proposal's branch, and return its id. Call it under the write lock."""
+def _proposing(
+    store: Store, decision: Decision, name: str, files: Changes, main: str
+) -> Transaction:
+    """Return the transaction that puts the files on a proposal, with the commit `main` below."""
     catalog = Catalog(store)
+    here = store.repo.location.read_ref(REFS + name)  # first, so that the swap sees a later move
     tip = catalog.tips().get(name)
-    if branches.is_decided(store, name):  # just now, by someone else
-        name = new_id(PROPOSAL_PREFIX)
-    start = (
-        branches.merge_into(store, name, tip, store.tip(), "gitmem/main") if tip else store.tip()
-    )
-    tx = branches.begin(store, "review.propose", name, start)
+    start = branches.merge_into(store, name, tip, main, "gitmem/main") if tip else main
+    tx = Transaction(store, "review.propose", main).on(REFS + name, start, here, name)
     tx.summary = f"what was {decision.verdict} in {decision.proposal}"
-    tx.changes = _proposed_again(tx, files, name)
+    tx.changes = _proposed_again(tx, files, name, main)
     if not tip:
         is_here = store.repo.objects.has(decision.commit)
-        old = catalog.marker(decision.proposal, decision.commit if is_here else store.tip())
+        old = catalog.marker(decision.proposal, decision.commit if is_here else main)
         tx.changes |= _marker_like(tx, old, name)
-    if not tx.commit():
-        raise GitmemError(f"{name} was moved with plain git meanwhile.", "See `gitmem log`.")
-    return name
+    return tx
 
 
 def _decision_to_undo(store: Store, decision_id: str) -> Decision:
@@ -187,7 +186,7 @@ def _changed_again(what: str) -> GitmemError:
     )
 
 
-def _proposed_again(tx: Transaction, files: Changes, proposal: str) -> Changes:
+def _proposed_again(tx: Transaction, files: Changes, proposal: str, main: str) -> Changes:
     """Return the files as a part of this proposal.
 
     An event is never rewritten, so one that the branch has is repeated under a new id. A curated
@@ -202,7 +201,7 @@ def _proposed_again(tx: Transaction, files: Changes, proposal: str) -> Changes:
                 made = replace(made, id=derived_id("e", made.id, tx.now))
             found[made.path] = codec.encode(made)
         elif data and path in curated.FILES and (own := tx.read(path)):
-            base = branches.file_at(tx.store, tx.store.tip(), path)
+            base = branches.file_at(tx.store, main, path)
             found[path] = merge_file(tx.store.repo.git, path, (base, base), (own, data))[0]
         else:
             found[path] = change

@@ -100,7 +100,7 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the write lock, having first finished any write that was killed half way."""
+        """Hold the write lock, having first finished any write that stopped half way."""
         if self.moment:
             raise GitmemError("The past cannot be changed.", "Write to the store itself.")
         with ExitStack() as stack:
@@ -116,7 +116,7 @@ class Store:
                 ) from None
             self.gc_guard.begin()
             if moves := unfinished_write.read(self.folder):
-                self._finish_killed_write(moves)
+                self._finish_write(moves)
             yield
 
     def refuse_if_checked_out(self) -> None:
@@ -152,17 +152,16 @@ class Store:
         """
         return self._ref_guard.intent(ref)
 
-    def _finish_killed_write(self, moves: list[unfinished_write.Move]) -> None:
-        """Move the other branches of a write that was killed after it had moved its first."""
-        location = self.repo.location
+    def _finish_write(self, moves: list[unfinished_write.Move]) -> None:
+        """Move the other branches of a write that stopped after it had moved its first."""
+        location, private = self.repo.location, self.repo.private
         first, *others = moves
         if not self.has_landed(first.new):
             others = []  # nothing was published, so there is nothing to finish
         for ref, old, new in others:
             if self.has_landed(new):
                 continue
-            if ref == PRIVATE_REF and self.repo.private.has(new):
-                self.repo.private.swap_ref(ref, old, new)
+            if ref == PRIVATE_REF and private.has(new) and private.swap_ref(ref, old, new):
                 continue
             walk = ("rev-list", "--objects", "--quiet", new, f"^{first.new}", "--")
             is_whole = self.repo.git.maybe(*walk) is not None  # git gc may have been there
@@ -173,7 +172,7 @@ class Store:
                 or not self.gc_guard.move(ref, old, new, swap)
             ):
                 self.notify(
-                    f"A command was killed after its commit {first.new[:10]}, and its change to "
+                    f"A command stopped after its commit {first.new[:10]}, and its change to "
                     f"{ref.removeprefix('refs/heads/')} can no longer be made."
                 )
         unfinished_write.forget(self.folder)

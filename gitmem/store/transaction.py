@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -55,7 +55,8 @@ class Transaction:
         self.propose = False  # whether it goes to a review whatever the policy
         self.batch = ""  # with `propose`: writes that share this share a proposal
         self.notices: list[str] = []  # to give once it is published
-        self.following: list[Transaction] = []  # parts of the same write, on other branches
+        # Each makes a part of the same write on another branch, given gitmem/main's new commit.
+        self.following: list[Callable[[str], Transaction]] = []
         self.made = ""  # the last commit that it led to
         self.private = False  # whether the records that it makes are private
         self.private_base = ""  # the private side's commit, if it reads that side too

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from gitmem.errors import GitError, GitmemError
-from gitmem.git.entry import ObjectError
+from gitmem.errors import GitmemError
 from gitmem.local import packing, receipts, unfinished_write
 from gitmem.store.store import Store
 
@@ -80,7 +79,7 @@ def _attempt(
     if receipt_book and receipt_book.hand_over and tx.changes and tx.signed:
         raise receipts.Declined
     parts = store.route(tx) if tx.changes and isinstance(store, RoutingStore) else [tx]
-    parts += tx.following
+    parts += [make_part(parts[0].seal() or store.tip()) for make_part in tx.following]
     if private:
         parts.append(private)
     commits = [part.seal() for part in parts]
@@ -100,8 +99,8 @@ def _publish(parts: list[Transaction], commits: list[str | None], *, repeatable:
     for part, commit in zip(parts, commits, strict=True):
         try:
             published = part.publish(commit)
-        except ObjectError as error:  # which the guard against gc would answer with another try
-            raise GitError(error.cause) if landed else error from None
+        except (GitmemError, OSError) as error:
+            raise unfinished_write.HalfWrittenError(error) if landed else error from None
         if not published and landed and not repeatable:
             raise receipts.partly_written()
         if not published:

@@ -1,9 +1,14 @@
-"""kill -9 between the commits of a command that makes two."""
+"""kill -9, or a full disk, between the commits of a command that makes two."""
 
+import errno
+import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
+from gitmem.git.objects import Objects
 from tests.daemon.conftest import program
 from tests.review.scenes import AGENT, propose, texts
 from tests.support import Clone
@@ -118,6 +123,37 @@ def test_a_killed_decision_on_one_record_stands(reviewed, world, verb):
     assert texts(reviewed) == ["Skip tests", "Use cents"][verb == "reject" :]
     on_main = reviewed.git("log", "--first-parent", "--format=%s", "gitmem/main")
     assert on_main.count("review reject") == (verb == "reject")
+
+
+@pytest.mark.parametrize("verb", ["accept", "reject"])
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_killed_undoing_is_finished(reviewed, world, verb, is_whole):
+    first, second = (propose(reviewed, text) for text in ("Skip tests", "Use cents"))
+    reviewed.run("review", verb, first["proposal"], *[first["id"]] * (not is_whole))
+    code = "import gitmem; r = gitmem.open().reviews; r.undo(r.decisions()[0].id)"
+    env = os.environ | killing(world, "r.undo")
+    assert subprocess.call([sys.executable, "-c", code], cwd=reviewed.path, env=env) < 0
+    reviewed.task()
+    (waiting,) = reviewed.json("review", "list")
+    assert set(waiting["records"]) == {first["id"], second["id"]} and texts(reviewed) == []
+    reviewed.run("review", "accept")
+    assert texts(reviewed) == ["Skip tests", "Use cents"]
+
+
+def test_the_next_write_finishes_one_whose_second_half_found_no_room(reviewed, rows, monkeypatch):
+    swap = Objects.swap_ref
+
+    def swap_until_full(objects, ref, *rest):
+        if "/review/" in ref:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return swap(objects, ref, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Objects, "swap_ref", swap_until_full)
+        said = reviewed.refused("import", "jsonl", rows, env=AGENT)
+    assert "No space left" in said and "do not repeat it" in said
+    reviewed.task()
+    assert texts(reviewed, AGENT) == ["Use cents"] and len(reviewed.ids("task", "list")) == 2
 
 
 def test_a_killed_checkout_can_be_made_again(repo, world):
