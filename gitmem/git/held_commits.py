@@ -62,7 +62,7 @@ def _set(repo: Repo, commits: set[str]) -> None:
     if commits == set(_held(repo)):
         return
     if not commits:
-        repo.git.using(*NO_HOOKS).output("update-ref", "-d", REF)
+        repo.git.using(*NO_HOOKS).detached().output("update-ref", "-d", REF)
         return
     tree, identity = objects.write_tree(None, {}), repo.config().identity()
     new = objects.write_commit(tree, sorted(commits), _MESSAGE, identity)

@@ -50,7 +50,7 @@ class Plumbing:
     def swap_ref(self, name: str, old: str | None, new: str, reason: str) -> bool:
         message = ("-m", reason) if reason else ()
         # If git were killed along with gitmem, a reftable's one lock would stop the user's commits.
-        result = self._git.attempt("update-ref", *message, name, new, old or "", is_detached=True)
+        result = self._git.detached().attempt("update-ref", *message, name, new, old or "")
         if result.returncode:
             reason = error_output(result)
             if _RACE.search(reason) and os.access(self._folder_of(name), os.W_OK):

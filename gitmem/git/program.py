@@ -22,14 +22,29 @@ NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 class Git:
     """The git program, bound to a folder, global options and environment variables."""
 
-    def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        *options: str,
+        env: Mapping[str, str] | None = None,
+        is_detached: bool = False,
+    ) -> None:
         self.folder = folder
         self._options = options
         self._env = dict(env or {})
+        self._is_detached = is_detached
 
     def using(self, *options: str, **env: str) -> "Git":
         """Return the same program with more global options and environment variables."""
-        return Git(self.folder, *self._options, *options, env=self._env | env)
+        options = (*self._options, *options)
+        return Git(self.folder, *options, env=self._env | env, is_detached=self._is_detached)
+
+    def detached(self) -> "Git":
+        """Return the same program, set to outlive a kill of this process's group.
+
+        Use it for brief commands whose lock files, if left behind, would stop the user's own git.
+        """
+        return Git(self.folder, *self._options, env=self._env, is_detached=True)
 
     def flushing(self) -> "Git":
         """Return the same program, set to flush each object and ref that it writes to disk."""
@@ -47,16 +62,9 @@ class Git:
         return self.output("pack-objects", "-q", "--revs", "--stdout", stdin=line_joined(revisions))
 
     def attempt(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        timeout: float | None = None,
-        is_detached: bool = False,
+        self, *args: str, stdin: bytes = b"", timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run git and return its result, whatever its exit status.
-
-        If it `is_detached`, a kill of this process's group spares it.
-        """
+        """Run git and return its result, whatever its exit status."""
         env = self._environment()
         # With no terminal, a session of its own stops ssh from finding one to prompt on.
         detached = timeout is not None and not system.has_terminal()
@@ -69,7 +77,7 @@ class Git:
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
-                start_new_session=detached or is_detached,
+                start_new_session=detached or self._is_detached,
             )
         except FileNotFoundError:
             if not self.folder.is_dir():

@@ -158,7 +158,7 @@ class Restorer:
                 hint = f"Nor could it be taken back. `{undo_command(undo)}` undoes it."
             raise GitError(f"The restore failed: {cause}", hint) from None
         (self._scratch / UNDO_NOTE).unlink()
-        self._repo.git.using(*NO_HOOKS).maybe("update-index", "-q", "--refresh")
+        self._repo.git.using(*NO_HOOKS).detached().maybe("update-index", "-q", "--refresh")
 
 
 def _without(files: dict[str, FileState], paths: set[str]) -> dict[str, FileState]:

@@ -45,14 +45,15 @@ class Swap:
     def __init__(self, repo: Repo, plan: Plan, ready: Path, scratch: Path) -> None:
         self._repo, self._plan, self._ready, self._scratch = repo, plan, ready, scratch
         self._root = repo.require_worktree()
-        self._git = repo.git.using(*NO_HOOKS)  # the arriving commits may have changed the hooks
+        # The arriving commits may have changed the hooks.
+        self._git = repo.git.using(*NO_HOOKS).detached()
         self._undo = ExitStack()
         self.is_intact = True  # nothing has changed, or all has been taken back
 
     def run(self, head: tuple[str, str], goal: Destination, folders: dict[str, int]) -> None:
         """Go from `head` to `goal`. The `folders` are to exist afterwards, even if empty."""
         index = self._repo.location.git_dir / "index"
-        with system.uninterrupted(), _locking(index):
+        with system.uninterrupted(), _locking(index, self._scratch):
             self._refuse_if_changed_meanwhile(head)
             self.is_intact = False
             try:
@@ -177,16 +178,19 @@ def _make_folder(folder: Path, mode: int | None) -> None:
 
 
 @contextmanager
-def _locking(index: Path) -> Iterator[None]:
+def _locking(index: Path, scratch: Path) -> Iterator[None]:
     """Keep git from changing the index, by the lock file that git itself would make."""
     lock = index.with_name("index.lock")
+    (draft := scratch / lock.name).write_bytes(_OUR_LOCK)
     try:
-        file = lock.open("xb", buffering=0)
-    except FileExistsError:
-        raise _locked(lock) from None
+        os.link(draft, lock)  # in one step, so that a kill leaves none that looks like git's
+    except OSError:  # it exists, or this file system has no links
+        try:
+            lock.touch(exist_ok=False)
+        except FileExistsError:
+            raise _locked(lock) from None
     try:
-        with file:
-            file.write(_OUR_LOCK)
+        draft.replace(lock)  # which does nothing if they are one file
         yield
     finally:
         lock.unlink(missing_ok=True)

@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 
 import pytest
 
 from gitmem.git.repo import Repo
 from tests.git.restore.scenes import everything, hand_off, restore, share
-from tests.support import Clone, script
+from tests.support import GITMEM, Clone, eventually, script
 
 
 def refusal(clone):
@@ -161,6 +163,34 @@ def test_a_kill_in_the_last_moments_is_reported_and_can_be_undone(waiting, world
         waiting.run("checkpoint", "restore", saved)
         assert everything(waiting) == before
     assert "killed" not in waiting.run("resume").stderr
+
+
+@pytest.mark.slow
+def test_a_kill_as_the_index_is_locked_leaves_no_lock_that_looks_like_gits(waiting):
+    code = """
+import os, sys, gitmem
+def die_once_locked(*_):
+    os.access(".git/index.lock", os.F_OK) and os.kill(os.getpid(), 9)
+from gitmem.git.restore.swap import Swap
+run = Swap.run
+Swap.run = lambda *args: (sys.setprofile(die_once_locked), run(*args))
+gitmem.open().resume(restore=True)
+"""
+    assert subprocess.call([sys.executable, "-c", code], cwd=waiting.path) == -signal.SIGKILL
+    restore(waiting)
+    assert waiting.git("status", "-sb") == "## feature\n M app.py\n?? z.dat"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["symbolic-ref", "update-index*--refresh"])
+def test_a_kill_of_the_whole_group_lets_git_remove_its_lock(waiting, world, step):
+    lock = waiting.path / ".git/HEAD.lock"
+    slow_git = f'case "$*" in *{step}*) : >{lock}; kill -9 -$PPID; rm {lock}; exit; esac'
+    folder = script(world.root / "bin/git", f'{slow_git}\nexec {shutil.which("git")} "$@"').parent
+    env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    command = [*GITMEM, "resume", "--restore"]
+    assert subprocess.call(command, cwd=waiting.path, env=env, process_group=0) == -signal.SIGKILL
+    eventually(lambda: not lock.exists())
 
 
 def edit_listing(repo, checkpoint, change, folder):
