@@ -55,6 +55,23 @@ class Blob:
     path: str  # one of those at which it is found
 
 
+@dataclass(frozen=True)
+class Move:
+    """An entry of a reflog."""
+
+    commit: str
+    time: int
+    reason: str
+
+
+def moves_of(git: Git, ref: str) -> list[Move]:
+    """Return the ref's last thousand moves, newest first."""
+    form = ("--date=unix", "--format=%H %gd %gs", "--max-count=1000")
+    listing = git.text("log", "--walk-reflogs", *_PLAIN, *form, ref, "--")
+    rows = re.findall(r"(?m)^(\w+) \S*@\{(\d+)\} (.*)", listing)
+    return [Move(commit, int(time), reason) for commit, time, reason in rows]
+
+
 def log(git: Git, *args: str, stdin: bytes = b"") -> list[Commit]:
     """Return the commits that `git log` lists with these arguments."""
     form = "--format=%H%x00%P%x00%ct%x00%an <%ae>%x00%s%x00%B%x00%cn <%ce>"

@@ -6,7 +6,7 @@
 #
 # A commit leaves one small file in the spool, and the next gitmem command turns that into a
 # checkpoint. Python starts in the foreground only when the hooks or git's settings have changed,
-# or a worktree is new.
+# a worktree is new, or the commit is on gitmem/main.
 # Trouble goes to hooks.log for `gitmem doctor`.
 # Exit status 97 is the only one that the calling hook acts on.
 
@@ -63,6 +63,13 @@ follow_in_background() {
     unset GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE
     nohup "$python" -P -c 'import sys; from gitmem.local.following import after_git; after_git(sys.argv[1])' \
         "$state" </dev/null >/dev/null 2>&1 3>&- &
+}
+
+# See store/overtaken_checkout.py.
+keep_overtaking_writes() {
+    [ "$branch" = refs/heads/gitmem/main ] && [ -x "$python" ] || return 0
+    "$python" -P -c 'from gitmem.store.overtaken_checkout import after_commit; after_commit()' \
+        </dev/null 2>&3
 }
 
 rewrites() {
@@ -174,6 +181,7 @@ if hooks_have_changed || worktree_is_new; then repair_hooks; fi
 case $hook in
     post-commit | post-applypatch)
         find_head && ! rebasing && spool </dev/null && follow_in_background
+        keep_overtaking_writes
         ;;
     post-merge)
         if [ "$1" != 1 ] && find_head && ! rebasing; then
