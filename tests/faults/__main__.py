@@ -9,17 +9,22 @@ import time
 import traceback
 from pathlib import Path
 
-from tests.faults import crowds, damage, disks, hostile, kills, reviews
+from tests.faults import crowds, damage, disks, hostile, indexing, kills, own_work, races, reviews
 from tests.faults.processes import adopt_orphans, import_everything
 from tests.faults.trial import Trial, isolate
 
 SCENARIOS = {
     "kills": kills.kills,
+    "own-kills": own_work.kills,
+    "index-kills": indexing.kills,
     "writers": crowds.writers,
     "clones": crowds.clones,
+    "machines": own_work.machines,
     "reviews": reviews.reviews,
+    "races": races.races,
     "gc": crowds.collections,
     "full-disk": disks.full_disk,
+    "own-full-disk": own_work.full_disk,
     "read-only": disks.read_only,
     "corrupt": damage.corrupt,
     "hostile": hostile.hostile,

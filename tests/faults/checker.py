@@ -4,8 +4,10 @@ import json
 import os
 import re
 import subprocess
+import zlib
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
+from unittest.mock import patch
 
 import gitmem
 from gitmem.index.queries import Index
@@ -27,7 +29,8 @@ def check(trial, *clones, unreadable=False):
     trial.findings += misplaced(trial.writes, clones[0])
     for clone in clones:
         faults = [*fsck(clone), *left_locks(clone), *index_faults(clone)]
-        with gitmem.open(clone.path) as store:
+        machine = patch.dict(os.environ, trial.machines.get(clone.path, {}))
+        with machine, gitmem.open(clone.path) as store:
             faults += [
                 f"doctor: {finding.message}"
                 for finding in store.doctor()
@@ -35,7 +38,8 @@ def check(trial, *clones, unreadable=False):
             ]
         trial.findings += [f"{clone.path.name}: {fault}" for fault in faults]
     trial.findings += [*lost_snapshots(clones[0]), *fsck(trial.world.origin)]
-    trial.counts["writes asked for"] = len(trial.writes)
+    trial.findings += leaked(trial.writes, trial.world.origin)
+    trial.counts["private words planted"] = sum(write.is_private for write in trial.writes)
     trial.counts["writes acknowledged"] = sum(write.is_owed for write in trial.writes)
 
 
@@ -49,16 +53,39 @@ def misplaced(writes, clone):
             yield f"lost: {write.mark} is not in {write.place}"
 
 
+def leaked(writes, remote):
+    """The private words in any of the remote's objects, whether or not a ref leads to it."""
+    found = marks_in(remote.every_object() + remote.git("for-each-ref").encode())
+    for write in writes:
+        if write.is_private and write.mark in found:
+            yield f"sent: {write.mark}, of {write.place}, is on the team's remote"
+
+
+def reachable_objects(repo):
+    names = repo.git("rev-list", "--all", "--objects", "--no-object-names") + "\n"
+    command = ["git", "cat-file", "--batch"]
+    return subprocess.check_output(command, cwd=repo.path, input=names.encode())
+
+
+def marks_in(objects):
+    """With those that are compressed, as a snapshot's unpushed commits are in its bundle."""
+    parts, view = [objects], memoryview(objects)
+    for start in re.finditer(rb"x[\x01\x5e\x9c\xda]", objects):  # zlib's headers
+        with suppress(zlib.error):
+            parts.append(zlib.decompressobj().decompress(view[start.start() :]))
+    return {mark.decode() for part in parts for mark in MARK.findall(part)}
+
+
 def marks(clone):
     """How often each mark is in each place. A proposal's own files and private ones count too."""
     files = _files(clone, BRANCH)
     for ref in clone.git("for-each-ref", "--format=%(refname)", "refs/heads/gitmem/review").split():
         files = _files(clone, ref) | files
     private = Clone(clone.state / "private.git")
+    command, env = ["git", "cat-file", "--batch"], dict(os.environ)
     if private.path.exists() and private.git("branch", "--list", "gitmem/private"):
         files |= _files(private, "gitmem/private")
-    command = ["git", "cat-file", "--batch"]
-    env = os.environ | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(private.path / "objects")}
+        env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(private.path / "objects")
     listing = "".join(f"{blob}\n" for blob in files.values()).encode()
     output, at = subprocess.check_output(command, cwd=clone.path, input=listing, env=env), 0
     found = Counter()
@@ -88,6 +115,7 @@ def fsck(clone):
 def lock_files(state):
     """git's, in the repository that has this state folder and in its private.git."""
     folders = state.parent, state / "private.git"
+    folders += tuple(state.parent.glob("worktrees/*"))
     patterns = "*.lock", "refs/**/*.lock", "reftable/*.lock"
     return {file for git in folders for each in patterns for file in git.glob(each)}
 

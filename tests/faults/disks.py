@@ -24,20 +24,27 @@ def full_disk(trial):
         for number in range(trial.times(180, least=12)):
             name = (*WRITES, "sync", "sync", "jobs", "read", "read")[number % 12]
             command, may_fail = _prepared(trial, name, clone, peer), name != "read"
-            if disk and chance.random() < 0.75:
-                how, pages = "a full tmpfs", int(2 ** chance.uniform(0, 6)) - 1
-                with _filled(disk, pages * _PAGE):
-                    is_done = trial.do(clone, command, may_fail=may_fail)
-            else:
-                how, size = "a file size limit", int(2 ** chance.uniform(11, 18))
-                limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
-                is_done = trial.do(clone, command, may_fail=may_fail, prepare=limit)
-            trial.counts[f"commands under {how}"] += 1
-            trial.counts["commands refused"] += not is_done
+            is_done = squeeze(trial, disk, clone, command, may_fail=may_fail).code == 0
             trial.counts["reads answered"] += is_done and name == "read"
             if not is_done and chance.random() < 0.5:  # with room again, nothing is in the way
                 trial.do(clone, name)
         _recover(trial, clone, peer)
+
+
+def squeeze(trial, disk, clone, command, *, may_fail=True):
+    """Run the command with little room, and return its process."""
+    chance = trial.chance
+    if disk and chance.random() < 0.75:
+        how, pages = "a full tmpfs", int(2 ** chance.uniform(0, 6)) - 1
+        with _filled(disk, pages * _PAGE):
+            (process := trial.start(clone, command)).wait()
+    else:
+        how, size = "a file size limit", int(2 ** chance.uniform(11, 18))
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+        process = trial.start(clone, command, prepare=limit)
+    trial.counts[f"commands under {how}"] += 1
+    trial.counts["commands refused"] += not trial.finish(process, command, may_fail=may_fail)
+    return process
 
 
 def read_only(trial):

@@ -2,14 +2,14 @@
 
 import os
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
 from gitmem import system
 from gitmem.cli.daemon_main import run_daemon
 from gitmem.daemon import client, spawn
 from tests.faults.checker import check, lock_files, marks
-from tests.faults.processes import CHANGED, CREATED, MODIFIED, Process, Watch
+from tests.faults.processes import Process, Watch
+from tests.faults.striker import Striker, folders_in
 from tests.faults.trial import Trial
 
 _TARGETS = {
@@ -39,9 +39,10 @@ class Killer:
         self.trial, self.chance, self.counts = trial, trial.chance, trial.counts
         self.clone, self.peer = trial.clone("victim"), trial.clone("peer")
         self.state = self.clone.state
-        self.usual = {}  # how long each kind of command last took
+        self.striker = Striker(trial)
+        self.usual = self.striker.usual
         self.unanswered = []
-        trial.must(self.clone, "config", "traces.remote", "origin")
+        trial.must(self.clone, "config", "traces.remote", trial.remote("traces.git"))
 
     def run(self, wanted):
         trial = self.trial
@@ -86,17 +87,9 @@ class Killer:
             if chance.random() < 0.5:
                 trial.commit(self.clone)
         command = trial.command(name, self.clone)
-        # Without a terminal, or alone, it dies and its git carries on.
-        victim = trial.start(self.clone, command, terminal=chance.random() < 0.8)
-        if name in self.usual:
-            self.strike(victim, victim, self.usual[name])
-        trial.finish(victim, command, may_die=True)
-        if victim.was_killed:
+        if is_killed := self.striker.attack(self.clone, command).was_killed:
             self.unanswered += command.writes[:1]
-            self.usual[name] = max(self.usual[name], victim.seconds)
-        else:
-            self.usual[name] = victim.seconds
-        return victim.was_killed
+        return is_killed
 
     def attack_daemon(self, name):
         """The client lives, so it must succeed. After a `turn`, the daemon works unasked."""
@@ -105,51 +98,22 @@ class Killer:
             trial.turn(self.clone)
         daemon = start_daemon(self.clone, self.state)
         if name == "turn":
-            with Watch(self.folders()) as trap:
+            with Watch(folders_in(self.state.parent)) as trap:
                 daemon.wait(self.chance.uniform(0, self.usual.get("jobs", 0)))
-                trap.kill_on_event(daemon)
+                trap.kill_on_event(daemon.pid)
                 landed = daemon.wait(0.5)
             self.counts["  once it had changed a file"] += landed
         else:
             command, key = trial.command(name, self.clone), f"served {name}"
             caller = trial.start(self.clone, command, prepare=use_daemon)
             if key in self.usual:
-                self.strike(daemon, caller, self.usual[key])
+                self.striker.strike(self.clone, daemon, caller, self.usual[key])
             trial.finish(caller, command)
             if not (landed := daemon.wait(0)):
                 self.usual[key] = caller.seconds
         daemon.kill()
         daemon.wait()
         return landed
-
-    def strike(self, victim, caller, usual):
-        """At a random moment, at the next change of a file after one, or as a ref is locked."""
-        chance, folders = self.chance, self.folders()
-        how, group = chance.choice(["moment", "file", "file", "ref"]), chance.random() < 0.8
-        delay = chance.uniform(0, usual) * (how != "ref" or chance.random() < 0.5)
-        refs = [folder for folder in folders if "/refs" in folder or "/reftable" in folder]
-        aim = (refs, chance.choice([CREATED, MODIFIED])) if how == "ref" else (folders, CHANGED)
-        with ExitStack() as stack:
-            changes, trap = stack.enter_context(Watch(folders)), stack.enter_context(Watch(*aim))
-            if delay and caller.wait(delay):
-                return
-            had_changed = changes.saw_any()
-            if how == "moment":
-                victim.kill(group=group)
-                victim.wait()
-            else:
-                trap.kill_on_event(victim, group=group)
-            caller.wait()
-            if victim.wait(0) and victim.was_killed and (had_changed or how != "moment"):
-                self.counts["  once it had changed a file"] += 1
-
-    def folders(self):
-        """Of the git folder, without the many that hold loose objects."""
-        found = []
-        for folder, inner, _ in os.walk(self.state.parent):
-            inner[:] = [n for n in inner if not (len(n) == 2 and folder.endswith("objects"))]
-            found.append(folder)
-        return found
 
 
 def use_daemon():

@@ -40,10 +40,12 @@ class Process:
     """A command in a process group of its own. It starts at `go`, or at the first `wait`.
 
     With `terminal`, its git children stay in that group, as they do for a person at a shell.
-    `prepare` runs in the child first.
+    `prepare` runs in the child first, once `env` has been added to its variables.
     """
 
-    def __init__(self, folder, args, *, stdin=b"", terminal=False, prepare=None, main=launch.main):
+    def __init__(
+        self, folder, args, *, stdin=b"", terminal=False, env=None, prepare=None, main=launch.main
+    ):
         self.args, self.code, self.out, self.err = [*map(str, args)], None, "", ""
         self._files = streams = [os.memfd_create("stream") for _ in range(3)]
         os.pwrite(streams[0], stdin, 0)
@@ -56,6 +58,7 @@ class Process:
         sys.stdout.flush()
         self.pid = os.fork()
         if not self.pid:
+            os.environ.update(env or {})
             self._be_the_child(folder, gate, streams, prepare, main)
         os.setpgid(self.pid, self.pid)
         os.close(gate)
@@ -149,9 +152,9 @@ class Watch:
     def __exit__(self, *_):
         os.close(self._file)
 
-    def kill_on_event(self, process, *, group=True):
+    def kill_on_event(self, pid, *, group=True):
         """The kernel sends the SIGKILL, so it lands within the system call that made the change."""
-        fcntl.fcntl(self._file, fcntl.F_SETOWN, -process.pid if group else process.pid)
+        fcntl.fcntl(self._file, fcntl.F_SETOWN, -pid if group else pid)
         fcntl.fcntl(self._file, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(self._file, fcntl.F_SETFL, os.O_NONBLOCK | os.O_ASYNC)
 
@@ -161,13 +164,15 @@ class Watch:
 
 def outwait_orphans(spare=()):
     """Wait for every child, adopted ones too, apart from the ids in `spare`."""
-    while waiting := [pid for pid in _children() if pid not in spare]:
+    while waiting := [pid for pid in children_of(os.getpid()) if pid not in spare]:
         for pid in waiting:
             os.waitpid(pid, 0)
 
 
-def _children():
+def children_of(parent, running=""):
+    """The ids of its children, or of those with that word in their command."""
     for file in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
-            if int(file.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+            is_child = int(file.read_bytes().rpartition(b")")[2].split()[1]) == parent
+            if is_child and (not running or running in file.with_name("cmdline").read_text()):
                 yield int(file.parent.name)

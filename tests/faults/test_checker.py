@@ -3,9 +3,12 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.events import Run, ledger_files
-from tests.faults.checker import fsck, index_faults, left_locks, misplaced
+from tests.faults.checker import fsck, index_faults, leaked, left_locks, misplaced
 from tests.faults.trial import Trial
+from tests.faults.user import expect, state_of
 from tests.support import BRANCH
 
 
@@ -28,6 +31,41 @@ def test_it_finds_a_lost_write_and_a_doubled_one(repo, world):
         f"lost: {traced.mark} is not in ledger",
         f"lost: {lost.mark} is not in memories",
     ]
+
+
+@pytest.mark.slow
+def test_it_finds_a_prompt_a_commit_and_a_file_that_were_sent(world):
+    trial, clone = Trial(world.root, 0), world.clone("clone")
+    prompt, commit, file = map(trial.secret, ("a prompt", "a commit", "a file"))
+    task = clone.task()
+    Run(clone).fix(f"Fix the cart of {prompt}.")
+    clone.commit("Not pushed", {"tax.py": commit * 9})
+    clone.write("draft.txt", file)
+    clone.run("checkpoint")
+    clone.run("sync", "--yes")
+    assert [*leaked(trial.writes, world.origin)] == []
+
+    clone.api.settings.set("traces.remote", "origin")
+    clone.run("handoff", task, "--to", "user")
+    clone.run("sync", "--yes")
+    for ref in world.origin.git("for-each-ref", "--format=%(refname)").split():
+        world.origin.git("update-ref", "-d", ref)  # what nothing leads to was sent all the same
+    assert [*leaked(trial.writes, world.origin)] == [
+        f"sent: {mark}, of a {place}, is on the team's remote"
+        for mark, place in ((prompt, "prompt"), (commit, "commit"), (file, "file"))
+    ]
+
+
+def test_it_finds_a_file_an_index_or_a_commit_that_did_not_come_back(repo, world):
+    trial = Trial(world.root, 0)
+    repo.git("add", repo.write("staged.txt", "Staged"))
+    repo.write("notes/new.txt", "New")
+    expect(trial, repo, before := state_of(repo), "nothing")
+    repo.git("reset", "-q", "--hard", repo.commit() + "^")
+    repo.commit()
+    expect(trial, repo, before, "a reset")
+    (finding,) = trial.findings
+    assert finding.endswith("['HEAD', 'notes/new.txt', 'staged.txt', 'the index']")
 
 
 def test_it_finds_a_wrong_index_a_left_lock_and_a_missing_object(repo):

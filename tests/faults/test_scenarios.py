@@ -12,11 +12,16 @@ from tests.support import ROOT
 # Each with its scale, and the counts that show that the faults really happened.
 SHORT = {
     "kills": (0.02, "  once it had changed a file", "  in syncs", "  in jobs", "  in the daemon"),
+    "own-kills": (0.05, "kills that landed", "rewinds checked, and undone", "worktrees taken up"),
+    "index-kills": (0.1, "  of a worker", "  of the finishing process"),
     "writers": (0.08, "commands"),
     "clones": (0.05, "connections dropped", "merge commits", "days between the furthest clocks"),
+    "machines": (0.05, "exchanges that finished", "worktrees taken up", "private words planted"),
+    "races": (0.1, "checkouts of gitmem/main", "runs of gitmem checkout", "rewinds", "purges"),
     "reviews": (0.05, "facts proposed", "acceptances", "syncs"),
     "gc": (0.05, "collections during writes"),
     "full-disk": (0.04, "commands refused"),
+    "own-full-disk": (0.05, "commands refused", "worktrees taken up"),
     "read-only": (0.08, "  refused", "reads answered"),
     "corrupt": (0.04, "damage to the record index", "damage to the queue", "damage to the ledger"),
     "hostile": (0.1, "files named as unreadable", "names that git forbids, refused"),

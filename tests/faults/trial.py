@@ -4,9 +4,11 @@ import json
 import os
 import random
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from gitmem.cli import launch
 from tests.conftest import GIT_CONFIG
 from tests.faults.processes import Process, outwait_orphans
 from tests.faults.remote import Server
@@ -29,8 +31,9 @@ class Write:
     """A word that no other write has, which must end up exactly once in `place`."""
 
     mark: str
-    place: str  # a folder on the branch, or "ledger"
+    place: str  # a folder on the branch, "ledger", or a place that is not searched
     is_owed: bool = False  # it was acknowledged, and nobody has replaced it since
+    is_private: bool = False  # the team's remote must never have it
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Command:
     args: list
     writes: list = field(default_factory=list)
     stdin: bytes = b""
+    main: Callable = launch.main
 
 
 class Trial:
@@ -47,6 +51,7 @@ class Trial:
         self.world, self.chance = World(root), random.Random(seed)
         self.writes, self.counts, self.findings = [], Counter(), []
         self.tasks = []  # that every clone has
+        self.machines = {}  # the variables of each folder that is on a machine of its own
 
     def times(self, full, least=1):
         return max(least, round(full * self.scale))
@@ -69,8 +74,14 @@ class Trial:
             self.must(made, "sync")
         return made
 
+    def remote(self, name, *options):
+        """The address of a new, empty repository on the server."""
+        self.world.empty(name, "--bare", *options)
+        return f"{self.server.url}/{name}"
+
     def worktree(self, clone, name):
         clone.git("worktree", "add", "-q", self.root / name)
+        self.machines[self.root / name] = self.machines.get(clone.path, {})
         return Clone(self.root / name)
 
     def wait_for_orphans(self):
@@ -81,16 +92,21 @@ class Trial:
             self.server.stop()
         outwait_orphans()
 
-    def write(self, place):
-        self.writes.append(Write(f"mark{len(self.writes):06}x", place))
+    def write(self, place, *, is_private=False):
+        self.writes.append(Write(f"mark{len(self.writes):06}x", place, is_private=is_private))
         return self.writes[-1]
+
+    def secret(self, place):
+        """A word to plant in something that the team must not get."""
+        return self.write(place, is_private=True).mark
 
     def command(self, name, clone):
         """A command of this kind, with anything that it needs made ready in the clone."""
         return getattr(self, f"_{name}")(clone)
 
     def start(self, clone, command, **options):
-        return Process(clone.path, command.args, stdin=command.stdin, **options)
+        given = {"stdin": command.stdin, "main": command.main, "env": self.machines.get(clone.path)}
+        return Process(clone.path, command.args, **given | options)
 
     def finish(self, process, command, *, may_fail=False, may_die=False):
         """Wait for it, and note what it acknowledged. Returns whether it succeeded."""
@@ -113,28 +129,32 @@ class Trial:
         return self.finish(self.start(clone, command, **options), command, may_fail=may_fail)
 
     def must(self, clone, *args, **options):
-        process = Process(clone.path, args, **options)
-        self.finish(process, Command(args[0], args))
+        command = Command(args[0], args)
+        self.finish(process := self.start(clone, command, **options), command)
         return process
 
     def json(self, clone, *args):
         return json.loads(self.must(clone, *args, "--json").out)
 
     def commit(self, clone):
-        """A commit of code, which is owed one checkpoint."""
-        write = self.write("checkpoints")
-        clone.commit(write.mark, {"app.py": f"{write.mark}\n"})
+        """A commit of code, which is owed one checkpoint. That is private until it is pushed."""
+        write = self.write("checkpoints", is_private=True)
+        clone.write(name := f"{write.mark[4:]}.py", f"{write.mark}\n")
+        clone.git("add", name)
+        clone.git("commit", "-q", "-m", write.mark, name)
         write.is_owed = True
+        return write
 
     def turn(self, clone):
         """An agent's whole turn, which is owed one episode."""
-        traced = self.write("ledger")
+        traced = self.write("ledger", is_private=True)
         self.writes.append(digested := Write(traced.mark, "episodes"))
         session = f"run-{len(self.writes)}"
-        prompt = {"hook_event_name": "UserPromptSubmit", "prompt": "Look at the cart."}
-        self.do(clone, _event(clone, session, prompt))
-        self.do(clone, _event(clone, session, _call(traced), traced))
-        self.do(clone, _event(clone, session, {"hook_event_name": "Stop"}, digested))
+        words = f"Look at the cart of {self.secret('a prompt')}."
+        prompt = {"hook_event_name": "UserPromptSubmit", "prompt": words}
+        self.do(clone, hook_event(clone, session, prompt))
+        self.do(clone, hook_event(clone, session, _call(traced), traced))
+        self.do(clone, hook_event(clone, session, {"hook_event_name": "Stop"}, digested))
 
     def _remember(self, clone, *options):
         write = self.write("memories")
@@ -157,6 +177,7 @@ class Trial:
     def _checkpoint(self, clone):
         write = self.write("checkpoints")
         clone.write("draft.txt", write.mark)
+        clone.write("scratch.txt", self.secret("an uncommitted file"))
         return Command("checkpoint", ["checkpoint", "-m", write.mark], [write])
 
     def _import(self, clone):
@@ -166,8 +187,8 @@ class Trial:
         return Command("import", ["import", "jsonl", "-"], writes, "\n".join(rows).encode())
 
     def _hook(self, clone):
-        write = self.write("ledger")
-        return _event(clone, f"long-run-{self.chance.randrange(2)}", _call(write), write)
+        write = self.write("ledger", is_private=True)
+        return hook_event(clone, f"long-run-{self.chance.randrange(2)}", _call(write), write)
 
     def _sync(self, clone):
         return Command("sync", ["sync", "--yes"])
@@ -198,6 +219,6 @@ def _call(write):
     }
 
 
-def _event(clone, session, fields, *writes):
+def hook_event(clone, session, fields, *writes):
     event = {"session_id": session, "cwd": os.fspath(clone.path)} | fields
     return Command("hook", ["hook", "claude-code"], [*writes], json.dumps(event).encode())
