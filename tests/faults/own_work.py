@@ -23,6 +23,7 @@ def kills(trial):
         trial.counts["attempts"] += 1
         if process.was_killed:
             trial.counts.update(["kills that landed", f"  in {command.name}"])
+            striker.usual[command.name] *= 1.5  # until one survives, and so is timed
             trial.wait_for_orphans()  # a person takes longer than its last git to type again
         return process
 
@@ -72,7 +73,9 @@ class Day:
         listed = self.trial.json(self.desktop, "memory", "list", "--limit", "0")
         (memory,) = [each["id"] for each in listed if write.mark in each["text"]]
         write.is_private = False
-        self.insist(self.desktop, Command("share", ["memory", "share", memory]))
+        share = Command("share", ["memory", "share", memory])
+        if self.run(self.desktop, share).code:
+            self.trial.do(self.desktop, share, may_fail=True)  # it may be the team's already
 
     def release(self):
         """A push releases its commit's checkpoint, and none of the worktree next door."""
