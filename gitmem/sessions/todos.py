@@ -25,8 +25,8 @@ _STATES = {
     "cancelled": "cancelled",
     "canceled": "cancelled",
 }
-_CUT = r"\s*\[… [\d,]+ characters cut …\]\s*"
-_LISTED = r"(?m)^#(\S+) \[(\w+)\] (.+?)(?: \[blocked by [^\]]*\])?$"
+_CUT = r"\[… [\d,]+ characters cut …\]"
+_LISTED = r"(?m)^#(\S+) \[(\w+)\] (.+?)(?: \[blocked by [^\][\n]*\])?$"
 
 
 class Todo(NamedTuple):

@@ -18,6 +18,7 @@ from tests.fuzz.seeds import SEEDS, WORDS
 _INSTRUMENTED = (
     *("gitmem.records", "gitmem.text", "gitmem.redaction", "gitmem.capture", "gitmem.sessions"),
     *("gitmem.installers", "gitmem.transfer.importers", "gitmem.store.scrub"),
+    *("gitmem.checkpoints.own_work", "gitmem.checkpoints.rewind", "gitmem.git"),
 )
 _MOST_BYTES = 8192
 _MOST_MEMORY = 1024  # MB
@@ -28,6 +29,7 @@ def main():
     parser = argparse.ArgumentParser(prog="tests/fuzz/run", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TARGET", help=", ".join(SEEDS))
     parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    parser.add_argument("--inputs", type=int, default=-1, help="stop sooner, after this many")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--replay", type=Path, help="run one saved input, without atheris")
     options = parser.parse_args()
@@ -75,14 +77,14 @@ def _be_the_child(name, work, options):
         log = os.open(work / "log", os.O_WRONLY | os.O_CREAT)
         for stream in (1, 2):
             os.dup2(log, stream)
-        fuzz(name, work, options.seconds, options.seed)  # libFuzzer ends the process
+        fuzz(name, work, options)  # libFuzzer ends the process
     except BaseException:
         traceback.print_exc()
     finally:
         os._exit(1)
 
 
-def fuzz(name, work, seconds, seed):
+def fuzz(name, work, options):
     import atheris
 
     from tests.fuzz.mutation import mutated
@@ -105,7 +107,8 @@ def fuzz(name, work, seconds, seed):
         (corpus / f"seed-{number}").write_bytes(data)
     quoted = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS)
     (work / "words").write_text("".join(f'"{word}"\n' for word in quoted))
-    flags = {"max_total_time": seconds, "seed": seed, "max_len": _MOST_BYTES, "timeout": _HUNG}
+    flags = {"max_total_time": options.seconds, "runs": options.inputs, "seed": options.seed}
+    flags |= {"max_len": _MOST_BYTES, "timeout": _HUNG}
     flags |= {"rss_limit_mb": _MOST_MEMORY, "dict": work / "words", "print_final_stats": 1}
     flags |= {"artifact_prefix": work / "finding-"}
     atheris.Setup(

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.fuzz import parser_seeds
+
 # In two parts, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Qe2Ua0Pg5Jf3Hs6Yd1Wc7Rn4Vb9Tm2Lq8KxZ"
 PIECE = "\x1d"  # divides an input into the parts that its target needs
@@ -12,6 +14,7 @@ WORDS = (
     *("Bearer ", "AKIA", "sk-", "eyJ", "ghp_", "-----BEGIN PRIVATE KEY-----", "-----END", ".env"),
     *("Exit code 1\n", "git commit -m x", "pytest", "<<EOF\n", "$(", "~/", "../", "9999-12-31"),
     *('<gitmem-context id="in-1">', "0001-01-01T00:00+23:59", "*** Add File: a\n", "1e999"),
+    *parser_seeds.WORDS,
 )
 _AT = "2026-03-01T09:30:00.000Z"
 _SHELL = {"command": f"TOKEN={TOKEN} pytest -q && git commit -m 'Fix'"}
@@ -240,5 +243,8 @@ SEEDS = {
     "hooks": _HOOKS,
     "transcripts": _TRANSCRIPTS,
     "importers": [*_IMPORTS, *(f"{name}\n{text}".encode() for name, text in NOTES.items())],
-    "stretched": [text.replace("|", PIECE).encode() for text in _STRETCHED],
+    **parser_seeds.SEEDS,
+    "stretched": [
+        text.replace("|", PIECE).encode() for text in (*_STRETCHED, *parser_seeds.STRETCHED)
+    ],
 }

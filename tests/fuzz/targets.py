@@ -14,6 +14,7 @@ from functools import cached_property
 from gitmem.capture import hook
 from gitmem.capture.agents import AGENTS
 from gitmem.capture.secrets import TraceRedactor
+from gitmem.capture.transcripts.tokens import tokens_by_day
 from gitmem.errors import GitmemError, InvalidError
 from gitmem.git.dirs import BRANCH_REF
 from gitmem.index import rows
@@ -25,19 +26,25 @@ from gitmem.records.task import Comment, Task
 from gitmem.redaction.redactor import Redactor
 from gitmem.sessions import timeline
 from gitmem.sessions.episode_records import derive_records
+from gitmem.sessions.last_work import last_work
 from gitmem.sessions.transcript_import import Importer
 from gitmem.store.file_merge import merge_file
 from gitmem.store.scrub import Scrubber
 from gitmem.store.store import Store
 from gitmem.text.stored_text import decode_stored
 from gitmem.transfer.importers.facts import facts_in
+from tests.fuzz.parsers import Parsers, as_text, divided
 from tests.fuzz.seeds import NOTES, PIECE, TOKEN
 
 SLOW = 5  # seconds of processor time; quadratic work on a stretched input takes far more
 _STRETCHED = 200_000  # bytes
+_STRETCHABLE = (
+    *("codec", "values", "redactor", "hooks"),
+    *("commands", "output", "plans", "documents", "times"),
+)
 
 
-class Targets:
+class Targets(Parsers):
     def __init__(self, world):
         self._world = world
 
@@ -51,7 +58,7 @@ class Targets:
 
     def codec(self, data):
         """A file is refused, or else survives being written, amended, merged and indexed."""
-        path, content = _split(data)
+        path, content = divided(data)
         if path == "MEMORY.md":
             page = Page.parse(content)
             assert decode_stored(page.to_bytes()) == decode_stored(content)
@@ -77,7 +84,7 @@ class Targets:
 
     def values(self, data):
         """Any text that the write path accepts is read back as it was accepted."""
-        title, body, label, comment, key, value = (_text(data).split(PIECE) + ["x"] * 6)[:6]
+        title, body, label, comment, key, value = (as_text(data).split(PIECE) + ["x"] * 6)[:6]
         task = Task(id="t-3f9k2x7q4mz", title=title, objective=body, labels=(label,))
         comments = (Comment(id="i-3f9k2x7q4mz", text=comment),)
         extra = {f"x{key}": {key: [value, {key: value}]}}
@@ -90,7 +97,7 @@ class Targets:
 
     def redactor(self, data):
         """It hides a token wherever that stands as a word, and a second pass changes nothing."""
-        before, _, after = _text(data).partition(PIECE)
+        before, _, after = as_text(data).partition(PIECE)
         once = Redactor().text(before + after)
         assert Redactor().text(once) == once
         planted = f"{before} {TOKEN} {after}"
@@ -101,7 +108,7 @@ class Targets:
 
     def hooks(self, data):
         """Each line is an event. It is refused or stored, and what is stored can be digested."""
-        agent, content = _split(data)
+        agent, content = divided(data)
         home = hook.find_home(str(self._repo.path))
         with self._ledger_checked():
             for line in content.split(b"\n")[:12] if agent in AGENTS else ():
@@ -110,18 +117,19 @@ class Targets:
 
     def transcripts(self, data):
         """A file is refused or read, and reading it again adds nothing."""
-        name, content = _split(data)
+        name, content = divided(data)
         agent, _, suffix = name.partition(".")
         if agent not in AGENTS or suffix not in ("json", "jsonl"):
             return
         file = self._world.here.write(f"{suffix}/run.{suffix}", content)
+        tokens_by_day(agent, file, "s")
         with self._ledger_checked(), suppress(GitmemError):
             Importer(self._store, agent).run(file)
             assert Importer(self._store, agent).run(file).imported == 0
 
     def importers(self, data):
         """What is imported can be read and exported, and importing it again changes nothing."""
-        name, content = _split(data)
+        name, content = divided(data)
         if name in NOTES:
             shutil.rmtree(folder := self._repo.path / "source", ignore_errors=True)
             self._repo.write(f"source/{name}", content)
@@ -148,12 +156,12 @@ class Targets:
 
     def stretched(self, data):
         """Another target's input, with one piece of it repeated, to bring out quadratic time."""
-        name, content = _split(data)
+        name, content = divided(data)
         start, piece, end = (content.split(PIECE.encode(), 2) + [b""] * 2)[:3]
-        if piece and name in ("codec", "values", "redactor", "hooks"):
+        if piece and name in _STRETCHABLE:
             getattr(self, name)(start + piece * (_STRETCHED // len(piece)) + end)
         elif piece and name == "markdown":  # only read, since each piece may rightly be a record
-            text = _text(start + piece * (_STRETCHED // 5 // len(piece)) + end)
+            text = as_text(start + piece * (_STRETCHED // 5 // len(piece)) + end)
             assert all(fact.text for fact in facts_in(text))
 
     @contextmanager
@@ -164,6 +172,7 @@ class Targets:
             for session, file in ledger.own().items():
                 assert all(line.trace for line in read_lines(file.path))
                 line = timeline.load(ledger, session)
+                last_work(ledger, session)
                 if line.entries:
                     found = derive_records(line, "excerpts", lambda short: None)
                     for record in (found.session, *(episode for episode, _ in found.episodes)):
@@ -188,15 +197,6 @@ class Targets:
         with closing(sqlite3.connect(self._store.folder / "index/records.db")) as empty:
             empty.backup(db)
         return db
-
-
-def _split(data):
-    first, _, rest = data.partition(b"\n")
-    return first.decode(errors="backslashreplace"), rest
-
-
-def _text(data):
-    return data.decode(errors="surrogateescape")
 
 
 def _reads_as(path, data, value):

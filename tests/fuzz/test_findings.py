@@ -1,6 +1,10 @@
 """What the fuzzer has found, as people would meet it."""
 
+from gitmem.records.trace import Trace
 from gitmem.redaction.redactor import Redactor
+from gitmem.sessions.todos import todos_after
+from gitmem.transfer.importers.notes import Note
+from gitmem.transfer.importers.rule_scopes import scope_of
 from tests.events import deliver, view, write_lines
 
 DEEP = "[" * 900 + "]" * 900
@@ -61,3 +65,14 @@ def test_facts_that_differ_only_in_spacing_or_a_secret_import_once(repo):
     assert repo.api.import_records("markdown", file).imported == 3
     tip = repo.tip()
     assert repo.api.import_records("markdown", file).unchanged == 3 and repo.tip() == tip
+
+
+def test_long_runs_in_a_to_do_or_a_scope_are_read_in_one_pass(repo):
+    """Each of these would take minutes if its pattern started again at every character."""
+    gap, unclosed = " " * 900_000, " [blocked by " * 70_000
+    created = Trace(kind="tool", tool="TaskCreate", input=f'{{"subject": "Add{gap}tax"}}')
+    listed = Trace(kind="tool", tool="TaskList", output=f"#2 [pending] Ship{unclosed}")
+    assert [todo.text[:7] for todo in todos_after([created, listed])] == ["Add tax", "Ship [b"]
+    header = {"globs": [f"src/**{gap}x  # why"]}
+    note = Note(repo.path / "a.mdc", "a.mdc", "a", header, "")
+    assert scope_of(note).patterns == (f"src/**{gap}x",)

@@ -5,10 +5,10 @@ import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from gitmem import system
 from gitmem.capture.agents.fields import mapping, string
 from gitmem.capture.transcripts.lines import agent_folder
 from gitmem.records.ids import digest
@@ -48,9 +48,8 @@ def _create(file: Path, lines: Iterator[Data], at: str) -> None:
     """
     content = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
     file.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with suppress(FileExistsError):
-        with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as opened:
-            opened.write(content)
+    if not os.path.lexists(file):
+        system.write_durably(file, content.encode(), 0o600)
         os.utime(file, (datetime.fromisoformat(at).timestamp(),) * 2)
 
 

@@ -1,10 +1,12 @@
 """What a point holds beside its snapshot, and the points that this clone has."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from gitmem.checkpoints.rewind.last_point import reuse_folder
 from gitmem.errors import GitError
@@ -15,6 +17,7 @@ from gitmem.git.snapshot import ABOUT
 from gitmem.text import times
 
 _BRANCHES = "refs/heads/"
+_TYPES = {"branches": dict, "stashes": dict, "left_out": dict, "excluded": list}  # or else str
 _ALWAYS_KEPT = 20  # the latest, however old
 
 
@@ -37,6 +40,21 @@ class SavedPoint:
 
     def encode(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False).encode(errors="surrogateescape")
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        """Read a point. It raises ValueError or TypeError if that is not one."""
+        point = cls(**json.loads(data.decode(errors="surrogateescape")))
+        texts: list[str] = []
+        for name, value in vars(point).items():
+            if not isinstance(value, _TYPES.get(name, str)):
+                raise TypeError(name)
+            if isinstance(value, dict):
+                texts += value.values()
+            texts += [value] if isinstance(value, str) else value
+        if b"\0" in os.fsencode("".join(texts)) or not all(map(dirs.is_object_id, point.commits())):
+            raise ValueError("git would take no such name")
+        return point
 
     def commits(self) -> set[str]:
         return {self.commit, *self.branches.values(), *self.stashes} - {""}
@@ -101,7 +119,6 @@ def _readable_points(repo: Repo) -> Iterator[tuple[SavedPoint, str]]:
         if not ref.startswith(f"{dirs.LOCAL_REFS}{POINT_PREFIX}-"):
             continue
         objects = private.objects
-        with suppress(GitError, ValueError, TypeError):  # one damaged point must hide no other
+        with suppress(GitError, ValueError, TypeError, RecursionError):  # it must hide no other
             entry = objects.entry(objects.tree_of(snapshot_id), ABOUT)
-            text = objects.read(entry.id).decode(errors="surrogateescape") if entry else ""
-            yield SavedPoint(**json.loads(text)), snapshot_id
+            yield SavedPoint.decode(objects.read(entry.id) if entry else b""), snapshot_id

@@ -49,7 +49,7 @@ def scope_of(note: Note) -> Scope:
 
 def _patterns_in(note: Note) -> list[str]:
     """Return the header's patterns. Where it is not YAML, they may have a comment after them."""
-    found = (re.sub(r"\s+#.*", "", each).strip("\"'") for each in note.words(*PATTERN_KEYS))
+    found = (re.sub(r"\s#.*", "", each).rstrip().strip("\"'") for each in note.words(*PATTERN_KEYS))
     return [each for each in found if each not in ("", "null", "~")]
 
 
