@@ -115,6 +115,8 @@ class PrivateExchange:
         if not theirs or theirs == ours:
             return theirs, theirs
         with self._private.unpruned():
+            # Only a holder of this exchange's lock moves it, so a lock file is a killed one's.
+            (self._private.folder / f"{_FETCHED}.lock").unlink(missing_ok=True)
             self._remote.fetch(f"+{ref}:{_FETCHED}")
             theirs = self._private.read_ref(_FETCHED) or theirs
             clean = eraser.purged_private_commit(theirs, ours or None)

@@ -26,6 +26,12 @@ from gitmem.records.ids import digest
 from gitmem.store.store import Store
 from gitmem.sync.private_side import for_private_git
 
+_ATTEMPTS = 5
+
+
+class _OvertakenError(GitError):
+    """Another machine moved a ref between the listing and the push."""
+
 
 class WorkExchange:
     """One clone's dealings with the work on its user's own remote."""
@@ -77,24 +83,32 @@ class WorkExchange:
     def run(self) -> None:
         """Receive, send what is new or was purged, and then delete what nobody needs any more."""
         with system.exclusive_lock(self._store.folder / FOLDER / "exchange.lock"):
-            listed = self.receive()
-            unsent = self.unsent()
-            here = self._refs()
-            changed = {work.ref: work.snapshot for work in unsent}
-            if self._store.index.tombstones():  # another clone's may have been purged here
-                changed |= {ref: here[ref] for ref in self._of_others(listed) if ref in here}
-            self._push({r: c for r, c in changed.items() if listed.get(r) != c}, listed)
-            self.sent = [work.id for work in unsent]
-            self._write_sent(self._read_sent() | {work.ref: work.snapshot for work in unsent})
-
-            own = listed.keys() - self._of_others(listed).keys()
-            unwanted = self._unwanted() | (own - here.keys())
-            self._push(dict.fromkeys(unwanted & listed.keys(), ""), listed)
-            self._drop_here(unwanted & here.keys())
-            kept = here.keys() - unwanted
-            self._write_sent({r: c for r, c in self._read_sent().items() if r in kept})
+            for attempts_left in reversed(range(_ATTEMPTS)):
+                try:
+                    self._send(self.receive())
+                    break
+                except _OvertakenError:
+                    if not attempts_left:
+                        raise
         copies = read_all(self._private, TAKEN_REFS)
         self._drop_here([work.ref for work in copies if has_expired(self._store, work)])
+
+    def _send(self, listed: dict[str, str]) -> None:
+        unsent = self.unsent()
+        here = self._refs()
+        changed = {work.ref: work.snapshot for work in unsent}
+        if self._store.index.tombstones():  # another clone's may have been purged here
+            changed |= {ref: here[ref] for ref in self._of_others(listed) if ref in here}
+        self._push({r: c for r, c in changed.items() if listed.get(r) != c}, listed)
+        self.sent += [work.id for work in unsent]
+        self._write_sent(self._read_sent() | {work.ref: work.snapshot for work in unsent})
+
+        own = listed.keys() - self._of_others(listed).keys()
+        unwanted = self._unwanted() | (own - here.keys())
+        self._push(dict.fromkeys(unwanted & listed.keys(), ""), listed)
+        self._drop_here(unwanted & here.keys())
+        kept = here.keys() - unwanted
+        self._write_sent({r: c for r, c in self._read_sent().items() if r in kept})
 
     def _fetch(self, ref: str, commit: str) -> bool:
         """Fetch the ref's commit, and return False if the ref has moved on meanwhile."""
@@ -123,7 +137,9 @@ class WorkExchange:
         """Set or delete these refs, each only if it is still as it was listed."""
         updates = [Update(r, c, listed.get(r), is_private=True) for r, c in commits.items()]
         if updates and (refusal := self._gate.push(*updates)):
-            raise GitError(
+            now = self._remote.refs(*commits)
+            has_moved = any(now.get(ref) != listed.get(ref) for ref in commits)
+            raise (_OvertakenError if has_moved else GitError)(
                 f"{self._remote.label} refused your work: {refusal}",
                 f"Try again. If it goes on, let refs under {WORK_REFS} be pushed there by force.",
             )

@@ -38,6 +38,18 @@ def test_it_reaches_my_other_machine(world, pair, machine, own, sync):
 
 
 @pytest.mark.slow
+def test_a_fetch_that_was_killed_stops_no_later_one(pair, machine, own):
+    a, b = pair
+    rule = state_rule(a)["id"]
+    a.run("sync")
+    machine("b")
+    state_rule(b, OTHER, "run-2")
+    b.write(b.state / "private.git/refs/gitmem/fetched-private.lock", "")
+    b.run("sync")
+    assert rule in b.ids("memory", "list", "--project")
+
+
+@pytest.mark.slow
 def test_a_purge_reaches_my_remote_and_my_other_machine(pair, machine, own):
     a, b = pair
     rule = state_rule(a)["id"]

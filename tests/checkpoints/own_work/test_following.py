@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from gitmem.sync.work_exchange import WorkExchange
 from tests.checkpoints.own_work.scenes import (
     REQUEST,
     cut_off,
@@ -235,6 +236,25 @@ def test_a_dead_remote_loses_nothing(world, own, machines):
 
 
 @slow
+def test_a_handoff_goes_although_the_last_one_is_taken_up_meanwhile(machines, monkeypatch):
+    laptop, desktop = machines
+    cut_off(laptop)
+    laptop.run("handoff")
+    desktop.run("resume", "--restore")
+    receive = WorkExchange.receive
+
+    def receive_and_be_overtaken(exchange):
+        monkeypatch.setattr(WorkExchange, "receive", receive)
+        listed = receive(exchange)
+        send(desktop)
+        return listed
+
+    monkeypatch.setattr(WorkExchange, "receive", receive_and_be_overtaken)
+    laptop.write("later.py", "x = 1\n")
+    laptop.run("handoff")
+    assert "later.py" in waiting(desktop)[0]["files"]
+
+
 def test_the_files_that_init_makes_are_no_work(own, machines):
     laptop, _ = machines
     laptop.run("init", "--agent", "codex")
