@@ -53,7 +53,7 @@ def unpacked(raw: bytes | None) -> Entry | None:
     """Unpack a raw entry, with its mode in the one form that git itself would use."""
     if raw is None:
         return None
-    mode = int(raw.partition(b" ")[0], 8)
+    mode = int(raw.partition(b" ")[0], 8) & 0o177777  # git takes any number of digits
     object_id = raw.partition(b"\0")[2].hex()
     if stat.S_IFMT(mode) in (TREE, stat.S_IFLNK, SUBMODULE):
         return Entry(stat.S_IFMT(mode), object_id)

@@ -363,7 +363,7 @@ class Objects:
         for path, entry in entries.items():
             name, nested, rest = path.partition("/")
             if nested:
-                folders[name][rest or name] = entry
+                folders[name][rest] = entry
             else:
                 files[name] = entry
         listing = dict(self._folder(base)) if base else {}

@@ -5,6 +5,7 @@ takes any other for a risk. The pre-tool hook imports it, so its imports are lig
 """
 
 import re
+from itertools import chain
 
 from gitmem.sessions import shell
 from gitmem.sessions.check_commands import recognise
@@ -59,31 +60,35 @@ def risk_in(command: str, depth: int = 0) -> str:
     """
     if len(command) > shell.MAX_LENGTH or depth > _MAX_DEPTH:
         return "a long command"
-    risks = [_risk_of(step.words) for step in shell.steps(command)]
-    risks += [risk_in(inner, depth + 1) for inner in shell.inner_commands(command)]
-    if any(not target.startswith("/dev/") for target in shell.overwritten(command)):
-        risks.append("a redirection")
+    # Lazily, so that the first one that is nested too deeply ends the search.
+    risks = chain(
+        (_risk_of(step.words) for step in shell.steps(command)),
+        (risk_in(inner, depth + 1) for inner in shell.inner_commands(command)),
+        ("a redirection" for file in shell.overwritten(command) if not file.startswith("/dev/")),
+    )
     return next(filter(None, risks), "")
 
 
-def _risk_of(words: list[str]) -> str:
+def _risk_of(words: list[str], depth: int = 0) -> str:
     """Return the name of one step, if it may destroy work."""
     if not words:
         return ""
+    if depth > 2 * _MAX_DEPTH:  # keywords count here too
+        return "a long command"
     name, arguments = shell.program(words), words[1:]
     if name in _KEYWORDS:
-        return _risk_of(arguments)
+        return _risk_of(arguments, depth + 1)
     if name in _HARMLESS or arguments in (["--version"], ["--help"]):
         return ""
     if name == "git":
         return _risk_of_git(_after_options(arguments, _GIT_TAKES_VALUE))
     if name == "xargs":
-        return _risk_of(_after_options(arguments, _XARGS_TAKES_VALUE))
+        return _risk_of(_after_options(arguments, _XARGS_TAKES_VALUE), depth + 1)
     if name in _WRITES_SECOND_FILE:
         return name if _after_options(arguments, _WRITES_SECOND_FILE[name])[1:] else ""
     if name == "find" and not _has(arguments, _HARMLESS_UNLESS[name]):
         starts = (n + 1 for n, word in enumerate(words) if word.startswith(("-exec", "-ok")))
-        return next(filter(None, (_risk_of(words[start:]) for start in starts)), "")
+        return next(filter(None, (_risk_of(words[start:], depth + 1) for start in starts)), "")
     if name in _HARMLESS_UNLESS:
         return name if _has(arguments, _HARMLESS_UNLESS[name]) else ""
     check = recognise(words)

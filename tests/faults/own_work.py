@@ -111,6 +111,7 @@ class Day:
         for file in Path.home().glob(".claude/projects/*/*.jsonl"):
             if not file.read_bytes().endswith(b"}\n"):
                 trial.found(f"lost: the end of the conversation in {file}")
+            file.unlink()  # or `import all` would take it for one more session
         trial.counts["worktrees taken up"] += 1
 
     def purge(self):

@@ -19,6 +19,7 @@ _INSTRUMENTED = (
     *("gitmem.records", "gitmem.text", "gitmem.redaction", "gitmem.capture", "gitmem.sessions"),
     *("gitmem.installers", "gitmem.transfer.importers", "gitmem.store.scrub"),
     *("gitmem.checkpoints.own_work", "gitmem.checkpoints.rewind", "gitmem.git"),
+    *("gitmem.transfer.entire", "gitmem.review.forges"),
 )
 _MOST_BYTES = 8192
 _MOST_MEMORY = 1024  # MB

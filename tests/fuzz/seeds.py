@@ -235,6 +235,24 @@ NOTES = {
     "Coffee.md": "---\ntitle: Coffee\ntags: [a, b]\ncreated: 2026-03-01\n---\nSetext\n===\n"
     "## Observations\n- [method] Pour slowly #brew (why)\n## Relations\n- needs [[Water|w]]\n",
 }
+_ABOUT = {"session_id": "2026-03-01-s", "created_at": _AT, "files_touched": ["app.py"]}
+_ENTIRE = [
+    json.dumps(_ABOUT | {"agent": name.partition(b".")[0].decode()}).encode() + b"\n" + transcript
+    for name, _, transcript in (each.partition(b"\n") for each in _TRANSCRIPTS)
+]
+_PERSON = {"login": "a", "username": "a"}
+_SAID = {"id": 1, "user": _PERSON, "author": _PERSON, "created_at": _AT, "body": "- [ ] Ship"}
+_ISSUE = _SAID | {"title": "Ship", "updated_at": _AT, "assignees": [_PERSON, _PERSON]}
+_ISSUE |= {"milestone": {"title": "1.0"}, "due_date": "2026-03-01"}
+_OF_GITHUB = {"number": 1, "html_url": "https://forge.example/1", "state": "open", "comments": 1}
+_OF_GITHUB |= {"labels": [{"name": "bug"}], "type": {"name": "Bug"}}
+_OF_GITLAB = {"iid": 1, "web_url": "https://forge.example/1", "state": "closed", "labels": ["bug"]}
+_OF_GITLAB |= {"user_notes_count": 1, "confidential": False, "description": "Soon"}
+_ISSUES = [
+    _lines(forge, _ISSUE | own, _SAID | {"system": False})
+    + b'\nSun, 01 Mar 2026 09:30:00 GMT|<https://forge.example/?page=2>; rel="next"'
+    for forge, own in (("github", _OF_GITHUB), ("gitea", _OF_GITHUB), ("gitlab", _OF_GITLAB))
+]
 _PROMPT = '{"session_id": "s", "hook_event_name": "UserPromptSubmit", "prompt": "|a |"}'
 _COMMAND = json.dumps(
     {"session_id": "s", "hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}
@@ -263,6 +281,8 @@ SEEDS = {
     "hooks": _HOOKS,
     "transcripts": _TRANSCRIPTS,
     "importers": [*_IMPORTS, *(f"{name}\n{text}".encode() for name, text in NOTES.items())],
+    "entire": _ENTIRE,
+    "issues": _ISSUES,
     **parser_seeds.SEEDS,
     "stretched": [
         text.replace("|", PIECE).encode() for text in (*_STRETCHED, *parser_seeds.STRETCHED)

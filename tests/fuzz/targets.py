@@ -24,7 +24,7 @@ from gitmem.records.base import Record
 from gitmem.records.curated import Page
 from gitmem.records.task import Comment, Task
 from gitmem.redaction.redactor import Redactor
-from gitmem.sessions import timeline
+from gitmem.sessions import shell, timeline
 from gitmem.sessions.episode_records import derive_records
 from gitmem.sessions.last_work import last_work
 from gitmem.sessions.transcript_import import Importer
@@ -35,6 +35,7 @@ from gitmem.text.stored_text import decode_stored
 from gitmem.transfer.importers.facts import facts_in
 from tests.fuzz.parsers import Parsers, as_text, divided
 from tests.fuzz.seeds import NOTES, PIECE, TOKEN
+from tests.fuzz.sources import Sources
 
 SLOW = 5  # seconds of processor time; quadratic work on a stretched input takes far more
 _STRETCHED = 200_000  # bytes
@@ -44,7 +45,7 @@ _STRETCHABLE = (
 )
 
 
-class Targets(Parsers):
+class Targets(Parsers, Sources):
     def __init__(self, world):
         self._world = world
 
@@ -158,6 +159,8 @@ class Targets(Parsers):
         """Another target's input, with one piece of it repeated, to bring out quadratic time."""
         name, content = divided(data)
         start, piece, end = (content.split(PIECE.encode(), 2) + [b""] * 2)[:3]
+        if piece and name == "commands":  # of which only so much is read
+            self.commands(start + piece * (shell.MAX_LENGTH // 2 // len(piece)) + end)
         if piece and name in _STRETCHABLE:
             getattr(self, name)(start + piece * (_STRETCHED // len(piece)) + end)
         elif piece and name == "markdown":  # only read, since each piece may rightly be a record

@@ -1,11 +1,21 @@
 """What the fuzzer has found, as people would meet it."""
 
+import json
+
+import pytest
+
+from gitmem.checkpoints.own_work import conversation
+from gitmem.checkpoints.own_work.work import DETAILS, read_work
+from gitmem.git.entry import FILE, ObjectError, unpacked
+from gitmem.git.repo import Repo
 from gitmem.records.trace import Trace
 from gitmem.redaction.redactor import Redactor
+from gitmem.sessions.destructive_commands import risk_in
 from gitmem.sessions.todos import todos_after
 from gitmem.transfer.importers.notes import Note
 from gitmem.transfer.importers.rule_scopes import scope_of
-from tests.events import deliver, view, write_lines
+from tests.events import Run, deliver, view, write_lines
+from tests.fuzz.parser_seeds import OWN_WORK
 
 DEEP = "[" * 900 + "]" * 900
 
@@ -76,3 +86,43 @@ def test_long_runs_in_a_to_do_or_a_scope_are_read_in_one_pass(repo):
     header = {"globs": [f"src/**{gap}x  # why"]}
     note = Note(repo.path / "a.mdc", "a.mdc", "a", header, "")
     assert scope_of(note).patterns == (f"src/**{gap}x",)
+
+
+@pytest.mark.parametrize("piece", ["echo $(", "find -exec ", "! "])
+def test_a_deeply_nested_command_gets_a_rewind_point_at_once(piece):
+    """To look inside each would take hours, while the agent waits."""
+    assert risk_in(piece * (3900 // len(piece)) + "ls") == "a long command"
+
+
+def snapshot_with(private, files):
+    tree = private.objects.write_tree(None, {path: text.encode() for path, text in files.items()})
+    return private.objects.write_commit(tree, [], "A snapshot", ("a", "b"))
+
+
+def test_a_damaged_rewind_point_hides_no_other(repo):
+    Run(repo).prompt()
+    private, sound = Repo(repo.path).private, repo.ids("rewind")
+    damage = {"session": ["s"], "commit": "@", "id": 1, "branch": "\ud800", "stashes": {"a": 1}}
+    for name, value in damage.items():
+        about = json.dumps(json.loads(OWN_WORK["point.json"]) | {name: value})
+        commit = snapshot_with(private, OWN_WORK | {"point.json": about})
+        private.set_ref(f"refs/snapshots/rw-{name}", commit)
+    assert repo.ids("rewind") == sound != []
+
+
+def test_damaged_work_and_a_damaged_line_of_its_conversation_are_passed_over(repo):
+    private = Repo(repo.path).private
+    for details in (OWN_WORK[DETAILS].replace('"passes": 1', '"passes": 1e999'), "[" * 100_000):
+        assert read_work(private, "", snapshot_with(private, {DETAILS: details})) is None
+    sound = {"kind": "prompt", "at": "2026-03-01T09:30:00.000Z", "text": "Go on"}
+    text = "\n".join([json.dumps(sound | {"changes": [None]}), "[" * 100_000, json.dumps(sound)])
+    assert [each.text for each in conversation.read(text, repo.path)] == ["Go on"]
+
+
+def test_a_mode_with_too_many_digits_reads_as_it_does_in_git():
+    assert unpacked(b"1" * 40 + b"100644 a.md\0\xab") == (FILE, "ab")
+
+
+def test_a_path_that_ends_in_a_slash_is_not_written_as_another(repo):
+    with pytest.raises(ObjectError, match="forbids"):
+        Repo(repo.path).objects.write_tree(None, {"notes/": b"text"})

@@ -84,7 +84,7 @@ def read(text: str, root: Path) -> list[Trace]:
 def _traces(text: str) -> list[Trace]:
     found = []
     for line in text.split("\n"):
-        with suppress(ValueError, AttributeError):
+        with suppress(ValueError, TypeError, AttributeError, RecursionError):
             found.append(Trace.load(json.loads(line)))
     return found
 

@@ -4,6 +4,7 @@ Its ref has one name in private.git and on the user's own remote. Each version r
 """
 
 import json
+import operator
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -32,6 +33,10 @@ class Version:
     code: str  # a hash of its commit and its uncommitted files
     activity: str  # where a session broke off, or when it was handed off; else empty
 
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Self:
+        return cls(str(data["code"]), str(data["activity"]))
+
     def covers(self, other: "Version") -> bool:
         """Return whether someone who has this version has no need of the other."""
         return self.code == other.code and other.activity in ("", self.activity)
@@ -50,7 +55,7 @@ class Common:
         """Type plain data. It raises ValueError, KeyError or TypeError if that is not one."""
         files = dict(data["files"])
         _require_object_ids(*files.values())
-        return cls(Version(**data["version"]), int(data["passes"]), files)
+        return cls(Version.load(data["version"]), operator.index(data["passes"]), files)
 
 
 @dataclass
@@ -131,7 +136,7 @@ def read_work(private: PrivateRepo, ref: str, snapshot: str | None = None) -> Wo
     """Return the work that a ref names, or None if there is none that this version can read."""
     if not (snapshot := snapshot or private.read_ref(ref)):
         return None
-    with suppress(ValueError, KeyError, TypeError, AttributeError):
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         data = json.loads(read_part(private, snapshot, DETAILS))
         _require_object_ids(data["commit"])
         texts = {name: str(data[name]) for name in ("id", "at", "machine", "branch", "agent")}
@@ -140,7 +145,7 @@ def read_work(private: PrivateRepo, ref: str, snapshot: str | None = None) -> Wo
         if ID_PATTERN.fullmatch(data["id"]):
             return Work(
                 **texts | lists,  # type: ignore[arg-type]
-                version=Version(**data["version"]),
+                version=Version.load(data["version"]),
                 commit=data["commit"],
                 common={name: Common.load(each) for name, each in data["common"].items()},
                 message=read_part(private, snapshot, NOTE),

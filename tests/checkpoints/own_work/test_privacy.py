@@ -1,10 +1,13 @@
 """What follows its user reaches nobody else, and holds no secret and nothing that was purged."""
 
 import json
+import resource
 from pathlib import Path
 
 import pytest
 
+from gitmem.checkpoints.own_work.transcripts import write
+from gitmem.records.trace import Trace
 from tests.checkpoints.own_work.scenes import REQUEST, cut_off, kept_by, refs_on, send, waiting
 from tests.events import Run
 from tests.support import OWN_REMOTE, TOKEN, Clone
@@ -115,6 +118,20 @@ def test_the_conversation_is_redacted_and_has_the_paths_of_the_other_machine(own
     assert {json.loads(line)["cwd"] for line in text.splitlines()} == {str(desktop.path)}
     for word in (TOKEN, "Quuxly", "angerine", "ACME-42"):
         assert word not in text + kept_by(own)
+
+
+def test_a_transcript_that_found_no_room_is_written_whole_the_next_time(world):
+    turns = [Trace(kind="prompt", at="2026-03-01T09:30:00.000Z", text="Go on. " * 1000)]
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write("claude-code", turns, world.root)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    write("claude-code", turns, world.root)
+    (file,) = transcripts()
+    assert turns[0].text in file.read_text()
 
 
 def test_a_transcript_that_is_there_is_never_replaced(machines):
