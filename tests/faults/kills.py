@@ -42,7 +42,9 @@ class Killer:
         self.striker = Striker(trial)
         self.usual = self.striker.usual
         self.unanswered = []
-        trial.must(self.clone, "config", "traces.remote", trial.remote("traces.git"))
+        traces = trial.remote("traces.git")  # not the team's, which must get no prompt
+        self.clone.git("push", "-q", traces, "main")
+        trial.must(self.clone, "config", "traces.remote", traces)
 
     def run(self, wanted):
         trial = self.trial
