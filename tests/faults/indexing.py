@@ -22,7 +22,7 @@ def kills(trial):
     attacks = {"a worker": _kill_worker, "the finishing process": _kill_finisher}
     attacks["the command"] = lambda trial, clone, process: _kill_command(striker, clone, process)
     for target, attack in [*attacks.items()] * trial.times(10):
-        for _ in range(3):  # it may end too soon
+        for _ in range(8):  # it may end too soon
             answer = trial.must(clone, *_LIST.args).out
             trial.wait_for_orphans()
             shutil.rmtree(clone.state / "index")
@@ -49,7 +49,7 @@ def _count_as_large():
 def _kill_worker(trial, clone, process):
     while not process.wait(0.02):
         if workers := [*children_of(process.pid, "row_workers")]:
-            if process.wait(trial.chance.uniform(0, 0.3)):
+            if process.wait(trial.chance.uniform(0, 0.1)):
                 return False
             with suppress(ProcessLookupError):
                 os.kill(trial.chance.choice(workers), signal.SIGKILL)

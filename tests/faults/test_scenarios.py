@@ -21,7 +21,6 @@ SHORT = {
     "reviews": (0.05, "facts proposed", "acceptances", "syncs"),
     "gc": (0.05, "collections during writes"),
     "full-disk": (0.04, "commands refused"),
-    "own-full-disk": (0.05, "commands refused", "worktrees taken up"),
     "read-only": (0.08, "  refused", "reads answered"),
     "corrupt": (0.04, "damage to the record index", "damage to the queue", "damage to the ledger"),
     "hostile": (0.1, "files named as unreadable", "names that git forbids, refused"),
