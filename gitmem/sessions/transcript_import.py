@@ -1,6 +1,7 @@
 """Reading past transcripts into the ledger. What is there already is not added again."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -300,7 +301,7 @@ class Importer:
         return not folder or self._worktree_of(folder) is not None
 
     def _worktree_of(self, folder: str) -> Path | None:
-        real = Path(os.path.realpath(folder.replace("\0", "")))
+        real = Path(_real_path(folder))
         return max(filter(real.is_relative_to, self._worktrees), key=str, default=None)
 
     def _place(self, start: str, cwd: str, *, is_windows: bool = False) -> Place:
@@ -312,13 +313,18 @@ class Importer:
         if key not in self._places:
             root = self._worktree_of(cwd) if cwd and not self._roots else None
             if root:
-                place = place_in(str(root), cwd, os.path.realpath(cwd))
+                place = place_in(str(root), cwd, _real_path(cwd))
             else:
                 here = self._store.repo.location.worktree or ""
                 roots = self._roots or ([] if self._is_ours(start) else [start])
                 place = PlaceElsewhere(str(here), cwd, roots, is_windows=is_windows)
             self._places[key] = place
         return self._places[key]
+
+
+def _real_path(folder: str) -> str:
+    """Resolve a transcript's folder, without the characters that no path can have."""
+    return os.path.realpath(re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "", folder))
 
 
 def correction(trace: Trace, exit_code: int) -> Trace:

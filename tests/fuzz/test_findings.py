@@ -53,6 +53,14 @@ def test_a_gemini_session_id_too_long_for_a_folder_is_imported(repo, world):
     assert repo.api.import_transcripts("gemini-cli", file).imported == 1
 
 
+@pytest.mark.parametrize("odd", ["\ud800", "\0"], ids=["half a pair", "NUL"])
+def test_a_session_whose_folder_can_be_no_path_is_imported(repo, world, odd):
+    start = {"sessionId": "s", "directories": [f"{repo.path}/a{odd}"]}
+    rows = [start, {"id": "1", "type": "user", "content": "Fix it"}]
+    file = write_lines(world.root / "chat.jsonl", rows)
+    assert repo.api.import_transcripts("gemini-cli", file).imported == 1
+
+
 def test_a_title_that_repeats_the_text_survives_an_export(repo, world):
     made = repo.json("remember", "Use SQLite", "--title", "Use SQLite")
     other = world.repo("other")
