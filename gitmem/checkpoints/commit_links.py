@@ -103,7 +103,7 @@ def _matching_by_content(store: Store, commit: history.Commit) -> list[Checkpoin
         related = (candidate.commit, commit.id), (commit.id, candidate.commit)
         if candidate.id in found or paths.isdisjoint(paths_of([candidate])):
             continue
-        if not any(history.is_ancestor(git, old, new) for old, new in related):
+        if not any(old == new or history.is_ancestor(git, old, new) for old, new in related):
             found[candidate.id] = candidate
             earlier = index.select(Checkpoint, commit=candidate.parent_commit, trigger="commit")
             pending += [other for other in earlier if other.branch == candidate.branch]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from gitmem.checkpoints import commit_links
@@ -17,6 +18,7 @@ from gitmem.past_work.prompts import Edit, Prompt, edits_of
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.memory import BELIEVED
 from gitmem.records.session import Episode
+from gitmem.sessions.behind import Sought
 from gitmem.text import times
 
 _MOST = 3  # prompts of a stretch, and memories that were learned with them
@@ -86,13 +88,11 @@ class _Work:
         self.commits = {each.id: CodeCommit.of(each) for each in log}
         self._edits = edits_of(trail.past_work(), self._paths)
         self._checkpoints = self._checkpoints_of(log)
-        self._behind: dict[str, Sequence[Episode]] = {}
         self._learned: dict[str, list[Related]] = {}
 
     def prompts(self, commit: str, text: Sequence[str]) -> list[Prompt]:
         """Return the prompts that wrote these lines, or else those behind their commit's file."""
-        made = self._checkpoints.get(commit, [])
-        names = {commit, *(name for each in made for name in (each.commit, *each.rewritten_from))}
+        names = self._names_of(commit)
         edits = [e for e in self._edits if (e.is_in(names) if commit else not e.landed)]
         if writers := _writers(edits, text):
             return writers
@@ -100,8 +100,6 @@ class _Work:
             return []
         if edits:
             return [*dict.fromkeys(each.prompt for each in edits)][:_MOST]
-        if commit not in self._behind:
-            self._behind[commit] = self._episodes_behind(commit, names, made)
         behind = self._behind[commit]
         of_the_file = [each for each in behind if not self._paths.isdisjoint(each.files)]
         return [*map(self._request_of, (of_the_file or behind)[:_MOST])]
@@ -121,7 +119,7 @@ class _Work:
     def _checkpoints_of(self, log: Sequence[history.Commit]) -> dict[str, list[Checkpoint]]:
         """Return the checkpoints that each commit was made at. `log` has the latest first."""
         index = self._store.index
-        if not index.select(Checkpoint, trigger="commit", limit=1):
+        if not index.select(Checkpoint, trigger="commit", order=["-created"], limit=1):
             return {}
         found, inferred = {}, 0
         for commit in log:
@@ -135,20 +133,28 @@ class _Work:
             found[commit.id] = [each for each in own if each.trigger == "commit"]
         return found
 
-    def _episodes_behind(
-        self, commit: str, names: set[str], made: list[Checkpoint]
-    ) -> Sequence[Episode]:
-        moments = [self.commits[commit].at, *(each.created for each in made)]
-        since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
-        return self._trail.episodes.behind(names, made, since=since, until=until)
+    def _names_of(self, commit: str) -> set[str]:
+        made = self._checkpoints.get(commit, [])
+        return {commit, *(name for each in made for name in (each.commit, *each.rewritten_from))}
+
+    @cached_property
+    def _behind(self) -> dict[str, Sequence[Episode]]:
+        """Return the episodes behind each commit whose turns this clone lacks."""
+        sought = {}
+        for commit, about in self.commits.items():
+            names, made = self._names_of(commit), self._checkpoints.get(commit, [])
+            if not any(edit.is_in(names) for edit in self._edits):
+                moments = [about.at, *(each.created for each in made)]
+                since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
+                sought[commit] = Sought(names, made, since, until)
+        return dict(zip(sought, self._trail.episodes.behind([*sought.values()]), strict=True))
 
     def _request_of(self, episode: Episode) -> Prompt:
         """Return what an episode was asked. It stands in for turns that this clone lacks."""
         agent = ""
         with suppress(NotFoundError):
             agent = self._trail.sessions.get(episode.session).agent
-        shared = (each.excerpt for each in self._trail.prompts_of(episode))
-        text = episode.request or next(shared, "")
+        text = episode.request or next((e.excerpt for e in self._trail.prompts_of(episode)), "")
         return Prompt(episode.id, text, agent, episode.created, episode.session)
 
 

@@ -23,6 +23,7 @@ from gitmem.records.session import Episode
 from gitmem.records.task import Task
 from gitmem.records.trace import Trace
 from gitmem.sessions import timeline
+from gitmem.sessions.behind import Sought
 from gitmem.sessions.episode_records import LOCAL
 from gitmem.sessions.evidence import evidence_of, evidence_of_command
 from gitmem.sessions.sessions import Episodes, Sessions
@@ -143,7 +144,7 @@ class Trail:
         moments = [moment for moment in (about.at, *(each.created for each in made)) if moment]
         if moments:
             since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
-            behind = self.episodes.behind(names, made, since=since, until=until)
+            (behind,) = self.episodes.behind([Sought(names, made, since, until)])
             why.episodes += [episode for episode in behind if path in episode.files] or behind
         for prompt in prompts_behind(self.past_work(), names, [path] if path else ()):
             self._add_turn(why, prompt)

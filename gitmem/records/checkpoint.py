@@ -1,5 +1,7 @@
 """Where the code stood at some moment, and the handoffs that freeze such a moment."""
 
+from collections.abc import Iterable
+
 from gitmem.records import values
 from gitmem.records.base import Record, status_field
 from gitmem.records.schema import Merge, declared, spec
@@ -39,7 +41,12 @@ class Checkpoint(Record):
 
     @property
     def changed_paths(self) -> set[str]:
-        return {change.partition(" ")[2] for change in self.changes}
+        return paths_in(self.changes)
+
+
+def paths_in(changes: Iterable[str]) -> set[str]:
+    """Return the paths in a checkpoint's `changes`, each of which starts with a blob's id."""
+    return {change.partition(" ")[2] for change in changes}
 
 
 @declared

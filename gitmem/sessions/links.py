@@ -1,12 +1,13 @@
 """Joining an episode as its traces give it to what the branch knows."""
 
+import json
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from gitmem.records.checkpoint import Checkpoint
+from gitmem.records.checkpoint import paths_in
 from gitmem.records.session import Episode, Session
 from gitmem.records.skill import Skill
 from gitmem.sessions.episode_records import LinkClues
@@ -17,6 +18,27 @@ from gitmem.text import times
 R = TypeVar("R", Session, Episode)
 
 _COMMITTED_WITHIN = 7 * 86400  # seconds after an episode in which a commit can hold its work
+# Only these fields, since to load a year's checkpoints whole takes seconds.
+_COMMITS = (
+    "SELECT created, json_extract(data, '$.commit', '$.branch', '$.changes', '$.rewritten_from')"
+    " FROM records WHERE kind = 'checkpoint' AND \"trigger\" = 'commit' AND created BETWEEN ? AND ?"
+    " ORDER BY created, id"
+)
+
+
+@dataclass
+class _Commit:
+    """What a commit's checkpoint says of it."""
+
+    commit: str
+    created: str
+    branch: str
+    changes: list[str]
+    rewritten_from: list[str]
+
+    @cached_property
+    def changed_paths(self) -> set[str]:
+        return paths_in(self.changes)
 
 
 class Linker:
@@ -72,12 +94,15 @@ class Linker:
         return replace(episode, commits=tuple(dict.fromkeys(commits)))
 
     @cached_property
-    def _commits(self) -> list[Checkpoint]:
-        span = slice(self._since, self._until)
-        made = self._store.index.select(
-            Checkpoint, trigger="commit", created=span, order=["created"]
-        )
-        return [found for found in made if found.commit]
+    def _commits(self) -> list[_Commit]:
+        found = []
+        for created, fields in self._store.index.database.query(
+            _COMMITS, (self._since, self._until)
+        ):
+            commit, branch, changes, earlier = json.loads(fields)
+            if commit:
+                found.append(_Commit(commit, created, branch or "", changes or [], earlier or []))
+        return found
 
     @cached_property
     def _rewritten(self) -> dict[str, str]:

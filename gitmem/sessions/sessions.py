@@ -6,7 +6,7 @@ that is under way, and all that the `share` setting holds back.
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,11 +17,11 @@ from gitmem.index.tables import data_without
 from gitmem.local.preferences import read_preferences
 from gitmem.local.unlearned import Unlearned
 from gitmem.records import values
-from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import ID_PATTERN, new_id
 from gitmem.records.session import BULKY, OUTCOMES, Episode, Session, main_episode
 from gitmem.records.task import Task
 from gitmem.records.trace import PREFIX, Trace
+from gitmem.sessions.behind import Sought, episodes_behind
 from gitmem.sessions.episode_records import LinkClues
 from gitmem.sessions.links import Linker, merged_session
 from gitmem.sessions.trace_index import TraceIndex
@@ -33,12 +33,6 @@ from gitmem.text import times
 
 R = TypeVar("R", Session, Episode)
 _NEWEST = ["-created"]
-# The episodes of a period that name one of some commits, or have one of some files.
-_NEAR = (
-    "SELECT id FROM {} WHERE kind = 'episode' AND created BETWEEN ?1 AND ?2 AND ("
-    " EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(data, value)) OR ?4 != '[]' AND EXISTS"
-    " (SELECT 1 FROM json_each({}, '$.files') WHERE value IN (SELECT value FROM json_each(?4))))"
-)
 
 
 class Brief(NamedTuple):
@@ -247,28 +241,13 @@ class Episodes:
             found[name] = found[name]._replace(outcome=override)
         return [*found.values()]
 
-    def behind(
-        self, commits: Collection[str], made: Sequence[Checkpoint], *, since: str, until: str
-    ) -> Sequence[Episode]:
-        """Return the episodes of a period whose work is in one of these commits, newest first.
-
-        `made` are the commits' checkpoints. Only the episodes that name one of the commits, or a
-        file that it changed, are loaded.
-        """
-        paths = [path for each in made for path in each.changed_paths]
-        given = since, until, json.dumps([*commits]), json.dumps(paths)
-        found = self._store.index.database.query(_NEAR.format("records", "data"), given)
-        ids = [row[0] for row in found + self._index.query(_NEAR.format("digests", "clues"), given)]
-        stored = self._store.index.select(Episode, id=ids, order=_NEWEST, without=BULKY)
-        candidates = [(each, each.files) for each in stored]
-        for data, clues in _rows_named(self._index, Episode, ids):
-            candidates.append((Episode.load(json.loads(data)), json.loads(clues)["files"]))
-        # Only those that have the commit are linked to their tasks too, which takes far longer.
-        linker = Linker(self._store, [episode for episode, _ in candidates])
-        linked = (linker.with_commits(episode, files) for episode, files in candidates)
-        ids = [each.id for each in linked if any(name in commits for name in each.commits)]
+    def behind(self, sought: Sequence[Sought]) -> Sequence[Sequence[Episode]]:
+        """Return, for each commit, the episodes whose work is in it, newest first."""
+        found = episodes_behind(self._store, self._index, sought)
+        ids = [*{name for names in found for name in names}]
         stored = self._store.index.select(Episode, id=ids, order=_NEWEST)
-        return _newest(self._view(stored, _rows_named(self._index, Episode, ids)), 0)
+        view = _newest(self._view(stored, _rows_named(self._index, Episode, ids)), 0) if ids else []
+        return [[episode for episode in view if episode.id in names] for names in found]
 
     def _view(self, stored: Sequence[Episode], rows: Sequence[Any]) -> Sequence[Episode]:
         derived = [

@@ -59,8 +59,8 @@ class Meaning:
                 self._word_vectors[source] = vectors.words
         self._nearest = {s: each.nearest(_GATHERED) for s, each in self._comparisons.items()}
         compared = [each for each in self._comparisons.values() if len(each.sampled)]
-        total = sum(float(each.sampled.mean()) * len(each) for each in compared)
-        self._usual = total / (sum(map(len, compared)) + 10)  # a few records have no usual
+        summed = sum(float(each.sampled.mean()) * len(each) for each in compared)
+        self._usual = summed / (sum(map(len, compared)) + 10)  # a few records have no usual
         best = max([0, *(near for each in self._nearest.values() for near in each.values())])
         self._spread = max(best - self._usual, _LEAST_SPREAD)
 

@@ -31,6 +31,8 @@ class VectorFile:
         self._signs_path = path.with_name(f"{path.name}-signs")
         self.row = numpy.dtype([("key", "<i8"), ("scale", "<f4"), ("vector", "i1", size)])
         self._signs_row = numpy.dtype([("key", "<i8"), ("signs", "<u8", (ceil(size / 64),))])
+        self._signs: Any  # of the first rows
+        self._rest: Any  # the later rows, whole
         self._open()
 
     def __len__(self) -> int:
