@@ -12,6 +12,8 @@ _SIZE = re.compile(
 _PROTECTION = re.compile(
     r"(?i)protected (branch|ref)|branch \S* ?is protected|(through|use) (a )?(pull|merge) request"
 )
+# The last is all that an older git says where the remote is empty.
+_ID_FORMAT = re.compile(r"mismatched algorithms|'s hash algorithm|unexpected capabilities\^")
 _CUT_OFF = re.compile(r"RPC failed|hung up unexpectedly|unexpected disconnect|Broken pipe")
 
 
@@ -36,4 +38,4 @@ def is_cut_off(message: str) -> bool:
 
 def is_about_id_format(message: str) -> bool:
     """Return whether one end has SHA-1 ids and the other SHA-256 ones."""
-    return "mismatched algorithms" in message or "repository's hash algorithm" in message
+    return bool(_ID_FORMAT.search(message))

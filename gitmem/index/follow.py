@@ -127,7 +127,7 @@ class _Side:
 
 def start_over(db: sqlite3.Connection) -> None:
     passages.start_over(db, tables.SCHEMA)
-    db.execute("PRAGMA cache_size = -64000")  # KB; with less, it writes each page many times
+    db.execute("PRAGMA cache_size = -32000")  # KB; with less, it writes each page many times
     identity = {"signature": tables.SIGNATURE, "generation": os.urandom(8).hex()}
     db.executemany("INSERT INTO meta VALUES (?, ?)", identity.items())
 

@@ -1,5 +1,7 @@
 """A kept check of a citation is what a new one would be, and is not made twice."""
 
+import time
+
 import pytest
 
 from gitmem.memory import code_state
@@ -77,7 +79,8 @@ def test_it_follows_the_memory_and_a_file_that_git_ignores(repo, cited):
 def test_other_work_makes_no_check_again(repo, cited, monkeypatch):
     repo.commit(files={"cart.py": OTHER})
     assert state(repo, cited) == ("missing", "")
-    repo.commit(files={"notes.py": "amount = 1\n"})
+    later = {"GIT_COMMITTER_DATE": f"{int(time.time()) + 2} +0000"}  # git keeps whole seconds
+    repo.commit(files={"notes.py": "amount = 1\n"}, env=later)
     repo.write("more.py", "percentage = 2\n")
     repo.api.memories.remember("Builds take a minute")
     monkeypatch.delattr(Citations, "check")

@@ -203,7 +203,8 @@ class Measures:
 
     def _hook(self, run, **event):
         said = json.dumps({"session_id": run, "cwd": str(self._bench.repo)} | event)
-        return self._bench.seconds(GITMEM, "hook", "claude-code", stdin=said.encode())
+        launcher = self._bench.repo / ".git/gitmem/bin/gitmem"  # which is what an agent runs
+        return self._bench.seconds(launcher, "hook", "claude-code", stdin=said.encode())
 
     def _add_calls(self, run, numbers):
         """Put real calls in a session's ledger, as that many hooks would."""
