@@ -13,7 +13,7 @@ _TITLE = 4  # a word in the title counts as this many in the body
 _PHRASE = 0.6
 _FILE_NAMES = 0.3  # what the best gets when the only words are the names of files
 _MOST_TERMS = 48
-_MOST_POSTINGS = 20_000  # terms so common that FTS5 would read more only add to others' matches
+_MOST_POSTINGS = 8000  # terms so common that FTS5 would read more only add to others' matches
 
 
 class Words:

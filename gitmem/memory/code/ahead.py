@@ -62,13 +62,14 @@ class NewerCode:
 
     def _may_be_unfetched(self, anchor: Anchor, cited_at: str) -> bool:
         """Return whether the code may be in a commit that has yet to reach this clone."""
+        if not self._is_awaited(cited_at):
+            return False
         if anchor.commit and self._repo.objects.has(anchor.commit):
-            if self._holds(anchor.commit, anchor):  # if not, it was cited before it was committed
-                return False
-        elif (self._repo.location.common_dir / "shallow").exists():
+            return not self._holds(anchor.commit, anchor)  # so it was cited before it was committed
+        if (self._repo.location.common_dir / "shallow").exists():
             # The commit may as well be in the history that was cut off.
-            return self._head_time[:19] < cited_at[:19] and self._is_awaited(cited_at)
-        return self._is_awaited(cited_at)
+            return self._head_time[:19] < cited_at[:19]
+        return True
 
     def _is_awaited(self, cited_at: str) -> bool:
         return times.now() < times.later(cited_at, _AWAITED) or self._fetch_time < cited_at
