@@ -136,7 +136,8 @@ def _is_on_records_only_remote(store: Store) -> bool:
 
 def _names_in(paths: Iterable[str]) -> set[str]:
     """Return each part of each path, with and without its endings."""
-    words = {word.strip(".") for path in paths for word in _WORD.findall(path)}
+    parts = "/".join({*"/".join(paths).split("/")})  # most come many times
+    words = {word.strip(".") for word in _WORD.findall(parts)}
     return words | {word.partition(".")[0] for word in words}
 
 

@@ -207,14 +207,18 @@ class Measures:
         return self._bench.seconds(launcher, "hook", "claude-code", stdin=said.encode())
 
     def _add_calls(self, run, numbers):
-        """Put real calls in a session's ledger, as that many hooks would."""
+        """Put real calls in a session's ledger, as that many hooks would.
+
+        The last are always the same, since they become the evidence, whose cost varies.
+        """
         ledger, name = Ledger(self._bench.repo / ".git/gitmem"), session_id("claude-code", run)
         self._call(run)
         with ledger.locked(name), ledger.appending(name) as appender:
             for number in numbers:
                 own = {"id": derived_id("r", run, number), "event_id": f"call-{number}"}
                 own |= {"agent": "claude-code", "run": run, "at": times.now(), "source": "hook"}
-                appender.add(self._dice.choice(self._real_calls)._replace(subagent="", **own))
+                real = self._real_calls[(numbers[-1] - number) % len(self._real_calls)]
+                appender.add(real._replace(subagent="", **own))
 
     def _call(self, run):
         real = self._dice.choice(self._real_calls)
