@@ -12,9 +12,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from gitmem import system
+from gitmem.errors import GitError
 from gitmem.git.entry import TREE
 from gitmem.git.objects import Objects
-from gitmem.git.program import Git, line_joined
+from gitmem.git.program import Git, error_output, line_joined
 from gitmem.git.repo import Repo
 from gitmem.index import reading, rows, tables
 from gitmem.index.passages import Rows
@@ -57,6 +58,8 @@ def files_with(git: Git, tree: str, folder: str, patterns: Iterable[str]) -> lis
     found = git.attempt(
         "grep", *options, tree, "--", f":(top){folder}", stdin=line_joined([*patterns])
     )
+    if found.returncode > 1:
+        raise GitError(f"git grep failed: {error_output(found)}", "Run `gitmem doctor`.")
     names = found.stdout.decode(errors="surrogateescape").split("\0")[:-1]
     return [name.partition(":")[2] for name in names]
 

@@ -49,7 +49,7 @@ def capture(action: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--since", metavar="CURSOR", help="Start after this event. Default: now.")
+@click.option("--since", metavar="CURSOR|TIME", help="Start after this. Default: now.")
 @click.option("--once", is_flag=True, help="Print what has happened, and exit.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 def watch(since: str | None, once: bool, as_json: bool) -> None:

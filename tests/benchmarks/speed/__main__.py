@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.benchmarks.speed import backlog, commands, footprint, formats, stores
 from tests.benchmarks.speed.bench import GITMEM, Bench, isolate, print_table
 
-PARTS = ("commands", "backlog", "rebuild", "memory", "growth", "checkpoint", "transcript")
+PARTS = ("commands", "backlog", "memory", "growth", "checkpoint", "transcript")
 PARTS += ("formats",)
 
 
@@ -63,21 +63,6 @@ def _backlog(options):
         for name, slow, fast in found
     )
     print_table(["10,000 tasks", "Backlog.md", "gitmem", "Times faster"], rows)
-
-
-def _rebuild(options):
-    def row(size):
-        ours, bare, recall = footprint.rebuild(_store(options, size), 3 if size < 50_000 else 1)
-        return (
-            f"{size:,}",
-            f"{ours:.1f} s",
-            f"{bare:.1f} s",
-            f"{ours / bare:.1f}",
-            f"{recall:.2f} s",
-        )
-
-    head = ["Records", "First `task ready`", "The bare loop", "Ratio", "Then `recall`"]
-    print_table(head, map(row, options.sizes))
 
 
 def _memory(options):

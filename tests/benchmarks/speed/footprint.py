@@ -1,63 +1,17 @@
-"""Rebuilds, memory, the growth of the branch, and checkpoints of a large working tree."""
+"""Memory, the growth of the branch, and checkpoints of a large working tree."""
 
 import json
 import random
-import shutil
-import sqlite3
 import statistics
-import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import gitmem
-from tests.benchmarks.speed.bench import GITMEM, Bench, new_project
+from tests.benchmarks.speed.bench import GITMEM, new_project
 from tests.benchmarks.speed.transcripts import write_transcript
 from tests.benchmarks.speed.wording import paragraph, sentence
-
-# The least that any index must do: read each file, parse its header, and fill FTS5.
-_BARE_LOOP = """
-import pygit2, sqlite3, sys, yaml
-db = sqlite3.connect(sys.argv[1])
-db.execute("CREATE VIRTUAL TABLE words USING fts5(id, title, body)")
-def walk(tree):
-    for entry in tree:
-        if entry.type_str == "tree":
-            walk(entry)
-        elif entry.name[1:3].count("-"):
-            header, _, body = entry.data.decode().removeprefix("---").partition("\\n---\\n")
-            fields = yaml.load(header, yaml.CBaseLoader)
-            if entry.name.endswith(".md"):
-                row = fields["id"], fields.get("title"), body
-                db.execute("INSERT INTO words VALUES (?, ?, ?)", row)
-walk(pygit2.Repository(".").revparse_single("gitmem/main").tree)
-db.commit()
-"""
-
-
-def rebuild(bench, rounds):
-    """In a fresh clone: the seconds until `task ready` answers, the bare loop's, and a recall's."""
-    clone = Bench(bench.repo.with_name("clone"), 1)
-    shutil.rmtree(clone.repo, ignore_errors=True)
-    bench.run("git", "clone", "--quiet", ".", clone.repo)
-    clone.run("git", "branch", "gitmem/main", "origin/gitmem/main")
-    index, scratch = clone.repo / ".git/gitmem/index", clone.repo / "bare.db"
-    pairs = []
-    for _ in range(rounds):
-        shutil.rmtree(index, ignore_errors=True)
-        scratch.unlink(missing_ok=True)
-        pairs.append(
-            (
-                clone.seconds(GITMEM, "task", "ready"),
-                clone.seconds(sys.executable, "-c", _BARE_LOOP, scratch),
-            )
-        )
-    recall = clone.seconds(GITMEM, "recall", "webhook timeout")
-    assert not (index / "search").exists(), "it waited for Whoosh"
-    assert sqlite3.connect(scratch).execute("SELECT count(*) FROM words").fetchone()[0]
-    shutil.rmtree(clone.repo)
-    return *map(statistics.median, zip(*pairs, strict=True)), recall
 
 
 @contextmanager
