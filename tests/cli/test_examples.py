@@ -31,7 +31,10 @@ FILES = {
     **dict.fromkeys(("base.md", "ours.md", "theirs.md"), "- One\n"),
 }
 # These never end, start an agent or a daemon, or need an own remote or an older rewind point.
-NOT_RUN = re.compile(r"gitmem (mcp|serve|goal run|daemon start|demo|watch$|handoff$|rewind .10 )")
+NOT_RUN = re.compile(
+    r"gitmem (mcp|serve|goal run|daemon start|demo|watch$|handoff$|rewind .10 "
+    r"|import (entire|issues))"  # which need Entire's branch and a forge, and have their own tests
+)
 
 
 def commands():

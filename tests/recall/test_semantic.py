@@ -3,6 +3,7 @@
 import json
 import shutil
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,13 @@ def test_a_hook_never_waits_for_a_download(repo, monkeypatch):
             silent_hub.accept()
 
 
+def has_only_children_with_the_model(pid):
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    with suppress(OSError):  # one has just ended
+        maps = [Path(f"/proc/{child}/maps").read_text() for child in children]
+        return maps and all("onnxruntime" in each for each in maps)
+
+
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads /proc")
 @pytest.mark.slow
 def test_the_daemon_embeds_unasked_and_keeps_the_model_warm(repo, semantic, monkeypatch):
@@ -92,7 +100,8 @@ def test_the_daemon_embeds_unasked_and_keeps_the_model_warm(repo, semantic, monk
     monkeypatch.delenv("GITMEM_DAEMON")
     try:
         pid = json.loads(repo.spawn("daemon", "start", "--json").communicate()[0])["pid"]
-        eventually(lambda: "onnxruntime" in Path(f"/proc/{pid}/maps").read_text())
+        eventually(lambda: any(repo.state.glob("index/vectors-*-records")))
+        eventually(lambda: has_only_children_with_the_model(pid))
         served = repo.json("daemon", "status")["served"]
         assert ids[0] in repo.spawn("recall", PARAPHRASE).communicate()[0]
         run = Listener(repo, process=True)

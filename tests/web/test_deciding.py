@@ -136,6 +136,7 @@ def test_conflicts_name_their_authors_take_a_third_value_and_are_undone(world, p
         press(first, "Undo")
         expect(page.locator(".outcome")).to_have_count(0)
         assert ada.api.conflicts.list() == before
+        page.reload()  # its forms may not have the record's new version yet
 
         for words, value in (("Ask Ada", "Ask both"), ("The owner is Ada", "Nobody owns it")):
             press(card(page, words), "Write another value")
