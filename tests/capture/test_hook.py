@@ -177,6 +177,7 @@ def test_nothing_is_written_outside_a_store(world):
         assert not (place.path / ".git/gitmem").exists()
 
 
+@pytest.mark.slow
 def test_a_broken_store_does_not_stop_capture(repo):
     repo.by_hand({"gitmem.yaml": "format: ["})
     Run(repo, process=True).fix()

@@ -140,6 +140,7 @@ def test_no_cut_leaves_part_of_a_secret():
         "-----BEGIN PRIVATE KEY-----\n",
     ],
 )
+@pytest.mark.slow
 def test_repetitive_input_is_stored(repo, unit):
     """At this size, a rule that took quadratic time would not end within the hook's timeout."""
     repo.run("config", "capture.redact", "(a+)+b")
@@ -220,6 +221,7 @@ def test_unreadable_preferences_stop_capture_rather_than_redaction(repo):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_share_setting_bounds_the_branch_but_not_the_local_view(repo, level, shared):
     repo.run("config", "share", level)
     repo.git("config", "core.hooksPath", "/dev/null")  # a commit's checkpoint names its paths too

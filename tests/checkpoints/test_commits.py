@@ -39,6 +39,7 @@ def test_each_commit_gives_a_checkpoint_of_the_active_task(repo):
     assert (repo.state / "hooks.log").read_text() == ""
 
 
+@pytest.mark.slow
 def test_worktrees_and_agent_runs_each_have_their_own_task(repo, world):
     repo.git("worktree", "add", "-q", world.root / "side")
     side = Clone(world.root / "side")
@@ -93,6 +94,7 @@ def test_an_interactive_squash_keeps_every_link(repo):
 
 
 @pytest.mark.parametrize("amend", [False, True])
+@pytest.mark.slow
 def test_a_commit_added_during_a_rebase_counts_and_an_abort_leaves_none(repo, amend):
     repo.commit("One", {"one": "1"})
     rebase(repo, "HEAD~", "1s/pick/edit/")

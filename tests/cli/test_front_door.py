@@ -92,6 +92,7 @@ def test_every_noun_that_lists_also_shows():
         assert "show" in verbs or "list" not in verbs, name
 
 
+@pytest.mark.slow
 def test_a_nouns_show_is_show_for_its_kind_alone(repo):
     Run(repo).fix().end()
     repo.run("jobs", "run")

@@ -140,6 +140,7 @@ def many(count):
     )
 
 
+@pytest.mark.slow
 def test_long_lists_say_that_they_were_cut_and_pipes_end_quietly(repo):
     repo.run("import", "jsonl", "-", stdin=many(300))
     listed = repo.run("task", "list")
@@ -156,6 +157,7 @@ def test_long_lists_say_that_they_were_cut_and_pipes_end_quietly(repo):
     assert output.startswith("t-") and errors == ""
 
 
+@pytest.mark.slow
 def test_an_import_shows_a_progress_bar_on_a_terminal(repo):
     file = repo.write("many.jsonl", many(300))
     shown = at_terminal(repo, "import", "jsonl", file, stdout=subprocess.DEVNULL)

@@ -102,6 +102,7 @@ def test_it_names_no_machine_person_or_secret(old):
     assert Redactor().text(text) == text and PURGED not in text
 
 
+@pytest.mark.slow
 def test_doctor_names_what_would_now_be_private_until_it_is_purged(old):
     def named():
         found = [each for each in old.api.doctor() if each.check == "privacy"]

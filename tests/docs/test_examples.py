@@ -57,6 +57,7 @@ def test_the_commands_of_a_page_go_as_shown(reader, name):
 
 
 @pytest.mark.parametrize("name", [n for n in PAGES if python_examples(PAGES[n].read_text())])
+@pytest.mark.slow
 def test_python_examples_print_what_is_shown(repo, name):
     """A page's blocks make one program, as later ones build on earlier ones."""
     examples = python_examples(PAGES[name].read_text())

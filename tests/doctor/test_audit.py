@@ -44,6 +44,7 @@ def test_broken_links_and_unearned_confirmations_are_named(repo):
         assert words in said
 
 
+@pytest.mark.slow
 def test_signatures_are_verified(repo, world):
     key = world.root / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)

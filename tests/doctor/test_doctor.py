@@ -50,6 +50,7 @@ if "reftable" in FORMAT:
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_fix_mends_and_never_drops_a_commit(pair, fault):
     repo, _ = pair
     task = repo.task("Not on the remote yet")

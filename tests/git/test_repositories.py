@@ -146,6 +146,7 @@ def test_outside_a_repository_and_beside_a_branch_named_gitmem(world):
     assert repo.attempt("rev-parse", BRANCH).returncode
 
 
+@pytest.mark.slow
 def test_reads_work_where_the_git_folder_is_read_only(repo):
     # root ignores file modes unless it gives that right up.
     drop = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

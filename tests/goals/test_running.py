@@ -15,6 +15,7 @@ def plan_of(*steps):
     return says(f"Here it is:\n```json\n{json.dumps({'steps': listed})}\n```\nGood luck.")
 
 
+@pytest.mark.slow
 def test_each_step_is_run_verified_and_checkpointed(repo, agent):
     agent.plays(*GOOD)
     goal = repo.json("goal", "run", goal_in(repo))
@@ -64,6 +65,7 @@ def test_it_replans_and_then_waits_for_the_operator(repo, agent):
     ]
 
 
+@pytest.mark.slow
 def test_an_agents_plan_runs_nothing_until_it_is_approved(repo, agent, world):
     mark = world.root / "ran"
     agent.plays(
@@ -83,6 +85,7 @@ def test_an_agents_plan_runs_nothing_until_it_is_approved(repo, agent, world):
     assert repo.json("goal", "run", goal)["status"] == "done" and not mark.exists()
 
 
+@pytest.mark.slow
 def test_approval_in_advance_never_drops_a_users_rule(repo, agent):
     agent.plays("true", plan_of(("Something easy", "true")), "touch easy", "touch one")
     goal = goal_in(repo, "--max-attempts", "1", plan="- Write one (verify: test -f one)")
@@ -90,6 +93,7 @@ def test_approval_in_advance_never_drops_a_users_rule(repo, agent):
     assert [step["title"] for step in done["steps"]] == ["Something easy", "Write one"]
 
 
+@pytest.mark.slow
 def test_the_agent_cannot_have_the_runner_run_its_command(repo, agent, world):
     mark = world.root / "ran"
     tricks = (
@@ -103,6 +107,7 @@ def test_the_agent_cannot_have_the_runner_run_its_command(repo, agent, world):
     assert not mark.exists()
 
 
+@pytest.mark.slow
 def test_a_goal_from_elsewhere_or_from_an_agent_needs_approval(pair, agent):
     a, b = pair
     goals = goal_in(a), goal_in(b, env=actor("robot"))
@@ -112,6 +117,7 @@ def test_a_goal_from_elsewhere_or_from_an_agent_needs_approval(pair, agent):
     assert agent.prompts == []
 
 
+@pytest.mark.slow
 def test_a_step_that_a_later_one_broke_is_done_again(repo, agent):
     agent.plays(GOOD[0], GOOD[1], "rm one; touch three", GOOD[0])
     goal = repo.json("goal", "run", goal_in(repo))
@@ -133,6 +139,7 @@ def test_a_step_that_the_agent_adds_waits_for_approval(repo, agent):
     assert "An agent's step, 'More', needs approval" in repo.refused("goal", "run", goal_in(repo))
 
 
+@pytest.mark.slow
 def test_a_formatter_among_the_rules_does_not_hold_it_up(repo, agent):
     plan = "- Format (verify: echo tidy > app.py)\n- Edit (verify: true)"
     agent.plays("touch style", "echo untidy > app.py", "echo later > app.py")
@@ -140,6 +147,7 @@ def test_a_formatter_among_the_rules_does_not_hold_it_up(repo, agent):
     assert "Files changed during the reflection" in result.stderr
 
 
+@pytest.mark.slow
 def test_it_waits_for_sign_offs(repo, agent):
     plan = (
         "- Design it\n  sign-off: yes\n- Tidy up\n- Write one\n  file: one\n# Requirements\n- Nice"
@@ -164,6 +172,7 @@ def test_time_is_limited_for_an_attempt_and_for_the_goal(repo, agent):
     assert "ran out of time" in repo.json("goal", "show", goal)["failures"][0]["text"]
 
 
+@pytest.mark.slow
 def test_the_reflection_proposes_memories_and_a_skill_for_review(repo, agent):
     lessons = {
         "summary": "Counting is easy.",

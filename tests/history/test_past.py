@@ -15,6 +15,7 @@ def moment():
     return now
 
 
+@pytest.mark.slow
 def test_show_list_and_search_answer_what_was_believed_then(repo):
     old, task = repo.json("remember", "We run Postgres 14")["id"], repo.task()
     repo.run("memory", "promote", old)

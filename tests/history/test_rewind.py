@@ -46,6 +46,7 @@ def a_days_work(repo, run):
     run.execute("git add cart.py && git commit -m 'Add the cart'").write("tax.py", "rate = 2\n")
 
 
+@pytest.mark.slow
 def test_a_reset_and_a_clean_are_rewound_and_the_rewind_is_undone(repo):
     run = Run(repo)
     a_days_work(repo, run)

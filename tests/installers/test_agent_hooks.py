@@ -124,6 +124,7 @@ def test_what_the_user_added_later_stays_and_doctor_mends_ours(repo):
     assert json.loads(file.read_text()) == {"hooks": {"Stop": [{"hooks": [THEIRS]}]}}
 
 
+@pytest.mark.slow
 def test_doctor_adds_the_hooks_to_a_worktree_that_lacks_them(repo, world):
     repo.run("init", "--agent", "codex")
     repo.git("-c", "core.hooksPath=/dev/null", "worktree", "add", "-q", world.root / "side")
@@ -152,6 +153,7 @@ def test_agents_are_detected(repo, world):
 
 
 @pytest.mark.parametrize("agent", WITH_JSON)
+@pytest.mark.slow
 def test_the_installed_line_works_off_the_path_and_succeeds_without_gitmem(world, agent):
     repo = world.repo("it's a $repo")
     repo.run("init", "--agent", agent)
@@ -227,6 +229,7 @@ def as_if_set_up_by_0_1_0(repo):
 
 
 @pytest.mark.parametrize("by_0_1_0", [False, True])
+@pytest.mark.slow
 def test_what_git_clean_deletes_is_reported_and_put_back(repo, by_0_1_0):
     repo.run("init", *(f"--agent={agent}" for agent in AGENTS))
     if by_0_1_0:
@@ -267,6 +270,7 @@ def test_an_agent_that_was_uninstalled_is_not_missed(repo, by_0_1_0):
     assert warnings(repo) == [] and repo.read(".git/info/exclude") == exclude
 
 
+@pytest.mark.slow
 def test_a_linked_worktree_is_followed_through_a_move_and_forgotten_when_removed(repo, world):
     repo.git("worktree", "add", "-q", world.root / "side")
     Clone(world.root / "side").run("init", "--agent", "codex", "--no-mcp")
@@ -293,6 +297,7 @@ def fire_as_cursor_does(repo, agent, shell, prompt):
 
 
 @pytest.mark.parametrize("agent", ["cursor", "claude-code"])
+@pytest.mark.slow
 def test_an_event_appended_as_a_here_document_arrives(repo, agent):
     repo.run("init", "--agent", agent)
     shells = [shell for shell in ("sh", "bash", "zsh") if shutil.which(shell)]
@@ -309,6 +314,7 @@ def with_the_command_of_0_1_0(repo):
     return file
 
 
+@pytest.mark.slow
 def test_the_command_of_0_1_0_is_mended_by_the_next_command(repo):
     with_the_command_of_0_1_0(repo)
     repo.spawn("task", "list").communicate()

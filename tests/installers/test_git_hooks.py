@@ -122,6 +122,7 @@ def test_hooks_turned_off_are_reported(world):
 
 
 @pytest.mark.skipif(not HUSKY.exists(), reason="needs husky, which tests/run installs with npm")
+@pytest.mark.slow
 def test_real_husky_keeps_working_and_cannot_wipe_us_out(world):
     repo = world.clone("repo", init=False)
     subprocess.run(["node", HUSKY], cwd=repo.path, check=True)
@@ -195,6 +196,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_git_finishes_whatever_is_wrong_with_gitmem(world, fault, monkeypatch):
     repo = world.clone("repo")
     repo.run("config", "checkpoint.trailer", "on")
@@ -212,6 +214,7 @@ def test_git_finishes_whatever_is_wrong_with_gitmem(world, fault, monkeypatch):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_gitmem_called_from_a_hook_leaves_the_commit_alone(repo):
     repo.write("untracked", "x")
     script(

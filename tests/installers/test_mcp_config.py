@@ -19,6 +19,7 @@ USERS = {
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.slow
 def test_a_users_file_gets_the_server_once_and_its_bytes_back(repo, agent):
     file = repo.write(adapter(agent).SETUP.mcp_file, USERS[agent])
     repo.run("init", "--agent", agent, "--no-mcp")

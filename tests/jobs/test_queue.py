@@ -84,6 +84,7 @@ def test_a_long_job_renews_its_lease(tmp_path, monkeypatch):
         "gitmem.local.queue.Queue.finish",
     ],
 )
+@pytest.mark.slow
 def test_work_resumes_after_kill_9_with_no_duplicates(repo, victim):
     repo.run("config", "learn.auto", "off")
     Run(repo).fix()

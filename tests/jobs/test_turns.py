@@ -2,6 +2,8 @@ import os
 import shutil
 import time
 
+import pytest
+
 from tests.events import Run, ledger_files, stored
 
 
@@ -9,6 +11,7 @@ def triggers(repo):
     return [checkpoint["trigger"] for checkpoint in repo.json("checkpoint", "list")]
 
 
+@pytest.mark.slow
 def test_a_turn_is_one_commit_however_often_anyone_looks(repo):
     repo.run("config", "learn.auto", "off")
     run = Run(repo)
@@ -100,6 +103,7 @@ def test_turns_wait_while_the_branch_is_checked_out(repo, world):
     assert triggers(repo) == ["turn"]
 
 
+@pytest.mark.slow
 def test_a_session_outlives_its_expired_traces(repo):
     Run(repo, "old").prompt("Read the notes.").shell("cat notes", 0, "a walrus").fix()
     repo.run("episode", "list")

@@ -46,6 +46,7 @@ def say(world, repo, day, text):
 
 
 @pytest.mark.parametrize("order", [*permutations(range(3))], ids=str)
+@pytest.mark.slow
 def test_the_last_word_stands_in_whatever_order_it_is_learned(world, repo, order):
     for day in order:
         say(world, repo, day, (YARN, BUN, YARN)[day])

@@ -280,6 +280,7 @@ def test_a_patch_in_a_linked_worktree_is_cited_there(world, repo):
     assert [memory["cite"] for memory in repo.json("memory", "list")] == [["cart.py:5-5"]]
 
 
+@pytest.mark.slow
 def test_a_fix_survives_unstaging_but_not_its_users_verdict(repo):
     assert learn(fix(session(repo)).shell("git restore --staged cart.py")) == [FIX]
     repo.run("outcome", "failed")

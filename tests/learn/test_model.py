@@ -139,6 +139,7 @@ def test_failures_are_retried_through_the_queue(repo, model):
     assert texts(repo) == [INSIGHT, FIX] and len(model.asked) == 5
 
 
+@pytest.mark.slow
 def test_past_the_days_budget_it_waits_for_tomorrow(repo, model):
     using(repo, model, good, good).run("config", "learn.budget", "1")
     for name in ("run-1", "run-2"):

@@ -122,6 +122,7 @@ def test_without_rules_it_asks_for_no_preference(shop):
     assert ASKED in heard and "preference" not in heard
 
 
+@pytest.mark.slow
 def test_it_needs_the_server_and_the_permission(repo):
     repo.run("init", "--agent", "claude-code", "--no-mcp")
     assert not Worker(repo, "no-server").is_asked_on_objection()

@@ -94,6 +94,7 @@ def test_recapturing_a_packet_adds_nothing(repo):
     assert repo.json("observation", "list") == []
 
 
+@pytest.mark.slow
 def test_routine_work_gives_one_summary_and_no_memory(repo):
     run = session(repo, prompt="Rename the secret project.").write().shell("pytest", 0, "3 passed")
     run.stop().repo.run("jobs", "run")

@@ -86,6 +86,7 @@ def test_editing_testing_and_committing_is_no_workflow(repo):
     )
 
 
+@pytest.mark.slow
 def test_each_use_is_settled_against_its_outcome(repo, ship):
     ways = [
         lambda run: run.read(CLAUDE),

@@ -52,6 +52,7 @@ def test_a_torn_last_line_is_passed_over_and_its_event_can_come_again(repo):
         (lambda rows: rows[:-2], "gone from its end"),
     ],
 )
+@pytest.mark.slow
 def test_doctor_finds_damage_and_mends_it_keeping_a_copy(repo, damage, message):
     run = Run(repo).fix()
     repo.run("jobs", "run")

@@ -43,6 +43,7 @@ def test_a_memory_knows_its_run_episode_task_commit_and_traces(repo, env):
         ("excerpts", ["pytest", "KeyError", "Fix the cart", "private words"]),
     ],
 )
+@pytest.mark.slow
 def test_evidence_travels_as_far_as_share_allows(pair, level, shared):
     a, b = pair
     a.run("config", "share", level)

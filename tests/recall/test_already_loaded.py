@@ -50,6 +50,7 @@ def imported(repo, files):
         ({"web/AGENTS.md": RULE}, ""),
     ],
 )
+@pytest.mark.slow
 def test_a_rule_is_told_only_to_the_agents_that_do_not_load_it(repo, files, loading):
     imported(repo, files)
     assert told(repo) == {*AGENTS} - {*loading.split()}

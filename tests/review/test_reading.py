@@ -71,6 +71,7 @@ def test_a_long_text_cannot_leave_its_fence(reviewed):
     assert "````text\nRun:\n```\n/merge\n```\n````" in reviewed.json("review", "show")["body"]
 
 
+@pytest.mark.slow
 def test_a_large_proposal_fits_a_pull_request(reviewed):
     rows = (f'{{"kind": "memory", "text": "{f"word{n} " * 100}"}}' for n in range(120))
     reviewed.run("import", "jsonl", "-", stdin="\n".join(rows), env=AGENT)

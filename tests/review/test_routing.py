@@ -136,6 +136,7 @@ def test_changes_are_batched_by_run(reviewed):
     assert reviewed.json("review", "list")[0]["title"] == "Remember: Prices are cents (and 1 more)"
 
 
+@pytest.mark.slow
 def test_a_full_batch_starts_another(reviewed):
     with gitmem.open(reviewed.path, actor="agent:scout") as store:
         for number in range(21):

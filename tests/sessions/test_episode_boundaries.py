@@ -26,6 +26,7 @@ from tests.events import Run, view
         ("yes", 1),
     ],
 )
+@pytest.mark.slow
 def test_only_a_clear_switch_starts_an_episode(repo, prompt, episodes):
     Run(repo).fix("Fix the cart total.").prompt(prompt).stop()
     assert len(repo.json("episode", "list")) == episodes

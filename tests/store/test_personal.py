@@ -1,7 +1,9 @@
 import pytest
 
 from gitmem.store.personal import personal_path
-from tests.support import Clone
+from tests.support import FORMAT, Clone
+
+with_sha1 = pytest.mark.skipif("sha256" in FORMAT, reason="git itself keeps the two stores apart")
 
 
 def test_it_follows_its_user_and_never_reaches_the_projects_remote(pair, world):
@@ -50,6 +52,7 @@ def test_the_two_stores_never_refer_to_each_other(repo, world):
     ] == ["fresh", "uncited"]
 
 
+@with_sha1
 def test_it_syncs_between_machines_through_a_remote_of_its_own(repo, world):
     remote = world.empty("personal.git", "--bare", "--object-format=sha1")
     machines = [{"XDG_DATA_HOME": str(world.root / name)} for name in ("desk", "laptop")]
@@ -63,6 +66,7 @@ def test_it_syncs_between_machines_through_a_remote_of_its_own(repo, world):
 
 
 @pytest.mark.parametrize("has_store", [False, True])
+@with_sha1
 def test_a_projects_remote_is_refused(world, has_store):
     clone = world.clone("a")
     clone.run("sync") if has_store else None

@@ -21,6 +21,7 @@ from tests.support import APP, Clone
 slow = pytest.mark.slow
 
 
+@pytest.mark.slow
 def test_a_handoff_with_no_task_goes_to_me_with_its_recap(world, machines):
     laptop, desktop = machines
     laptop.git("switch", "-qc", "coupons")

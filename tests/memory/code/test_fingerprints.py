@@ -106,6 +106,7 @@ def test_a_line_that_goes_into_another_block_or_swaps_its_value_has_changed():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_edits_inside_are_seen_and_edits_outside_are_not(seed):
     chance = random.Random(seed)
     text = (ROOT / "gitmem/tasks/tasks.py").read_text()
