@@ -6,6 +6,7 @@ have no ids, so their timestamps tell a second delivery from a second call.
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -37,6 +38,7 @@ _ACTIONS = {"Edit": "modify", "Write": "add"}  # its Write refuses a file that e
 # An edit's arguments as other agents name them, by which its lines are read later.
 _USUAL_NAMES = {"old_str": "old_string", "new_str": "new_string", "file_text": "content"}
 _EXIT_CODE = r"\n?<(?:shellId: \S+ completed|exited) with exit code (-?[0-9]{1,9})>\s*\Z"
+_WRITTEN_WITHIN = 1  # seconds
 _RECENT = 2 * 1024 * 1024  # how far from the transcript's end a turn's answer can be
 
 
@@ -55,7 +57,7 @@ def from_hook(event: Data, notes: SessionNotes) -> Iterator[Trace]:
         case "PostToolUseFailure":
             yield _call(base, event)._replace(status="error", output=text_of(event.get("error")))
         case "Stop" if not base.subagent:
-            answer = _last_answer(base.transcript)
+            answer = _awaited_answer(base.transcript)
             yield base._replace(kind="response" if answer else "stop", text=answer, ends_turn=True)
         case "SubagentStop" if base.subagent and string(event, "last_assistant_message"):
             yield base._replace(kind="response", text=event["last_assistant_message"])
@@ -118,10 +120,20 @@ def _call(base: Trace, event: Data) -> Trace:
     return tool_call(base, string(event, "tool_name"), event.get("tool_input"))
 
 
-def _last_answer(transcript: str) -> str:
-    """Look up the answer that ended a turn in the transcript, since the hook's event has none."""
+def _awaited_answer(transcript: str) -> str:
+    """Look up the answer that ended a turn in the transcript, since the hook's event has none.
+
+    On a busy machine, the hook can start before Copilot CLI has written that line.
+    """
     if not os.path.isfile(transcript):
         return ""
+    deadline = time.monotonic() + _WRITTEN_WITHIN
+    while not (answer := _last_answer(transcript)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return answer
+
+
+def _last_answer(transcript: str) -> str:
     with suppress(OSError), open(transcript, "rb") as file:
         file.seek(max(os.path.getsize(transcript) - _RECENT, 0))
         for row in reversed(file.read().split(b"\n")):
