@@ -50,6 +50,7 @@ def from_hook(event: Data, notes: SessionNotes) -> Iterator[Trace]:
         case "UserPromptSubmit" if base.subagent:  # its own subagents will name only it
             notes.put(base.subagent, {"run": base.run})
         case "UserPromptSubmit" if is_typed(string(event, "prompt")):
+            notes.put(f"{base.run} prompt", {"at": base.delivery})
             yield base._replace(kind="prompt", text=string(event, "prompt"))
         case "PostToolUse":
             result = mapping(event, "tool_result").get("text_result_for_llm")
@@ -57,7 +58,7 @@ def from_hook(event: Data, notes: SessionNotes) -> Iterator[Trace]:
         case "PostToolUseFailure":
             yield _call(base, event)._replace(status="error", output=text_of(event.get("error")))
         case "Stop" if not base.subagent:
-            answer = _awaited_answer(base.transcript)
+            answer = _awaited_answer(base.transcript, string(notes.get(f"{base.run} prompt"), "at"))
             yield base._replace(kind="response" if answer else "stop", text=answer, ends_turn=True)
         case "SubagentStop" if base.subagent and string(event, "last_assistant_message"):
             yield base._replace(kind="response", text=event["last_assistant_message"])
@@ -120,20 +121,20 @@ def _call(base: Trace, event: Data) -> Trace:
     return tool_call(base, string(event, "tool_name"), event.get("tool_input"))
 
 
-def _awaited_answer(transcript: str) -> str:
+def _awaited_answer(transcript: str, asked_at: str) -> str:
     """Look up the answer that ended a turn in the transcript, since the hook's event has none.
 
-    On a busy machine, the hook can start before Copilot CLI has written that line.
+    The hook can start before Copilot CLI has written that line, or any of the turn.
     """
     if not os.path.isfile(transcript):
         return ""
     deadline = time.monotonic() + _WRITTEN_WITHIN
-    while not (answer := _last_answer(transcript)) and time.monotonic() < deadline:
+    while not (answer := _last_answer(transcript, asked_at)) and time.monotonic() < deadline:
         time.sleep(0.05)
     return answer
 
 
-def _last_answer(transcript: str) -> str:
+def _last_answer(transcript: str, asked_at: str) -> str:
     with suppress(OSError), open(transcript, "rb") as file:
         file.seek(max(os.path.getsize(transcript) - _RECENT, 0))
         for row in reversed(file.read().split(b"\n")):
@@ -141,5 +142,6 @@ def _last_answer(transcript: str) -> str:
             if line.get("type") in ("user.message", "assistant.message") and not subagent_of(line):
                 said = mapping(line, "data")
                 is_answer = line["type"] == "assistant.message" and not said.get("toolRequests")
-                return string(said, "content") if is_answer else ""
+                is_earlier = "" < string(line, "timestamp") < asked_at  # both are ISO 8601, in UTC
+                return string(said, "content") if is_answer and not is_earlier else ""
     return ""
