@@ -50,14 +50,15 @@ def _defaults(cls: Any) -> tuple[dict[str, Any], dict[str, Any], set[str]]:
 def _init(self: Any, /, *values: Any, **given: Any) -> None:
     defaults, factories, required = _defaults(self.__class__)
     count = len(values) + len(given)
-    given.update(zip(defaults, values, strict=False))
+    if values:
+        given.update(zip(defaults, values, strict=False))
     own = defaults | given
     if len(own) > len(defaults) or len(given) < count or not required <= given.keys():
         raise TypeError(f"{type(self).__name__} takes {', '.join(defaults)}")
     for name, factory in factories.items():
         if name not in given:
             own[name] = factory()
-    vars(self).update(own)
+    object.__setattr__(self, "__dict__", own)
 
 
 def _values(self: Any) -> tuple[Any, ...]:

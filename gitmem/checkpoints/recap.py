@@ -12,6 +12,7 @@ from gitmem.checkpoints.commit_links import readable
 from gitmem.checkpoints.recap_checkout import RecapCheckout
 from gitmem.checkpoints.recap_text import Recap
 from gitmem.errors import NotFoundError
+from gitmem.index.needs import Needs
 from gitmem.local import following
 from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger
 from gitmem.local.presence import Presence, Presences
@@ -192,7 +193,9 @@ class _Recaps:
     def _sessions_here(self) -> list[str]:
         # An import writes its files in any order, and an expired session has only its prose.
         sql = "SELECT id FROM records WHERE kind = ? ORDER BY created DESC, id LIMIT ?"
-        stored = self._store.index.database.query(sql, (Session.kind, _MOST_CANDIDATES))
+        stored = self._store.index.database.query(
+            sql, (Session.kind, _MOST_CANDIDATES), Needs([Session])
+        )
         last_active = {}
         for session in {*self.ledger.latest(_MOST_CANDIDATES), *(name for (name,) in stored)}:
             last = last_activity(self.ledger, session)

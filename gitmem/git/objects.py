@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -158,11 +158,11 @@ class Objects:
         return ((path, entry) for path, _, entry in inside if entry)
 
     def diff(
-        self, old: str | None, new: str | None, prefix: str = "", *, without: str = ""
+        self, old: str | None, new: str | None, prefix: str = "", *, without: Container[str] = ()
     ) -> Iterator[tuple[str, Entry | None, Entry | None]]:
         """Yield the path, old entry and new entry of each file that differs between two trees.
 
-        Equal subtrees are skipped by id, and so is the folder `without`.
+        Equal subtrees are skipped by id, and so are the folders in `without`.
         """
         pending = [(prefix, old, new)]
         seen = set()
@@ -187,7 +187,7 @@ class Objects:
                     raise GitError(f"The name {name[:200]!r} is one that git forbids.")
                 trees = [e.id if e and e.mode == TREE else None for e in pair]
                 files = [e if e and e.mode != TREE else None for e in pair]
-                if any(trees) and folder + name != without:
+                if any(trees) and folder + name not in without:
                     pending.append((f"{folder}{name}/", trees[0], trees[1]))
                 if any(files):
                     yield folder + name, files[0], files[1]

@@ -1,12 +1,12 @@
 """The SQLite file, which catches up with the branch and is replaced when it is damaged."""
 
-import re
 import sqlite3
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import gitmem.git
 from gitmem import system
@@ -14,13 +14,14 @@ from gitmem.errors import GitmemError, NotFoundError
 from gitmem.git.dirs import BRANCH
 from gitmem.git.repo import Repo
 from gitmem.index import tables
+from gitmem.index.needs import PARTS, Needs, parts_for, put_off_in
 
+T = TypeVar("T")
 _BUSY_TIMEOUT = 600  # seconds; another process may be rebuilding a large store
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_FULL", "SQLITE_IOERR")
 # SQLite quotes a damaged schema in its message, which then cannot be decoded.
 _DAMAGED = (sqlite3.DatabaseError, UnicodeDecodeError)
-_OF_PROVENANCE = re.compile(r"(?:FROM|JOIN) (?:events|mentions)\b")
-_OF_WORDINGS = re.compile(r"FROM (?:wordings|vocabulary)\b")
+_MOST_SEARCHES = 8  # of the files that are put off, after which it is quicker to read them all
 _FINISH = "from gitmem.index.database import finish_index; finish_index()"
 _BUILDING_LOCK = "building.lock"  # in the index's folder; held while many files are being read
 
@@ -39,6 +40,7 @@ class Database:
         self._inode: int | None = None
         self._pinned = ""
         self._pinned_private = ""
+        self._searches: Counter[str] = Counter()
         self._parent: tuple[Database, Callable[[], str]] | None = None
 
     @property
@@ -67,18 +69,40 @@ class Database:
         return self._repo.location.private_tip() or ""
 
     def query(
-        self, sql: str, parameters: Sequence[object] = (), needs: tables.Needs | None = None
+        self, sql: str, parameters: Sequence[object] = (), needs: Needs | None = None
     ) -> list[Any]:
         """Run a statement against the branch as it is now.
 
-        One that reads provenance should say which events it `needs`, or a new index reads all.
+        Unless it says what it `needs`, a new index first reads all that belongs in its tables.
         """
+
+        def run(db: sqlite3.Connection) -> list[Any]:
+            if put_off := put_off_in(self.meta):
+                self._do_parts(db, parts_for(sql, needs, put_off))
+            try:
+                return db.execute(sql, parameters).fetchall()
+            except UnicodeEncodeError:  # no stored value holds undecodable bytes
+                return []
+
+        return self._when_up_to_date(run)
+
+    def count_put_off(self) -> int:
+        """Return the number of records that a new index has yet to read."""
+
+        def count(db: sqlite3.Connection) -> int:
+            if not put_off_in(self.meta):
+                return 0
+            from gitmem.index import put_off  # as `follow` below
+
+            return put_off.count_records(db, self._repo, self.meta)
+
+        return self._when_up_to_date(count)
+
+    def _when_up_to_date(self, use: Callable[[sqlite3.Connection], T]) -> T:
+        """Use the connection, and again with a new index if this one is damaged or read-only."""
         for last_try in (False, False, True):
             try:
-                db = self._up_to_date_connection()
-                if tables.PROVENANCE in self.meta or tables.WORDINGS in self.meta:
-                    self._do_what_was_put_off(db, sql, needs)
-                return db.execute(sql, parameters).fetchall()
+                return use(self._up_to_date_connection())
             except (*_DAMAGED, OSError) as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if last_try or name.startswith("SQLITE_BUSY"):
@@ -89,8 +113,6 @@ class Database:
                     self._move_to_memory()
                 else:
                     self.discard()
-            except UnicodeEncodeError:  # no stored value holds undecodable bytes
-                return []
         raise AssertionError("unreachable")
 
     def catch_up(self) -> None:
@@ -99,7 +121,7 @@ class Database:
 
     def finish(self) -> None:
         """Catch up, and do all that a new index has put off."""
-        self.query("SELECT 1 FROM wordings JOIN events LIMIT 0")
+        self._when_up_to_date(lambda db: self._do_parts(db, dict.fromkeys(PARTS)))
 
     def is_far_behind(self) -> bool:
         """Return whether a query would have to wait for many files to be read."""
@@ -183,7 +205,7 @@ class Database:
         self.meta = _current_meta(db)
         if _tips_in(self.meta) != tips:
             system.at_normal_priority(lambda: self._follow(db))  # a hook's packet waits for it
-            if tables.PROVENANCE in self.meta:
+            if put_off_in(self.meta):
                 self.finish_in_background()
         return db
 
@@ -211,23 +233,21 @@ class Database:
             return nullcontext()
         return system.exclusive_lock(self.folder / _BUILDING_LOCK)
 
-    def _do_what_was_put_off(
-        self, db: sqlite3.Connection, sql: str, needs: tables.Needs | None
-    ) -> None:
-        is_of_provenance = _OF_PROVENANCE.search(sql) and (needs is None or any(needs))
-        if not is_of_provenance and not _OF_WORDINGS.search(sql):
+    def _do_parts(self, db: sqlite3.Connection, parts: dict[str, Needs | None]) -> None:
+        """Do as much of each part that was put off as is needed, or with None all of it."""
+        if not parts.keys() & self.meta:
             return
         from gitmem.index import put_off  # as `follow` above
 
-        if tables.WORDINGS in self.meta and _OF_WORDINGS.search(sql):
-            put_off.add_wordings(db)
-        while is_of_provenance and tables.PROVENANCE in self.meta:
-            tree = self.meta["tree"]
-            put_off.read_provenance(db, self._repo, tree, needs, self.progress)
-            self.meta = _read_meta(db)
-            if self.meta["tree"] == tree:
-                break
-        if tables.PROVENANCE in self.meta:
+        for part, needs in parts.items():
+            self._searches[part] += bool(needs and needs.words)
+            wanted = needs if self._searches[part] <= _MOST_SEARCHES else None
+            tree = ""
+            while part in self.meta and tree != self.meta["tree"]:  # another may move it on
+                tree = self.meta["tree"]
+                put_off.do(db, self._repo, tree, part, wanted, self.progress)
+                self.meta = _read_meta(db)
+        if put_off_in(self.meta):
             self.finish_in_background()
 
     def _connection(self) -> sqlite3.Connection:

@@ -3,8 +3,8 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import islice
 
 from gitmem.errors import GitError, InvalidError
@@ -12,8 +12,9 @@ from gitmem.git.entry import Entry
 from gitmem.git.objects import Objects
 from gitmem.git.repo import Repo
 from gitmem.index import passages, put_off, reading, rows, tables
+from gitmem.index.needs import FOLDERS, PARTS, PROVENANCE, WORDINGS
 from gitmem.index.reading import Listed, Progress, name_in_index
-from gitmem.records import codec, event, manifest
+from gitmem.records import codec, manifest
 from gitmem.records.kinds import SET_ASIDE, id_at, is_in_place, kind_at
 from gitmem.records.manifest import Manifest
 
@@ -61,14 +62,15 @@ def follow(
     if fresh:
         start_over(db)
         private.compare("")
-        team.compare("", without=event.FOLDER)
-        is_large = len(team.changes) >= MANY_FILES
-        if is_large:
-            state |= put_off.ALL
-        first = put_off.events_of_proposals if is_large else put_off.all_events
-        team.changes |= {each.path: (None, each.team) for each in first(repo.objects, team.tree)}
+        team.compare("", without=FOLDERS)
+        if _is_large(repo.objects, team.tree):
+            state |= dict.fromkeys(PARTS, "put off")
+            more = [*put_off.events_of_proposals(repo.objects, team.tree)]
+        else:
+            more = [*put_off.files_in(repo.objects, team.tree, *FOLDERS)]
+        team.changes |= {each.path: (None, each.team) for each in more}
     listed = []
-    for path in team.changes | private.changes:
+    for path in sorted(team.changes | private.changes):  # which is the order of a pack
         name = name_in_index(path)
         (was, now), (private_was, private_now) = team.versions(path), private.versions(path)
         if not fresh and (was or private_was):
@@ -79,8 +81,11 @@ def follow(
             listed.append(Listed(path, now, private_now))
         if not fresh and kind_at(name):
             db.execute("REPLACE INTO unsearched (id) VALUES (?)", (id_at(name),))
-    with building() if len(listed) >= MANY_FILES else nullcontext():
-        reading.add(db, repo, listed, progress, with_wordings=tables.WORDINGS not in state)
+    with ExitStack() as stack:
+        if len(listed) >= MANY_FILES or WORDINGS in state:
+            stack.enter_context(building())
+            stack.enter_context(_counting_afterwards(db))
+        reading.add(db, repo, listed, progress, with_wordings=WORDINGS not in state)
     db.executemany("REPLACE INTO meta VALUES (?, ?)", state.items())
 
 
@@ -96,6 +101,22 @@ def is_long(repo: Repo, meta: dict[str, str], tips: tuple[str, str]) -> bool:
     return count >= MANY_FILES
 
 
+def _is_large(objects: Objects, tree: str) -> bool:
+    files = objects.diff(None, tree, without=[PROVENANCE])
+    return any(islice(files, MANY_FILES - 1, None))
+
+
+@contextmanager
+def _counting_afterwards(db: sqlite3.Connection) -> Iterator[None]:
+    """Do without the triggers for a while. They take a quarter of the time of many inserts."""
+    triggers = db.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'").fetchall()
+    for name, _ in triggers:
+        db.execute(f"DROP TRIGGER {name}")
+    yield
+    for statement in (*tables.RECOUNT, *(sql for _, sql in triggers)):
+        db.execute(statement)
+
+
 class _Side:
     """The team's files or the private ones, and how they differ from what the index has."""
 
@@ -104,7 +125,7 @@ class _Side:
         self.tree = objects().tree_of(commit) if commit else ""
         self.changes: dict[str, _Versions] = {}
 
-    def compare(self, indexed_tree: str, without: str = "") -> bool:
+    def compare(self, indexed_tree: str, without: Sequence[str] = ()) -> bool:
         """Find the changes since that tree, and return False if git no longer has it."""
         self.changes, self._is_whole = {}, not (indexed_tree or without)
         if indexed_tree == self.tree:

@@ -32,6 +32,10 @@ SCHEMA = (
         for event, sign, row in (("insert", "+", "new"), ("delete", "-", "old"))
     ),
 )
+RECOUNT = (
+    "UPDATE totals SET (passages, titled, titles, bodies) = (SELECT count(*), count(nullif("
+    "title_length, 0)), ifnull(sum(title_length), 0), ifnull(sum(body_length), 0) FROM passages)"
+)
 MOST_CHARACTERS = 20_000  # of a text; recall does not see the rest
 
 _SUBJECT = re.compile(r"([\w ./-]{1,30}):\s")  # as in "auth: tokens last an hour"

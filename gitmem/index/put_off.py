@@ -1,102 +1,126 @@
 """The work that a new index of a large store puts off, so that its first answers come sooner.
 
-That is the team's provenance, and the wordings by which a new memory's duplicates are found. A
-query first gets what it needs of those, so its answer is the same as from a finished index.
+That is the team's history and provenance, and the wordings by which a new memory's duplicates are
+found. A query first gets what it needs of those, so its answer is that of a finished index.
 """
 
 import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from gitmem import system
-from gitmem.errors import GitError
 from gitmem.git.entry import TREE
+from gitmem.git.grep import files_with
 from gitmem.git.objects import Objects
-from gitmem.git.program import Git, error_output, line_joined
 from gitmem.git.repo import Repo
 from gitmem.index import reading, rows, tables
+from gitmem.index.needs import HISTORY, PROVENANCE, WORDINGS, Needs
 from gitmem.index.passages import Rows
 from gitmem.index.reading import Listed, Progress, name_in_index
-from gitmem.index.tables import PROVENANCE, WORDINGS, Needs
-from gitmem.records.event import FOLDER, is_event
 from gitmem.records.ids import PROPOSAL_PREFIX, shard
-
-ALL = {PROVENANCE: "true", WORDINGS: "true"}
+from gitmem.records.kinds import id_at, is_in_place
 
 _STEP = 1000  # memories in one transaction
 _PLAIN = re.compile(r"[\w-]+", re.ASCII)  # what YAML has no reason to quote or fold
 
 
-def all_events(objects: Objects, tree: str) -> Iterator[Listed]:
-    return (Listed(path, entry) for path, entry in objects.files_under(tree, FOLDER))
+def do(
+    db: sqlite3.Connection,
+    repo: Repo,
+    tree: str,
+    part: str,
+    needs: Needs | None,
+    progress: Progress,
+) -> None:
+    """Do what is needed of a part, or with None all of it, in short transactions.
+
+    It stops early if another process moves the index on from `tree`.
+    """
+    if part == WORDINGS:
+        _add_wordings(db)
+    else:
+        listed = _needed(repo, tree, part, needs) if needs else files_in(repo.objects, tree, part)
+        missing, done = _not_indexed(db, listed), 0
+        for made in reading.rows_for(repo, missing):
+            batch = missing[done : done + reading.BATCH]
+            # A hook may need the database meanwhile.
+            if not system.at_normal_priority(partial(_insert, db, repo, tree, batch, made)):
+                return
+            done += len(batch)
+            progress(f"Reading {part}", done, len(missing))
+    if not needs:
+        with db:
+            if _begin_if_at(db, tree):
+                db.execute("DELETE FROM meta WHERE key = ?", (part,))
+
+
+def count_records(db: sqlite3.Connection, repo: Repo, meta: Mapping[str, str]) -> int:
+    """Return the number of records' files that are still to be read."""
+    listed = files_in(repo.objects, meta["tree"], *HISTORY.keys() & meta)
+    return len(_not_indexed(db, listed))
+
+
+def files_in(objects: Objects, tree: str, *folders: str) -> Iterator[Listed]:
+    return (Listed(*each) for folder in folders for each in objects.files_under(tree, folder))
 
 
 def events_of_proposals(objects: Objects, tree: str) -> Iterator[Listed]:
-    return events_of(objects, tree, [f"{PROPOSAL_PREFIX}-"])
+    return _named_after(objects, tree, PROVENANCE, [f"{PROPOSAL_PREFIX}-"])
 
 
-def events_of(objects: Objects, tree: str, starts: Iterable[str]) -> Iterator[Listed]:
-    """Yield the events of the records whose ids have these starts."""
+def _needed(repo: Repo, tree: str, folder: str, needs: Needs) -> Iterator[Listed]:
+    yield from _named_after(repo.objects, tree, folder, needs.records)
+    if needs.words:
+        plain = (max(_PLAIN.findall(each), key=len, default="") for each in needs.words)
+        for path in files_with(repo.git, tree, folder, plain):
+            yield Listed(path, repo.objects.entry(tree, path))
+
+
+def _named_after(objects: Objects, tree: str, top: str, starts: Iterable[str]) -> Iterator[Listed]:
+    """Yield the files of a folder that are named after the ids that have these starts."""
     by_shard = defaultdict(list)
     for start in starts:
         by_shard[shard(start)].append(start)
-    top = objects.listing(tree, FOLDER).get(FOLDER)
-    for name, folder in objects.listing(top.id if top and top.mode == TREE else None).items():
+    found = objects.listing(tree, top).get(top) if by_shard else None
+    for name, folder in objects.listing(found.id if found and found.mode == TREE else None).items():
         wanted = [start for end in {0, 1, len(name)} for start in by_shard.get(name[:end], ())]
         if wanted and folder.mode == TREE:
             for file, entry in objects.listing(folder.id, *wanted).items():
                 if entry.mode != TREE:
-                    yield Listed(f"{FOLDER}/{name}/{file}", entry)
+                    yield Listed(f"{top}/{name}/{file}", entry)
 
 
-def files_with(git: Git, tree: str, folder: str, patterns: Iterable[str]) -> list[str]:
-    """Return the paths in a folder of a tree whose text matches a basic regular expression."""
-    options = ("-l", "-z", "-i", "-a", "-G", "--no-color", "--no-textconv", "--full-name", "-f-")
-    found = git.attempt(
-        "grep", *options, tree, "--", f":(top){folder}", stdin=line_joined([*patterns])
+def _not_indexed(db: sqlite3.Connection, listed: Iterable[Listed]) -> list[Listed]:
+    """Return those of these files that belong in the index and are not there, by path."""
+    by_name = {name_in_index(each.path): each for each in listed if rows.is_indexed(each.path)}
+    names = [(name, id_at(name) if is_in_place(name) else "") for name in sorted(by_name)]
+    sql = (
+        "SELECT name FROM (SELECT json_extract(value, '$[0]') AS name, value FROM json_each(?))"
+        " WHERE NOT EXISTS (SELECT 1 FROM events WHERE path = name)"
+        " AND NOT EXISTS (SELECT 1 FROM problems WHERE path = name)"
+        " AND NOT EXISTS (SELECT 1 FROM records WHERE id = json_extract(value, '$[1]'))"
     )
-    if found.returncode > 1:
-        raise GitError(f"git grep failed: {error_output(found)}", "Run `gitmem doctor`.")
-    names = found.stdout.decode(errors="surrogateescape").split("\0")[:-1]
-    return [name.partition(":")[2] for name in names]
+    return [by_name[name] for (name,) in db.execute(sql, (json.dumps(names),))]
 
 
-def read_provenance(
-    db: sqlite3.Connection, repo: Repo, tree: str, needs: Needs | None, progress: Progress
-) -> None:
-    """Index the events that are needed, or with None all of them, in short transactions.
-
-    It stops early if another process moves the index on from `tree`.
-    """
-    objects = repo.objects
-    if needs is None:
-        listed = [*all_events(objects, tree)]
-    else:
-        listed = [*events_of(objects, tree, needs.records)]
-        if needs.words:
-            plain = (max(_PLAIN.findall(each), key=len, default="") for each in needs.words)
-            paths = files_with(repo.git, tree, FOLDER, plain)
-            listed += (Listed(path, objects.entry(tree, path)) for path in paths)
-    by_name = {name_in_index(each.path): each for each in listed if is_event(each.path)}
-    missing = [by_name[name] for name in _not_indexed(db, by_name)]
-    done = 0
-    for made in reading.rows_for(repo, missing):
-        # A hook may need the database meanwhile.
-        if not system.at_normal_priority(partial(_insert_events, db, tree, made)):
-            return
-        done = min(done + reading.BATCH, len(missing))
-        progress("Reading provenance", done, len(missing))
-    if needs is None:
-        with db:
-            if _begin_if_at(db, tree):
-                db.execute("DELETE FROM meta WHERE key = ?", (PROVENANCE,))
+def _insert(
+    db: sqlite3.Connection, repo: Repo, tree: str, batch: Sequence[Listed], made: Rows
+) -> bool:
+    """Insert the files that no other process has, or return False if the index has moved on."""
+    with db:
+        if not _begin_if_at(db, tree):
+            return False
+        missing = _not_indexed(db, batch)
+        for each in [made] if len(missing) == len(batch) else reading.rows_for(repo, missing):
+            rows.insert(db, each)
+    return True
 
 
-def add_wordings(db: sqlite3.Connection) -> None:
-    """Index the wording of each memory that lacks one, in short transactions."""
+def _add_wordings(db: sqlite3.Connection) -> None:
+    """Index the wording of each memory that lacks one."""
     lacking = (
         "SELECT rowid, etag, ifnull(json_extract(data, '$.text'), '') FROM records"
         " WHERE +kind = 'memory' AND rowid > ? AND NOT EXISTS"
@@ -107,20 +131,6 @@ def add_wordings(db: sqlite3.Connection) -> None:
         worded = {(row, etag): " ".join(tables.terms_of(text)) for row, etag, text in found}
         system.at_normal_priority(partial(_insert_wordings, db, worded))
         last = found[-1][0]
-    db.execute("DELETE FROM meta WHERE key = ?", (WORDINGS,))
-
-
-def _insert_events(db: sqlite3.Connection, tree: str, made: Rows) -> bool:
-    """Insert the rows that no other process has, or return False if the index has moved on."""
-    with db:
-        if not _begin_if_at(db, tree):
-            return False
-        paths = [str(row[0]) for table in ("events", "problems") for row in made[table]]
-        new = set(_not_indexed(db, paths))
-        for table, each in made.items():
-            made[table] = [row for row in each if row[0] in new]
-        rows.insert(db, made)
-    return True
 
 
 def _insert_wordings(db: sqlite3.Connection, worded: dict[tuple[int, str], str]) -> None:
@@ -130,15 +140,6 @@ def _insert_wordings(db: sqlite3.Connection, worded: dict[tuple[int, str], str])
         db.execute("BEGIN IMMEDIATE")
         kept = [(key[0], worded[key]) for key in worded if db.execute(unchanged, key).fetchall()]
         db.executemany("REPLACE INTO wordings (rowid, terms) VALUES (?, ?)", kept)
-
-
-def _not_indexed(db: sqlite3.Connection, paths: Iterable[str]) -> list[str]:
-    sql = (
-        "SELECT value FROM json_each(?)"
-        " WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.path = value)"
-        " AND NOT EXISTS (SELECT 1 FROM problems WHERE problems.path = value)"
-    )
-    return [row[0] for row in db.execute(sql, (json.dumps([*paths]),))]
 
 
 def _begin_if_at(db: sqlite3.Connection, tree: str) -> bool:

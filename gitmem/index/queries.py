@@ -8,7 +8,8 @@ from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
 from gitmem.frozen import frozen
 from gitmem.index import tables
 from gitmem.index.database import Database
-from gitmem.index.tables import Needs, conditions
+from gitmem.index.needs import Needs
+from gitmem.index.tables import conditions, needs_of, needs_of_field
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Handoff
 from gitmem.records.event import Event, in_effect
@@ -16,7 +17,7 @@ from gitmem.records.ids import PROPOSAL_PREFIX
 from gitmem.records.kinds import KINDS
 from gitmem.records.manifest import Manifest
 from gitmem.records.memory import Memory
-from gitmem.records.session import CommandRun
+from gitmem.records.session import CommandRun, Episode
 from gitmem.records.skill import Skill
 from gitmem.records.task import UNFINISHED, Task
 from gitmem.records.tombstone import Tombstone
@@ -107,9 +108,17 @@ class Index:
         self, kind: type[Record], statuses: Sequence[str] | None = None, **where: object
     ) -> int:
         if statuses and not where and kind is not Record:
-            return sum(n for status, n in self.counts()[kind.kind].items() if status in statuses)
+            sql = "SELECT status, number FROM tallies WHERE kind = ?"
+            tallies = self.database.query(sql, (kind.kind,), Needs([kind]))
+            return sum(number for status, number in tallies if status in statuses)
         clause, parameters = conditions(kind, {"status": statuses} | where)
-        return int(self.database.query(f"SELECT count(*) FROM records {clause}", parameters)[0][0])
+        sql = f"SELECT count(*) FROM records {clause}"
+        return int(self.database.query(sql, parameters, needs_of(kind, where))[0][0])
+
+    def count_all(self) -> int:
+        """Return the number of records, without reading those that a new index has put off."""
+        ((read,),) = self.database.query("SELECT total(number) FROM tallies", needs=Needs())
+        return int(read) + self.database.count_put_off()
 
     def select(
         self,
@@ -137,23 +146,23 @@ class Index:
             parameters += [min(limit, 2**62) or -1, min(offset, 2**62)]
         columns = tables.RECORD.replace("data", tables.data_without(without))
         sql = f"SELECT {columns} FROM records {clause} {ordered}"
-        return cast("list[R]", self._rows(sql, parameters, tables.record_from))
+        found = self._rows(sql, parameters, tables.record_from, needs_of(kind, where))
+        return cast("list[R]", found)
 
     def ids(self, kind: type[Record], **where: object) -> set[str]:
         clause, parameters = conditions(kind, where)
-        return {
-            row[0] for row in self.database.query(f"SELECT id FROM records {clause}", parameters)
-        }
+        sql = f"SELECT id FROM records {clause}"
+        return {row[0] for row in self.database.query(sql, parameters, needs_of(kind, where))}
 
     def private_records(self, kind: type[R]) -> list[R]:
         """Return the records that have a part on the private side, oldest first."""
         sql = f"SELECT {tables.RECORD} FROM records INDEXED BY by_side WHERE private AND kind = ?"
-        found = self._rows(f"{sql} ORDER BY created, id", (kind.kind,), tables.record_from)
+        found = self._rows(f"{sql} ORDER BY created, id", (kind.kind,), tables.record_from, Needs())
         return cast("list[R]", found)
 
     def count_private(self) -> int:
         sql = "SELECT count(*) FROM records INDEXED BY by_side WHERE private"
-        return int(self._rows(sql, (), lambda row: row[0])[0])
+        return int(self._rows(sql, (), lambda row: row[0], Needs())[0])
 
     def live_handoffs(self, *statuses: str) -> list[Handoff]:
         """Return the handoffs in these statuses whose task is unfinished, newest first."""
@@ -163,16 +172,17 @@ class Index:
 
     def edges(self, field: str) -> list[tuple[str, str]]:
         """Return each (id, value) of an indexed field, without loading the records."""
+        sql = f'SELECT id, "{field}" FROM records WHERE "{field}" IS NOT NULL'
         if field in tables.MEMBERS:
-            return self.database.query("SELECT id, value FROM members WHERE field = ?", (field,))
-        return self.database.query(f'SELECT id, "{field}" FROM records WHERE "{field}" IS NOT NULL')
+            sql = f"SELECT id, value FROM members WHERE field = '{field}'"
+        return self.database.query(sql, needs=needs_of_field(field))
 
     def commonest(self, field: str, limit: int) -> list[str]:
         """Return the values of a field such as `tags`, the most used first."""
         sql = (
             "SELECT value FROM members WHERE field = ? GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT ?"
         )
-        return [row[0] for row in self.database.query(sql, (field, limit))]
+        return [row[0] for row in self.database.query(sql, (field, limit), needs_of_field(field))]
 
     def counts(self) -> dict[str, dict[str, int]]:
         """Return the number of records for each kind and status."""
@@ -251,7 +261,7 @@ class Index:
         return self.database.query(sql, [json.dumps(names)], needs) if found else []
 
     def referring_to(self, ids: Sequence[str], fields: Iterable[str], limit: int) -> list[Any]:
-        """Return pairs of one of these ids and a record that has it in one of these fields."""
+        """Return pairs of one of these ids and a record for recall that has it in such a field."""
         among = "IN (SELECT value FROM json_each(?1))"
         selects = (
             f"SELECT value, id FROM members WHERE field = '{name}' AND value {among}"
@@ -259,7 +269,11 @@ class Index:
             else f'SELECT "{name}", id FROM records WHERE "{name}" {among}'
             for name in fields
         )
-        return self.database.query(f"{' UNION '.join(selects)} LIMIT ?2", (json.dumps(ids), limit))
+        sql = (
+            f"SELECT * FROM ({' UNION '.join(selects)}) found"
+            " WHERE EXISTS (SELECT 1 FROM passages WHERE passages.id = found.id) LIMIT ?2"
+        )
+        return self.database.query(sql, (json.dumps(ids), limit), Needs())
 
     def recent_commands(self, episodes: int) -> list[tuple[str, str, CommandRun]]:
         """Return the latest episodes' commands, each with its session and its episode's start."""
@@ -273,7 +287,7 @@ class Index:
                 created or "",
                 CommandRun(**{k: v for k, v in run.items() if k in CommandRun.specs()}),
             )
-            for session, created, lists in self.database.query(sql, (episodes,))
+            for session, created, lists in self.database.query(sql, (episodes,), Needs([Episode]))
             for runs in json.loads(lists)
             for run in runs or ()
         ]
@@ -294,7 +308,8 @@ class Index:
             f"SELECT {tables.RECORD} FROM records WHERE rowid IN"
             " (SELECT rowid FROM wordings WHERE wordings MATCH ? ORDER BY rank LIMIT 25)"
         )
-        rows = (self._rows(sql, (query,), tables.record_from) for query in filter(None, queries))
+        asked = filter(None, queries)
+        rows = (self._rows(sql, (query,), tables.record_from, Needs()) for query in asked)
         found = {memory.id: cast("Memory", memory) for each in rows for memory in each}
         return sorted(found.values(), key=lambda memory: (memory.created, memory.id))
 
@@ -376,7 +391,8 @@ class Index:
             return exact
         starts = [start] if "-" in start else [f"{k.prefix}-{start}" for k in KINDS.values()]
         sql = "SELECT id FROM records WHERE id >= ? AND id < ? LIMIT 9"
-        ids = [row[0] for each in starts for row in self.database.query(sql, (each, each + "~"))]
+        found = (self.database.query(sql, (s, f"{s}~"), Needs(records=[s])) for s in starts)
+        ids = [name for rows in found for (name,) in rows]
         return self.select(kind, id=ids) or self.select(kind, id=Skill.id_for(start))
 
     def _rows(

@@ -17,7 +17,8 @@ from gitmem.records.kinds import KINDS, id_at, kind_at
 from gitmem.records.memory import Memory
 from gitmem.records.tombstone import is_tombstone
 
-_INDEXED_OF = {k: [n for n, f in KINDS[k].specs().items() if f.indexed] for k in KINDS}
+_INDEXED_OF = {k: {n for n, f in KINDS[k].specs().items() if f.indexed} for k in KINDS}
+_NO_COLUMNS = dict.fromkeys(tables.COLUMNS)
 # One table after another: FTS5 writes out what it holds at each statement that has a trigger.
 _INSERTS = {
     "records": f"INSERT INTO records VALUES ({', '.join('?' * (len(tables.COLUMNS) + 5))})",
@@ -84,16 +85,16 @@ def _add_file(rows: Rows, file: File, with_wordings: bool) -> None:
 
 def _add_record(rows: Rows, record: Record) -> None:
     data = record.dump()
-    declared = {name: data[name] for name in _INDEXED_OF[record.kind] if name in data}
-    for name in record.extra:
-        declared.pop(name, None)
+    indexed = _INDEXED_OF[record.kind].intersection(data).difference(record.extra)
+    columns = _NO_COLUMNS.copy()
+    for name in indexed:
+        if name in columns:
+            columns[name] = data[name]
+        else:
+            members = (each["id"] if isinstance(each, dict) else each for each in data[name])
+            rows["members"] += [(name, member, record.id) for member in members]
     own = (record.id, record.kind, record.etag, record.private)
-    rows["records"].append((*own, *map(declared.get, tables.COLUMNS), json.dumps(data)))
-    rows["members"] += [
-        (name, member["id"] if isinstance(member, dict) else member, record.id)
-        for name in tables.MEMBERS.intersection(declared)
-        for member in declared[name]
-    ]
+    rows["records"].append((*own, *columns.values(), json.dumps(data)))
     if text := passages.text_of(record):
         passages.add_rows(rows, text)
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gitmem.git.entry import Entry
+from gitmem.git.grep import files_with
 from gitmem.git.objects import Objects
 from gitmem.git.program import Git
 from gitmem.git.repo import Repo
-from gitmem.index import put_off, reading, rows
+from gitmem.index import reading, rows
 from gitmem.index.follow import read_manifest, start_over
+from gitmem.index.needs import PROVENANCE
 from gitmem.index.reading import Listed
-from gitmem.index.tables import PROVENANCE
 from gitmem.records.curated import FILES
 from gitmem.records.ids import ID_PATTERN
 from gitmem.records.kinds import KINDS, MAX_RECORD_BYTES, kind_at
@@ -46,7 +47,7 @@ def sketch(db: sqlite3.Connection, repo: Repo, tips: tuple[str, str]) -> None:
     listed = [each for each in found if rows.is_indexed(each.path) and (each.team or each.private)]
     start_over(db)
     reading.add(db, repo, listed, lambda label, done, total: None, with_wordings=False)
-    state = {"commit": tips[0], "private": tips[1], "tree": sides[0].tree, PROVENANCE: "true"}
+    state = {"commit": tips[0], "private": tips[1], "tree": sides[0].tree, PROVENANCE: "put off"}
     state["manifest"] = json.dumps(read_manifest(repo.objects, tips[0]).dump())
     db.executemany("REPLACE INTO meta VALUES (?, ?)", state.items())
 
@@ -64,7 +65,7 @@ class _Side:
     def going_on(self) -> Iterator[str]:
         yield from (path for path, _ in self._objects.files_under(self.tree, TOMBSTONES))
         for folder, patterns in _LIVE.items():
-            yield from put_off.files_with(self._git, self.tree, folder, patterns)[:_MOST]
+            yield from files_with(self._git, self.tree, folder, patterns)[:_MOST]
         options = ("-z", "--format=", "--name-only", "--no-renames", "--root", "--no-relative")
         changed = self._git.fields("log", f"-{_RECENT_COMMITS}", *options, self._tip, "--")
         yield from islice(filter(kind_at, changed), _MOST)

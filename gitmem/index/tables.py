@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
 from gitmem.index import passages
+from gitmem.index.needs import Needs
 from gitmem.records.base import Record
 from gitmem.records.ids import digest
 from gitmem.records.kinds import KINDS
@@ -64,14 +65,17 @@ _DECLARED = {name: [(n, f.search) for n, f in kind.specs().items()] for name, ki
 # An index with another signature is outdated, and is rebuilt.
 SIGNATURE = digest([__version__, _REVISION, SCHEMA, _DECLARED])
 
-# Keys of `meta` that are there while that work is put off. See put_off.py.
-PROVENANCE, WORDINGS = "provenance put off", "wordings put off"
+# What the triggers keep up to date, worked out all at once.
+RECOUNT = (
+    "REPLACE INTO tallies SELECT kind, ifnull(status, ''), count(*) FROM records GROUP BY 1, 2",
+    passages.RECOUNT,
+)
 
 RECORD = "kind, etag, data, private"
 
 _COMPARED = 600  # characters of a memory by which its like are looked up
-
-
+# Fields whose value can be searched for in a record's file.
+_IN_THE_TEXT = ("task", "session", "episode", "commit", "external_id")
 _NARROW = frozenset(("id", *KEYED, *MEMBERS))
 _OF_A_PAUSED_GOAL = "id IN (SELECT task FROM records WHERE kind = 'goal' AND status = 'paused')"
 # An unreadable task still holds up those after it, and a deleted one does not.
@@ -90,13 +94,6 @@ _DERIVED = {
     "free_at": f"(ifnull({_EXPIRES}, CASE status WHEN 'open' THEN '' END) <= ?"
     " OR id IN (SELECT value FROM json_each(?)))",
 }
-
-
-class Needs(NamedTuple):
-    """The events that a query can concern, besides the proposals', which are always indexed."""
-
-    records: Collection[str] = ()  # those of records with these ids, or starts of ids
-    words: Collection[str] = ()  # and those that have one of these in their text
 
 
 def error_name(signature: str) -> str:
@@ -142,6 +139,21 @@ def conditions(kind: type[Record], where: dict[str, object]) -> tuple[str, list[
             raise LookupError(f"{name} is not an indexed field")
         parameters += given
     return ("WHERE " + " AND ".join(tests) if tests else ""), parameters
+
+
+def needs_of(kind: type[Record], where: dict[str, object]) -> Needs:
+    """Return which records can meet these conditions."""
+    kinds = KINDS.values() if kind is Record else [kind]
+    for name in ("id", *_IN_THE_TEXT):
+        value = where.get(name)
+        wanted = [value] if isinstance(value, str) else value
+        if isinstance(wanted, Collection):
+            return Needs(records=wanted) if name == "id" else Needs(kinds, words=wanted)
+    return Needs(kinds)
+
+
+def needs_of_field(name: str) -> Needs:
+    return Needs([kind for kind in KINDS.values() if name in kind.specs()])
 
 
 def _test_for(value: object) -> tuple[str, list[object]]:

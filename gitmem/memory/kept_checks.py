@@ -16,7 +16,7 @@ from gitmem import system
 from gitmem.errors import GitError
 from gitmem.git import history
 from gitmem.git.unsent import Unsent
-from gitmem.index.tables import Needs
+from gitmem.index.needs import Needs
 from gitmem.memory import code_state
 from gitmem.memory.citations import STALE, Citation, Citations
 from gitmem.memory.code.fingerprint import Fingerprint

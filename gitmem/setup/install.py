@@ -82,9 +82,7 @@ def init(
         private_store.mark_if_private(store, is_newly_set=True)
     report = InitReport(outcome, store.index.manifest().store_id, 0, "")
     report.local = repo.location.is_local
-    report.records = sum(
-        n for by_status in store.index.counts().values() for n in by_status.values()
-    )
+    report.records = store.index.count_all()
     with store.locked():  # gives a clone whose branch plain git made its id
         (store.folder / UNINSTALLED).unlink(missing_ok=True)
     if store.index.tombstones():

@@ -10,11 +10,30 @@ from gitmem.text.tokens import composed, has_unspaced, parts_of, word_pattern
 from gitmem.text.writing_systems import UNSPACED, fold
 
 _LONGEST = 60
+_MOST_KEPT = 50_000
 
 
 def stems(text: str) -> list[str]:
     """Return the text's terms in order. An identifier gives itself and then its parts."""
-    text = composed(text)
+    return [*chain.from_iterable(map(_KNOWN.__getitem__, text.split()))]
+
+
+class _Known(dict[str, tuple[str, ...]]):
+    """The terms of each run of characters between spaces. Most runs come up again and again."""
+
+    def __missing__(self, run: str) -> tuple[str, ...]:
+        found = tuple(_stems_in(composed(run)))
+        if len(self) >= _MOST_KEPT:
+            self.clear()
+        if len(run) <= _LONGEST:
+            self[run] = found
+        return found
+
+
+_KNOWN = _Known()
+
+
+def _stems_in(text: str) -> list[str]:
     if not has_unspaced(text):
         return [*chain.from_iterable(map(stems_of, word_pattern(text).findall(text)))]
     found: list[str] = []
@@ -22,11 +41,11 @@ def stems(text: str) -> list[str]:
         if number % 2:  # most words of such scripts have two characters
             found += [a + b for a, b in pairwise(fold(piece))] or [fold(piece)]
         else:
-            found += stems(piece)
+            found += _stems_in(piece)
     return found
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=_MOST_KEPT)
 def stems_of(word: str) -> tuple[str, ...]:
     """Return the terms of one word or identifier."""
     parts = parts_of(word)

@@ -24,7 +24,8 @@ def is_utf_8(data: bytes) -> bool:
 
 def decode_stored(data: bytes) -> str:
     """Return the text without its byte-order mark. This never fails."""
-    text = data.decode(_encoding_of(data), "surrogateescape" if is_utf_8(data) else "replace")
+    encoding = _encoding_of(data)
+    text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
     if not text.isascii() and _INVALID.search(text):
         return text.translate(_WINDOWS_1252)
     return text

@@ -43,7 +43,7 @@ def kills(trial):
 
 
 def _count_as_large():
-    follow.MANY_FILES = reading._WORTH_WORKERS = reading._BATCH = 5
+    follow.MANY_FILES = reading._WORTH_WORKERS = reading.BATCH = 5
 
 
 def _kill_worker(trial, clone, process):

@@ -5,12 +5,15 @@ from contextlib import closing
 
 import pytest
 
-from gitmem.index import tables
+from gitmem.index.needs import Needs, put_off_in
 from gitmem.index.queries import Index
 from gitmem.records import codec
+from gitmem.records.base import Record
+from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.event import Event, Evidence
 from gitmem.records.ids import derived_id
 from gitmem.records.memory import Memory
+from gitmem.records.session import Episode, Session
 from gitmem.records.task import Task
 from gitmem.store.store import Store
 from tests.recall.scenes import Listener
@@ -31,6 +34,10 @@ def files(count):
         origin = {"episode": EPISODES[number % 3], "evidence": (Evidence(id="r-1", error=error),)}
         made += [task, Event(id=derived_id("e", task.id), record=task.id, op="task.create")]
         made += [memory, Event(id=derived_id("e", number), record=memory.id, op="x", **origin)]
+        own = {"task": task.id, "commit": f"{number + 1:040}", **stamps}
+        made.append(Checkpoint(id=derived_id("c", number), **own))
+        made.append(session := Session(id=derived_id("s", number), agent="codex", **stamps))
+        made.append(Episode(id=derived_id("ep", number), session=session.id, **stamps))
     return {each.path: codec.encode(each) for each in made}
 
 
@@ -60,7 +67,12 @@ def new(repo, whole, monkeypatch):
 
 
 def indexed_events(index):
-    return index.database.query("SELECT count(*) FROM events", needs=tables.Needs())[0][0]
+    return index.database.query("SELECT count(*) FROM events", needs=Needs())[0][0]
+
+
+def indexed_history(index):
+    sql = "SELECT count(*) FROM records WHERE kind NOT IN ('task', 'memory')"
+    return index.database.query(sql, needs=Needs())[0][0]
 
 
 MEMORY = derived_id("m", 1)
@@ -82,6 +94,38 @@ def test_each_question_reads_only_what_it_needs_and_gets_the_whole_answer(new, w
         assert ask(new) == ask(whole) and ask(new), name
         assert indexed_events(new) < indexed_events(whole) / 2, name
     assert new.contents() == whole.contents() and new.problems()
+
+
+CHECKPOINT = derived_id("c", 2)
+OF_HISTORY = {
+    "by id": (lambda index: index.find(Checkpoint, CHECKPOINT), 1),
+    "by the start of an id": (lambda index: index.resolve(Record, CHECKPOINT[:8]), 1),
+    "by task": (lambda index: index.select(Checkpoint, task=derived_id("t", 3)), 1),
+    "by commit": (lambda index: index.ids(Checkpoint, commit=[f"{4:040}", f"{5:040}"]), 2),
+    "by session": (lambda index: index.count(Episode, session=derived_id("s", 3)), 1),
+    "a whole kind": (lambda index: index.select(Session, agent="codex"), 6),
+    "tasks": (lambda index: index.select(Task, blocked=False), 0),
+    "the number of records": (lambda index: index.count_all(), 0),
+    "the numbers by kind": (lambda index: index.counts(), 18),
+}
+
+
+@pytest.mark.parametrize("name", OF_HISTORY)
+def test_history_is_read_when_a_question_needs_it(new, whole, name):
+    ask, read = OF_HISTORY[name]
+    assert ask(new) == ask(whole) and ask(whole)
+    assert indexed_history(new) == read
+    assert new.count_all() == whole.count_all() == 30
+
+
+def test_history_that_changes_before_it_is_read_is_indexed_as_it_is_now(repo, new):
+    new.find(Checkpoint, CHECKPOINT)
+    changed = Checkpoint(id=derived_id("c", 3), note="Changed", created=AT, updated=AT)
+    gone = [Checkpoint.path_of(CHECKPOINT), Checkpoint.path_of(derived_id("c", 4))]
+    repo.by_hand({changed.path: codec.encode(changed).decode(), **dict.fromkeys(gone)})
+    assert new.count_all() == 28
+    assert [each.note for each in new.select(Checkpoint) if each.note] == ["Changed"]
+    assert new.contents() == Index(new.database.scratch_copy()).contents()
 
 
 def test_writes_before_the_provenance_is_read_are_indexed_once(repo, new):
@@ -108,8 +152,8 @@ def test_workers_give_the_same_rows_and_a_dead_one_loses_none(new, whole, monkey
 @pytest.mark.slow
 def test_a_process_of_its_own_finishes_the_index(new, whole, monkeypatch):
     monkeypatch.setattr("gitmem.git.owns_process", True)
-    new.counts()
-    eventually(lambda: indexed_events(new) and tables.PROVENANCE not in new.database.meta)
+    new.count_all()
+    eventually(lambda: indexed_events(new) and not put_off_in(new.database.meta))
     assert indexed_events(new) == indexed_events(whole)
 
 
