@@ -1,17 +1,18 @@
 """Prints the tables of speed and size in docs/benchmarks.md. `tests/benchmarks/run` sets it up."""
 
 import argparse
+import random
 import shutil
 import tempfile
 import time
 from contextlib import nullcontext
 from pathlib import Path
 
-from tests.benchmarks.speed import backlog, commands, footprint, formats, stores
+from tests.benchmarks.speed import backlog, commands, footprint, formats, fresh_clone, stores
 from tests.benchmarks.speed.bench import GITMEM, Bench, isolate, print_table
+from tests.benchmarks.speed.wording import sentence
 
-PARTS = ("commands", "backlog", "memory", "growth", "checkpoint", "transcript")
-PARTS += ("formats",)
+PARTS = ("commands", "backlog", "fresh", "memory", "growth", "checkpoint", "transcript", "formats")
 
 
 def main():
@@ -63,6 +64,13 @@ def _backlog(options):
         for name, slow, fast in found
     )
     print_table(["10,000 tasks", "Backlog.md", "gitmem", "Times faster"], rows)
+
+
+def _fresh(options):
+    store, question = _store(options, 50_000).repo, sentence(random.Random(0), 6)
+    seconds, floor, most = fresh_clone.first_answers(store, question)
+    print(f"\nA fresh clone of 50,000: {seconds:.1f} s, {seconds / floor:.1f} times `git archive`")
+    print(f"It takes {most:.0f} MB at most. Its first hook: {fresh_clone.first_hook(store)}")
 
 
 def _memory(options):

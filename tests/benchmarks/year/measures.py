@@ -3,10 +3,7 @@
 import json
 import os
 import random
-import shutil
 import statistics
-import subprocess
-import time
 import uuid
 import zlib
 from contextlib import contextmanager
@@ -20,8 +17,8 @@ from gitmem.recall.semantic import download, model
 from gitmem.records.ids import derived_id
 from gitmem.text import times
 from gitmem.text.prompts import own_words
-from tests.benchmarks.speed import footprint
-from tests.benchmarks.speed.bench import BARE, GITMEM, Bench, Timing
+from tests.benchmarks.speed import footprint, fresh_clone
+from tests.benchmarks.speed.bench import GITMEM, Bench, Timing
 from tests.benchmarks.year import pages
 from tests.benchmarks.year.figures import Megabytes, Row, Share
 
@@ -113,28 +110,12 @@ class Measures:
         yield Row(f"late to early, {how}", Share(found[1].seconds, found[0].seconds), 1)
 
     def fresh(self):
-        """The clone has the packs that a transfer gives, and no index."""
-        bench, folder = self._bench, self._bench.repo.parent
-        if not (sent := folder / "transferred.git").exists():
-            bench.run("git", "clone", "-q", "--bare", "--no-local", "../origin.git", f"{sent}.new")
-            sent.with_name(f"{sent.name}.new").rename(sent)
-        with self._fresh_clone(sent) as clone:
-            archive = ("sh", "-c", "git archive origin/gitmem/main >/dev/null")
-            floor = statistics.median(clone.seconds(*archive) for _ in range(3))
-            start = time.perf_counter()
-            steps = (("init",), ("task", "ready"), ("recall", self._question()))
-            most = max(clone.peak_memory(GITMEM, *step) for step in steps)
-            found = Share(time.perf_counter() - start, floor)
+        origin = self._bench.repo.with_name("origin.git")
+        seconds, floor, most = fresh_clone.first_answers(origin, self._question())
+        found = Share(seconds, floor)
         yield Row("a fresh clone's `init`, `task ready` and `recall`, to `git archive`", found, 8)
         yield Row("the same, in memory", Megabytes(most), 300)
-        with self._fresh_clone(sent) as clone:
-            clone.run(GITMEM, "init", "--agent", "claude-code")
-            event = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(clone.repo)}
-            start = time.perf_counter()
-            reply = clone.run(GITMEM, "hook", "claude-code", stdin=json.dumps(event).encode())
-            found = Timing(time.perf_counter() - start, clone.seconds(*BARE))
-        has_come = "additionalContext" in reply
-        yield Row("its first hook, after `init`", f"{found}, {'with' if has_come else 'NO'} packet")
+        yield Row("its first hook, after `init`", fresh_clone.first_hook(origin))
 
     def embeddings(self):
         os.environ[model.VARIABLE] = self._model
@@ -189,14 +170,6 @@ class Measures:
             yield
         finally:
             self._bench.use_daemon(False)
-
-    @contextmanager
-    def _fresh_clone(self, source):
-        clone = Bench(source.with_name("fresh"), 1)
-        shutil.rmtree(clone.repo, ignore_errors=True)
-        subprocess.run(["git", "clone", "--quiet", source, clone.repo], check=True)
-        yield clone
-        shutil.rmtree(clone.repo)
 
     def _time(self, step):
         return self._bench.timing(lambda number: step())
