@@ -8,11 +8,13 @@ from gitmem.git.program import Git, error_output, line_joined
 _OPTIONS = ("-l", "-z", "-i", "-a", "-G", "--no-color", "--no-textconv", "--full-name", "-f-")
 
 
-def files_with(git: Git, tree: str, folder: str, patterns: Iterable[str]) -> list[str]:
-    """Return the paths in a folder of a tree whose text matches a basic regular expression."""
-    found = git.attempt(
-        "grep", *_OPTIONS, tree, "--", f":(top){folder}", stdin=line_joined([*patterns])
-    )
+def files_with(git: Git, tree: str, within: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """Return the paths in a tree whose text matches a basic regular expression.
+
+    `within` has folders, or paths with wildcards.
+    """
+    places = (f":(top){each}" for each in within)
+    found = git.attempt("grep", *_OPTIONS, tree, "--", *places, stdin=line_joined([*patterns]))
     if found.returncode > 1:
         raise GitError(f"git grep failed: {error_output(found)}", "Run `gitmem doctor`.")
     names = found.stdout.decode(errors="surrogateescape").split("\0")[:-1]

@@ -14,7 +14,7 @@ from gitmem.errors import GitmemError, NotFoundError
 from gitmem.git.dirs import BRANCH
 from gitmem.git.repo import Repo
 from gitmem.index import tables
-from gitmem.index.needs import PARTS, Needs, parts_for, put_off_in
+from gitmem.index.needs import PARTS, Needs, only_named, parts_for, put_off_in
 
 T = TypeVar("T")
 _BUSY_TIMEOUT = 600  # seconds; another process may be rebuilding a large store
@@ -34,6 +34,8 @@ class Database:
         self.progress = progress
         self.meta: dict[str, str] = {}
         self.in_memory = False
+        # If set, a query reads of what is put off only the files that it names, and makes do.
+        self.in_a_hurry = False
         self._repo = repo
         self._path = self.folder / "records.db"
         self._db: sqlite3.Connection | None = None
@@ -78,7 +80,8 @@ class Database:
 
         def run(db: sqlite3.Connection) -> list[Any]:
             if put_off := put_off_in(self.meta):
-                self._do_parts(db, parts_for(sql, needs, put_off))
+                parts = parts_for(sql, needs, put_off)
+                self._do_parts(db, only_named(parts) if self.in_a_hurry else parts)
             try:
                 return db.execute(sql, parameters).fetchall()
             except UnicodeEncodeError:  # no stored value holds undecodable bytes
@@ -141,6 +144,7 @@ class Database:
         from gitmem.index.sketch import sketch  # as `follow` below
 
         other = self.pinned(*self._tips())
+        other.in_a_hurry = True
         sketch(other._start_in_memory(), self._repo, other._tips())
         return other
 

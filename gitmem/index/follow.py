@@ -65,7 +65,7 @@ def follow(
         team.compare("", without=FOLDERS)
         if _is_large(repo.objects, team.tree):
             state |= dict.fromkeys(PARTS, "put off")
-            more = [*put_off.events_of_proposals(repo.objects, team.tree)]
+            more = [*put_off.never_put_off(repo, commit)]
         else:
             more = [*put_off.files_in(repo.objects, team.tree, *FOLDERS)]
         team.changes |= {each.path: (None, each.team) for each in more}

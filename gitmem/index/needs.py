@@ -32,7 +32,8 @@ class Needs(NamedTuple):
 
     kinds: Collection[type[Record]] = ()
     records: Collection[str] = ()  # ids, for the records and their events
-    # With these, only the records of `kinds`, and the events, that have one in their text.
+    # With these, only the records of `kinds` and the events that have one in their text. If there
+    # are `kinds`, the events must also be about one of them.
     words: Collection[str] | None = None
 
 
@@ -49,7 +50,7 @@ def parts_for(sql: str, needs: Needs | None, put_off: list[str]) -> dict[str, Ne
 
 def _within(part: str, needs: Needs) -> Needs | None:
     if part == PROVENANCE:
-        return Needs(records=needs.records, words=needs.words)
+        return needs if needs.words else Needs(records=needs.records)
     if part == WORDINGS:
         return None
     kind = HISTORY[part]
@@ -57,3 +58,8 @@ def _within(part: str, needs: Needs) -> Needs | None:
         return None
     records = [name for name in needs.records if name.startswith(f"{kind.prefix}-")]
     return Needs(records=records, words=needs.words if kind in needs.kinds else None)
+
+
+def only_named(parts: Mapping[str, Needs | None]) -> dict[str, Needs | None]:
+    """Return what is needed of these parts that can be read without going through them."""
+    return {part: Needs(records=n.records) for part, n in parts.items() if n and n.records}

@@ -10,19 +10,23 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 from gitmem import system
 from gitmem.git.entry import TREE
 from gitmem.git.grep import files_with
 from gitmem.git.objects import Objects
+from gitmem.git.program import Git
 from gitmem.git.repo import Repo
 from gitmem.index import reading, rows, tables
 from gitmem.index.needs import HISTORY, PROVENANCE, WORDINGS, Needs
 from gitmem.index.passages import Rows
 from gitmem.index.reading import Listed, Progress, name_in_index
 from gitmem.records.ids import PROPOSAL_PREFIX, shard
-from gitmem.records.kinds import id_at, is_in_place
+from gitmem.records.kinds import id_at, is_in_place, kind_at
 
+_RECENT_COMMITS = 100
+_MOST_RECENT = 400  # files
 _STEP = 1000  # memories in one transaction
 _PLAIN = re.compile(r"[\w-]+", re.ASCII)  # what YAML has no reason to quote or fold
 
@@ -67,15 +71,28 @@ def files_in(objects: Objects, tree: str, *folders: str) -> Iterator[Listed]:
     return (Listed(*each) for folder in folders for each in objects.files_under(tree, folder))
 
 
-def events_of_proposals(objects: Objects, tree: str) -> Iterator[Listed]:
-    return _named_after(objects, tree, PROVENANCE, [f"{PROPOSAL_PREFIX}-"])
+def never_put_off(repo: Repo, commit: str) -> Iterator[Listed]:
+    """Yield the proposals' events, and the latest records, which a session's opening tells of."""
+    objects, tree = repo.objects, repo.objects.tree_of(commit)
+    yield from _named_after(objects, tree, PROVENANCE, [f"{PROPOSAL_PREFIX}-"])
+    for path in lately_changed(repo.git, commit):
+        if entry := objects.entry(tree, path):
+            yield Listed(path, entry)
+
+
+def lately_changed(git: Git, commit: str) -> Iterator[str]:
+    """Yield the paths of the records that the latest commits changed, the newest first."""
+    options = ("-z", "--format=", "--name-only", "--no-renames", "--root", "--no-relative")
+    changed = git.fields("log", f"-{_RECENT_COMMITS}", *options, commit, "--")
+    return islice(filter(kind_at, changed), _MOST_RECENT)
 
 
 def _needed(repo: Repo, tree: str, folder: str, needs: Needs) -> Iterator[Listed]:
     yield from _named_after(repo.objects, tree, folder, needs.records)
     if needs.words:
         plain = (max(_PLAIN.findall(each), key=len, default="") for each in needs.words)
-        for path in files_with(repo.git, tree, folder, plain):
+        within = [f"{folder}/*/{kind.prefix}-*" for kind in needs.kinds] or [folder]
+        for path in files_with(repo.git, tree, within, plain):
             yield Listed(path, repo.objects.entry(tree, path))
 
 

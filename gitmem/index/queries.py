@@ -242,7 +242,11 @@ class Index:
 
     def memories_about_error(self, signature: str) -> set[str]:
         """Return the ids of the fixes and warnings that have this error in their evidence."""
-        found = self.memories_naming([tables.error_name(signature)])
+        sql, needs = (
+            "SELECT record FROM mentions WHERE name = ?",
+            Needs([Memory], words=[signature]),
+        )
+        found = [row[0] for row in self.database.query(sql, [tables.error_name(signature)], needs)]
         return self.ids(Memory, id=found, type=("bugfix", "warning"))
 
     def from_one_episode(self, ids: Iterable[str]) -> list[tuple[str, str]]:

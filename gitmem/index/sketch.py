@@ -4,7 +4,6 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterator
-from itertools import islice
 
 from gitmem.git.entry import Entry
 from gitmem.git.grep import files_with
@@ -14,13 +13,13 @@ from gitmem.git.repo import Repo
 from gitmem.index import reading, rows
 from gitmem.index.follow import read_manifest, start_over
 from gitmem.index.needs import PROVENANCE
+from gitmem.index.put_off import lately_changed
 from gitmem.index.reading import Listed
 from gitmem.records.curated import FILES
 from gitmem.records.ids import ID_PATTERN
-from gitmem.records.kinds import KINDS, MAX_RECORD_BYTES, kind_at
+from gitmem.records.kinds import KINDS, MAX_RECORD_BYTES
 from gitmem.records.tombstone import FOLDER as TOMBSTONES
 
-_RECENT_COMMITS = 100
 _MOST = 400  # files from each source
 _ID = re.compile(ID_PATTERN.pattern.encode())
 _BY_PREFIX = {kind.prefix: kind for kind in KINDS.values()}
@@ -65,10 +64,8 @@ class _Side:
     def going_on(self) -> Iterator[str]:
         yield from (path for path, _ in self._objects.files_under(self.tree, TOMBSTONES))
         for folder, patterns in _LIVE.items():
-            yield from files_with(self._git, self.tree, folder, patterns)[:_MOST]
-        options = ("-z", "--format=", "--name-only", "--no-renames", "--root", "--no-relative")
-        changed = self._git.fields("log", f"-{_RECENT_COMMITS}", *options, self._tip, "--")
-        yield from islice(filter(kind_at, changed), _MOST)
+            yield from files_with(self._git, self.tree, [folder], patterns)[:_MOST]
+        yield from lately_changed(self._git, self._tip)
 
     def named_in(self, paths: list[str]) -> Iterator[str]:
         """Yield the paths of the records whose ids are in these files."""

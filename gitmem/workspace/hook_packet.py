@@ -37,6 +37,7 @@ def answer(request: PacketRequest, state_dir: str, deadline: float) -> str:
         store = ReviewedStore(Path(request.folder), f"agent:{request.agent}", lambda notice: None)
         with closing(Workspace(store)) as workspace, ExitStack() as stack:
             if workspace.store.folder == Path(state_dir):
+                store.index.database.in_a_hurry = True
                 if store.index.database.is_far_behind():
                     workspace.make_do_with_sketch()
                     stack.callback(store.index.database.finish_in_background)

@@ -59,6 +59,7 @@ def whole(repo):
 @pytest.fixture
 def new(repo, whole, monkeypatch):
     monkeypatch.setattr("gitmem.index.follow.MANY_FILES", 5)
+    monkeypatch.setattr("gitmem.index.put_off._RECENT_COMMITS", 1)
     repo.api.close()
     shutil.rmtree(repo.state / "index")
     index = Store(repo.path, None, print).index
@@ -157,8 +158,7 @@ def test_a_process_of_its_own_finishes_the_index(new, whole, monkeypatch):
     assert indexed_events(new) == indexed_events(whole)
 
 
-def test_an_opening_packet_does_not_wait_for_the_index(repo, new, monkeypatch):
-    monkeypatch.setattr("gitmem.index.sketch._RECENT_COMMITS", 1)
+def test_an_opening_packet_does_not_wait_for_the_index(repo, new):
     waited_for = repo.task("Order the shelves")
     task = repo.task("Catalogue the atlases", "--after", waited_for)
     repo.run("handoff", task, "--to", "claude-code", "--next", "Start at shelf four")
@@ -171,3 +171,14 @@ def test_an_opening_packet_does_not_wait_for_the_index(repo, new, monkeypatch):
     for words in ("Start at shelf four", "Atlases are never lent", waited_for):
         assert words in packet
     assert new.database.last_commit() is None
+
+
+def test_a_packet_has_the_latest_checkpoint_and_waits_for_no_other_history(repo, new):
+    repo.run("task", "claim", task := repo.task("Catalogue the atlases"))
+    repo.run("checkpoint", "--task", task, "-m", "Shelf four is half done")
+    repo.api.close()
+    shutil.rmtree(repo.state / "index")
+    new.database.catch_up()
+
+    assert "Shelf four is half done" in Listener(repo).start().heard
+    assert indexed_history(new) == 1
