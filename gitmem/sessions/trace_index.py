@@ -7,7 +7,7 @@ equals a rebuild.
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
@@ -19,8 +19,8 @@ from gitmem.local.ledger import Ledger
 from gitmem.records.ids import digest
 from gitmem.sessions import timeline
 from gitmem.sessions.episode_records import LOCAL, derive_records
+from gitmem.sessions.ledger_scan import LedgerScan, stamp_of
 from gitmem.store.store import Store
-from gitmem.text import times
 from gitmem.version import __version__
 
 _SCHEMA = (
@@ -52,6 +52,7 @@ _SCHEMA = (
 )
 _REVISION = 5  # raise it when the same ledger would give other episodes
 _SIGNATURE = digest([__version__, _REVISION, _SCHEMA])
+_BUSY_TIMEOUT = 600  # seconds; another process may be reading a large ledger
 _COLUMNS = (
     *("id", "session", "episode", "at", "place", "kind", "tool", "is_command", "exit_code"),
     *("status", "subagent", "file", "offset"),
@@ -84,7 +85,7 @@ class TraceIndex:
 
     @contextmanager
     def steady(self) -> Iterator[None]:
-        """Look at the ledger only for the first query within, as that reads every file's size."""
+        """Look at the ledger only for the first query within."""
         was_steady, self._is_steady = self._is_steady, True
         if not was_steady:
             self.close()
@@ -94,16 +95,22 @@ class TraceIndex:
             self._is_steady = was_steady
 
     def query(
-        self, sql: str, parameters: Sequence[object] = (), *, fresh: bool = True
+        self,
+        sql: str,
+        parameters: Sequence[object] = (),
+        *,
+        fresh: bool = True,
+        in_full: bool = False,
     ) -> list[Any]:
         """Run a query, and rebuild the index if it is damaged.
 
-        Without `fresh`, the ledger is not looked at again since the last query.
+        Without `fresh`, the ledger is not looked at again since the last query. Only `in_full`
+        looks into the ledger's unchanged folders, where a file may have been edited by hand.
         """
         fresh = fresh and not self._is_steady
         for last_try in (False, False, True):
             try:
-                db = self._up_to_date() if fresh or not self._db else self._db
+                db = self._up_to_date(in_full=in_full) if fresh or not self._db else self._db
                 return db.execute(sql, parameters).fetchall()
             except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
                 name = getattr(error, "sqlite_errorname", "")
@@ -122,24 +129,24 @@ class TraceIndex:
 
     def refresh_if_built(self) -> None:
         if self._path.exists():
-            self.query("SELECT 1")
+            self.query("SELECT 1", in_full=True)
             self.close()
 
     def is_sound(self) -> bool:
         """Return whether it equals a rebuild, which is made a session at a time."""
         if not self._path.exists():
             return True
-        if self.query("PRAGMA integrity_check") != [("ok",)]:
+        if self.query("PRAGMA integrity_check", in_full=True) != [("ok",)]:
             return False
         scratch = TraceIndex(self._store)
         scratch._in_memory = True
         for session, files in self.ledger.files().items():
             with closing(scratch._open()) as db:
-                scratch._read(db, session, files, _stamp(files))
+                scratch._read(db, session, files, stamp_of(files))
                 wanted = [set(db.execute(sql, (session,))) for sql in _OF_A_SESSION]
             found = [set(self.query(sql, (session,), fresh=False)) for sql in _OF_A_SESSION]
             # A line added after the stamp was taken is in one of them and not the other.
-            has_moved_on = _stamp(self.ledger.files(session).get(session, [])) != _stamp(files)
+            has_moved_on = stamp_of(self.ledger.files(session).get(session, [])) != stamp_of(files)
             if found[0] == wanted[0] and found != wanted and not has_moved_on:
                 return False
         return True
@@ -155,27 +162,37 @@ class TraceIndex:
             self._db.close()
         self._db = None
 
-    def _up_to_date(self) -> sqlite3.Connection:
+    def _up_to_date(self, *, in_full: bool) -> sqlite3.Connection:
         if not self._in_memory:
             self.close()  # another process may have replaced the file
         db = self._db = self._db or self._open()
-        files = {} if self._store.moment else self.ledger.files()  # the past is the branch's alone
-        stamps = {session: _stamp(entries) for session, entries in files.items()}
-        if _outdated(db, stamps):
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                outdated = _outdated(db, stamps)
-                for done, session in enumerate(outdated, 1):
-                    self._read(db, session, files.get(session, []), stamps.get(session))
-                    self._store.progress("Indexing traces", done, len(outdated))
+        if self._store.moment:  # the past is the branch's alone
+            return db
+        scan = LedgerScan(self.ledger, db, in_full=in_full)
+        if scan.outdated():
+            self._catch_up(db, scan)
+        elif scan.has_news:  # which only spares the next reader some work, so it may fail
+            db.execute("PRAGMA busy_timeout = 0")
+            with suppress(sqlite3.OperationalError):
+                self._catch_up(db, scan)
+            db.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT * 1000}")
         return db
+
+    def _catch_up(self, db: sqlite3.Connection, scan: LedgerScan) -> None:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            outdated = scan.outdated()
+            for done, session in enumerate(outdated, 1):
+                self._read(db, session, scan.files.get(session, []), scan.stamps.get(session))
+                self._store.progress("Indexing traces", done, len(outdated))
+            scan.note()
 
     def _open(self) -> sqlite3.Connection:
         if not self._in_memory and not self._path.exists():
             self._path.parent.mkdir(exist_ok=True)
             self._path.touch(0o600)
         name = ":memory:" if self._in_memory else self._path
-        db = self._db = sqlite3.connect(name, timeout=600, isolation_level=None)
+        db = self._db = sqlite3.connect(name, timeout=_BUSY_TIMEOUT, isolation_level=None)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA secure_delete = ON")  # an expired trace leaves nothing behind
         if not _has_tables(db):
@@ -224,18 +241,3 @@ class TraceIndex:
 
 def _has_tables(db: sqlite3.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall())
-
-
-def _outdated(db: sqlite3.Connection, stamps: dict[str, str]) -> list[str]:
-    sql = "SELECT session, CASE WHEN stale_at < ? THEN '' ELSE stamp END FROM sources"
-    known = dict(db.execute(sql, (times.now(),)).fetchall())
-    return [name for name in sorted(known | stamps) if known.get(name) != stamps.get(name)]
-
-
-def _stamp(files: Iterable[os.DirEntry[str]]) -> str:
-    parts = []
-    for file in files:
-        with suppress(FileNotFoundError):
-            status = file.stat()
-            parts.append(f"{status.st_size}@{status.st_mtime_ns}")
-    return ",".join(parts)
