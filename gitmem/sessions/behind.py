@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.session import Episode
-from gitmem.sessions.links import Linker
+from gitmem.sessions.episode_commits import EpisodeCommits
 from gitmem.sessions.trace_index import TraceIndex
 from gitmem.store.store import Store
 
@@ -48,8 +48,8 @@ def episodes_behind(store: Store, index: TraceIndex, sought: Sequence[Sought]) -
                 commits=commits,
             )
             candidates.append((outline, files))
-    linker = Linker(store, [episode for episode, _ in candidates])
-    linked = [linker.with_commits(episode, files) for episode, files in candidates]
+    commits = EpisodeCommits(store, candidates)
+    linked = [commits.added_to(episode, files) for episode, files in candidates]
     return [
         {
             episode.id

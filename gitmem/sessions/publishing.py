@@ -19,7 +19,7 @@ def stage(
     """
     index = tx.store.index
     stored = {episode.id: episode for episode in index.select(Episode, session=line.session)}
-    linker = Linker(tx.store, [episode for episode, _ in digest.episodes])
+    linker = Linker(tx.store, [(episode, clues.files) for episode, clues in digest.episodes])
     episodes = {e.id: linker.episode(e, clues, stored.get(e.id)) for e, clues in digest.episodes}
     if not write or not episodes:
         return episodes

@@ -147,6 +147,12 @@ class Episodes:
         """Return an episode by its id, or a unique prefix of that."""
         return self._view(*_find_by_name(self._store, self._index, Episode, name))[0]
 
+    def session_and_id(self, name: str) -> tuple[str, str]:
+        """Return the ids of the episode's session and of itself, without linking it to anything."""
+        stored, rows = _find_by_name(self._store, self._index, Episode, name)
+        found = stored[0] if stored else Episode.load(json.loads(rows[0][0]))
+        return found.session, found.id
+
     def override(
         self,
         episode_id: str | None,
@@ -197,10 +203,12 @@ class Episodes:
         since: str = "",
         until: str = "",
         limit: int = 0,
+        find_tasks: bool = True,
     ) -> Sequence[Episode]:
         """Return the episodes, newest first.
 
-        The timestamps `since` and `until` bound when they began.
+        The timestamps `since` and `until` bound when they began. Without `find_tasks`, which can
+        be slow, an episode has a task only if its record has one.
         """
         if session:
             session = Sessions(self._store, self._index).get(session).id
@@ -219,7 +227,7 @@ class Episodes:
             test = f"rowid IN (SELECT rowid FROM digests WHERE session = ?) AND +{test}"
             given.insert(0, session)
         rows = _rows(self._index, Episode, test, given, most)
-        found = self._view(stored, rows)
+        found = self._view(stored, rows, find_tasks=find_tasks)
         return _newest(
             [e for e in found if task in (None, e.task) and outcome in (None, e.outcome)], limit
         )
@@ -249,16 +257,20 @@ class Episodes:
         view = _newest(self._view(stored, _rows_named(self._index, Episode, ids)), 0) if ids else []
         return [[episode for episode in view if episode.id in names] for names in found]
 
-    def _view(self, stored: Sequence[Episode], rows: Sequence[Any]) -> Sequence[Episode]:
+    def _view(
+        self, stored: Sequence[Episode], rows: Sequence[Any], *, find_tasks: bool = True
+    ) -> Sequence[Episode]:
         derived = [
             (Episode.load(json.loads(row[0])), LinkClues(**json.loads(row[1]))) for row in rows
         ]
         local = {episode.id: episode for episode, _ in derived}
         found = {e.id: e for e in (*stored, *self._store.index.select(Episode, id=local))}
-        linker = Linker(self._store, [*found.values(), *local.values()])
-        view = [linker.with_commits(e, e.files) for e in found.values() if e.id not in local]
+        with_files = [(e, e.files) for e in found.values()] + [(e, c.files) for e, c in derived]
+        linker = Linker(self._store, with_files)
+        view = [linker.commits.added_to(e, e.files) for e in found.values() if e.id not in local]
         for episode, clues in reversed(derived):
-            view.append(_with_etag(linker.episode(episode, clues, found.get(episode.id))))
+            linked = linker.episode(episode, clues, found.get(episode.id), find_task=find_tasks)
+            view.append(_with_etag(linked))
         return view
 
     def _is_users(self, episode: Episode) -> bool:

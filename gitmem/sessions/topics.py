@@ -68,12 +68,14 @@ _MAX_SHARED = 0.2
 
 def subject_words(text: str) -> set[str]:
     """Return the stems of the words that say what a text is about."""
-    parts = (
-        part for word in tokens.words(text) for part in tokens.parts_of(text[word.start : word.end])
-    )
-    kept = (part for part in parts if part not in _FILLER and not part.isdigit())
+    return set().union(*map(_subject_words_in, tokens.word_pattern(text).findall(text)))
+
+
+@lru_cache(maxsize=20_000)
+def _subject_words_in(word: str) -> tuple[str, ...]:
+    kept = (part for part in tokens.parts_of(word) if part not in _FILLER and not part.isdigit())
     stems = (_stem(part) for part in kept if len(part) > 2 or not part.isascii())
-    return {stem for stem in stems if stem not in _FILLER}
+    return tuple(stem for stem in stems if stem not in _FILLER)
 
 
 def drops_work(prompt: str) -> bool:

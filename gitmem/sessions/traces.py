@@ -80,10 +80,10 @@ class Traces:
         if view is not None and view not in VIEWS:
             raise InvalidError(f"{view!r} is not a view.", f"Use one of {', '.join(VIEWS)}.")
         self._store.require_readable()
-        where = {}
+        where: dict[str, str] = {}
         if episode:
-            found = Episodes(self._store, self._index).get(episode)
-            where = {"session": found.session, "episode": found.id}
+            episodes = Episodes(self._store, self._index)
+            where["session"], where["episode"] = episodes.session_and_id(episode)
         if session:
             where["session"] = Sessions(self._store, self._index).get(session).id
         if failed:

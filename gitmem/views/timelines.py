@@ -45,7 +45,7 @@ class Timelines:
 
     def of_session(self, session: Session, page: int = 1, at: str = "") -> Conversation:
         """Return a page of the session's conversation: that with the step `at`, if it has one."""
-        episodes = Episodes(*self._captured).list(session=session.id)[::-1]
+        episodes = self._episodes_of(session.id)
         return conversation(self._store, session.id, episodes, page=page, at=at)
 
     def of_episode(self, episode: Episode, page: int = 1, at: str = "") -> Conversation:
@@ -53,7 +53,7 @@ class Timelines:
         episodes: Sequence[Episode] = [episode]
         with suppress(NotFoundError):  # another clone's may have come without its session
             if episode.session:
-                episodes = Episodes(*self._captured).list(session=episode.session)[::-1]
+                episodes = self._episodes_of(episode.session)
         return conversation(
             self._store, episode.session, episodes, only=episode.id, page=page, at=at
         )
@@ -80,6 +80,9 @@ class Timelines:
             for kind in (Checkpoint, Handoff, Episode, Memory):
                 moments += map(_moment_of, index.select(kind, task=task.id))
         return page_of(_in_order(moments)[::-1], page)
+
+    def _episodes_of(self, session: str) -> Sequence[Episode]:
+        return Episodes(*self._captured).list(session=session, find_tasks=False)[::-1]
 
 
 def _moment_of(record: Record) -> Moment:
