@@ -8,14 +8,14 @@ from functools import cached_property
 from gitmem.errors import GitmemError
 from gitmem.git.entry import Entry
 from gitmem.history.changes import read_shape
-from gitmem.history.points import scratch_merge
 from gitmem.index.follow import read_manifest
 from gitmem.memory.citations import Citations
 from gitmem.records.kinds import MAX_RECORD_BYTES
 from gitmem.records.manifest import Manifest
 from gitmem.records.schema import Shape
-from gitmem.review.branches import fork_of
+from gitmem.review.branches import fork_of, merged
 from gitmem.review.finding import Finding
+from gitmem.review.merged_index import MergedIndex, is_near
 from gitmem.store.store import Store
 from gitmem.text import times
 from gitmem.text.stored_text import decode_stored
@@ -128,7 +128,7 @@ class Changeset:
     @cached_property
     def commit(self) -> str:
         """The commit that merging the change would give."""
-        return scratch_merge(self.store, self.base, self.head)
+        return merged(self.store, self.base, self.head)
 
     @cached_property
     def result(self) -> Store | None:
@@ -138,6 +138,8 @@ class Changeset:
         """
         try:
             found = self.store.at(self.commit, times.now())
+            if is_near(self.store, self.commit):
+                found = found.through(MergedIndex(self.store, self.commit))
             found.require_readable()
         except GitmemError:
             return None
