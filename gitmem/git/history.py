@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
 _BARE_PATCH = ("-p", "-U0", "--no-renames", "--full-index")
 _MOST_COMPARED = 32 * 1024 * 1024  # bytes, of both versions of all the changed files
+_EMPTY_BLOBS = {ids.blob_id(b"", id_format) for id_format in ids.DIGITS}
 LAST_SECOND = 253_402_300_799  # of the year 9999; git takes later dates, and Python does not
 
 
@@ -172,23 +173,24 @@ def changed_blobs(git: Git, commit: Commit) -> dict[str, str]:
 
 def is_distinctive(blob: str) -> bool:
     """Return whether two commits that leave this blob at one path are likely the same work."""
-    return not ids.is_id_of(blob, b"") and bool(blob.strip("0"))
+    return blob not in _EMPTY_BLOBS and bool(blob.strip("0"))
 
 
 def patch_id(git: Git, objects: Objects, old: str | None, new: str) -> str:
     """Return an id for a change without its context, which survives a rebase over nearby edits.
 
-    It is empty for a change to so much content that git would strain to compare it.
+    It is empty for a change to so much content that git would strain to compare it. So it is
+    without `old`: such a change is all whole files, which their blobs identify.
     """
+    if not old:
+        return ""
     size = 0
-    if not old or objects.has(old):  # or git will say what is missing
-        old_tree = objects.tree_of(old) if old else None
-        for _, *entries in objects.diff(old_tree, objects.tree_of(new)):
+    if objects.has(old):  # or git will say what is missing
+        for _, *entries in objects.diff(objects.tree_of(old), objects.tree_of(new)):
             size += sum(objects.size(e.id) for e in entries if e and objects.has(e.id))
             if size > _MOST_COMPARED:
                 return ""
-    ends = (old, new) if old else ("--root", new)
-    patch = git.output("diff-tree", *_BARE_PATCH, *ends)
+    patch = git.output("diff-tree", *_BARE_PATCH, old, new)
     return git.text("patch-id", "--stable", stdin=patch).partition(" ")[0]
 
 
