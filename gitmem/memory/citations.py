@@ -177,6 +177,11 @@ def worst(citations: Sequence[Citation]) -> str:
     return max((each.freshness for each in citations), key=FRESHNESS.index, default="uncited")
 
 
+def place_of(citation: Citation) -> Place:
+    """Return where the cited code is now, or else where it was cited."""
+    return Place.parse(citation.place or citation.cite)
+
+
 def _why_no_file(root: Path, paths: list[str]) -> str:
     if any(os.path.isdir(root / path) for path in paths):  # noqa: PTH112  (a long name would raise)
         return "is a folder"

@@ -46,14 +46,20 @@ class CodeState(NamedTuple):
 
 
 def state_of(repo: Repo, stamps: Stamps) -> CodeState:
+    state, root = history_of(repo), repo.location.worktree
+    paths = map(path_in, status_rows(str(root)) if root else ())
+    return state._replace(uncommitted={path: stamps[path] for path in paths})
+
+
+def history_of(repo: Repo) -> CodeState:
+    """Return the state without its uncommitted files, which take longest to find."""
     place = repo.location
     head = place.head()[1]
     refs = history.list_refs(repo.git, "refs/heads", "refs/remotes")
     branches = sorted({commit for ref, commit in refs.items() if "/gitmem/" not in ref})
     fetches = (folder / "FETCH_HEAD" for folder in (place.git_dir, place.common_dir))
     fetched = [file.stat().st_mtime_ns for file in fetches if file.exists()]
-    paths = map(path_in, status_rows(str(place.worktree)) if place.worktree else ())
-    return CodeState(head, branches, fetched, times.now()[:13], {p: stamps[p] for p in paths})
+    return CodeState(head, branches, fetched, times.now()[:13], {})
 
 
 def changed_in_checkout(repo: Repo, old: CodeState, new: CodeState) -> set[str]:

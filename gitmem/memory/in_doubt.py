@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from gitmem.memory.citations import STALE, Citation, Citations, worst
+from gitmem.memory.citations import STALE, Citation, Citations, place_of, worst
 from gitmem.memory.code.places import Place
 from gitmem.memory.kept_checks import KeptChecks
 from gitmem.memory.memories import Memories
@@ -62,15 +62,11 @@ class CheckedMemories(Memories):
     def citing(self, paths: Collection[str]) -> list[tuple[Standing, Place]]:
         """Return each believed memory's citations of code that is now in one of these files."""
         wanted = {*paths}
-        ids = [
-            name
-            for name, citations in self._checks.of().items()
-            if any(_place_of(each).path in wanted for each in citations)
-        ]
+        ids = self._checks.with_code_in(wanted)
         found = [*self._store.index.select(Memory, id=ids, order=["-created"])]
         found += (memory for memory in self.list(scope="global") if memory.cite)
         found.sort(key=lambda memory: memory.created, reverse=True)
-        places = ((s, _place_of(each)) for s in self.standings(found) for each in s.citations)
+        places = ((s, place_of(each)) for s in self.standings(found) for each in s.citations)
         return [(standing, place) for standing, place in places if place.path in wanted]
 
 
@@ -98,7 +94,3 @@ class _Known(Citations):
         self, memory: Memory, events: Sequence[Event], *, diffs: bool = False
     ) -> list[Citation]:
         return self._known.get(memory.id) or super().check(memory, events, diffs=diffs)
-
-
-def _place_of(citation: Citation) -> Place:
-    return Place.parse(citation.place or citation.cite)

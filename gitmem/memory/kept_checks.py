@@ -5,7 +5,7 @@ Checking one can mean lexing several versions of a file, which is too slow for a
 
 import gc
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -18,12 +18,13 @@ from gitmem.git import history
 from gitmem.git.unsent import Unsent
 from gitmem.index.needs import Needs
 from gitmem.memory import code_state
-from gitmem.memory.citations import STALE, Citation, Citations
+from gitmem.memory.citations import STALE, Citation, Citations, place_of
 from gitmem.memory.code.fingerprint import Fingerprint
 from gitmem.memory.code.freshness import Codebase
 from gitmem.memory.code.places import Place
 from gitmem.memory.code.versions import Version, checkout_of
 from gitmem.memory.code_state import CodeState, Stamps
+from gitmem.memory.keyed_lines import KeyedLines, keyed_lines
 from gitmem.records.event import Anchor, Event, in_effect
 from gitmem.records.ids import digest
 from gitmem.records.memory import BELIEVED, Memory
@@ -35,6 +36,8 @@ from gitmem.version import __version__
 _FILES = "citations-{}.json"  # in the index's folder, one for each worktree
 _BATCH = 40  # memories whose code is held in memory at once
 _SAVE_EVERY = 25  # batches
+_FEW = 100  # checks, which are quicker to find in the file than to load with the rest
+_DAMAGED = (GitError, OSError, ValueError, TypeError, LookupError, AttributeError)
 _CITING = (
     "SELECT id, etag, (SELECT group_concat(data) FROM events WHERE record = records.id)"
     " FROM records WHERE {} AND instr(data, '\"cite\":')"
@@ -56,6 +59,10 @@ class _Check(NamedTuple):
     def has(self, *freshness: str) -> bool:
         return any(each[1] in freshness for each in self.found)
 
+    @property
+    def citations(self) -> list[Citation]:
+        return [Citation(*each) for each in self.found]
+
 
 class KeptChecks:
     """Gives what `Citations.check` would for the checkout. Make a new one for each request."""
@@ -70,18 +77,17 @@ class KeptChecks:
     def of(self, ids: Collection[str] | None = None) -> dict[str, list[Citation]]:
         """Return the citations of these memories, or of all believed ones, where they have any."""
         marks = self._marks(ids)
-        if not marks:
-            return {}
-        self._check_in_own_files(marks)
-        # Searches share one `Citations`, since each would otherwise read the same files again.
-        citations = Citations(self._project)
-        unsearched = [name for name in marks if name in self._kept and not self._kept[name].found]
-        for memory, events in chain.from_iterable(self._batches(unsearched)):
-            found = citations.check(memory, events)
-            self._keep(memory, events, marks[memory.id], found, self._kept[memory.id].lost)
-        self._save()
-        kept = (name for name in marks if name in self._kept)
-        return {name: [Citation(*each) for each in self._kept[name].found] for name in kept}
+        checks = self._untouched(marks) if marks and ids is not None else None
+        return {name: each.citations for name, each in (checks or self._current(marks)).items()}
+
+    def with_code_in(self, paths: Set[str]) -> list[str]:
+        """Return the believed memories that cite code which is now in one of these files."""
+        return [
+            name
+            for name, check in self._current(self._marks(None)).items()
+            if not paths.isdisjoint(check.stamps)
+            and any(place_of(each).path in paths for each in check.citations)
+        ]
 
     def prepare(self) -> None:
         """Make the checks that need no search of other files, and so take little memory."""
@@ -104,6 +110,38 @@ class KeptChecks:
             return {}
         sql = _CITING.format("id IN (SELECT value FROM json_each(?))")
         return _hashed(index.database.query(sql, (json.dumps([*ids]),), Needs(records=ids)))
+
+    def _untouched(self, marks: dict[str, str]) -> dict[str, _Check] | None:
+        """Return these memories' saved checks, if they rest only on files that are as they were.
+
+        That takes neither `git status` nor a look at the other checks.
+        """
+        if "_kept" in vars(self) or len(marks) > _FEW:
+            return None
+        with suppress(*_DAMAGED):
+            if not self._has_same_history:
+                return None
+            checks = {name: _Check(*self._saved.find(name)) for name in marks}
+            if all(
+                check.mark == marks[name] and not check.lost and self._has_same_files(check)
+                for name, check in checks.items()
+            ):
+                return checks
+        return None
+
+    def _current(self, marks: dict[str, str]) -> dict[str, _Check]:
+        """Return these memories' checks, having made those that are missing or no longer hold."""
+        if not marks:
+            return {}
+        self._check_in_own_files(marks)
+        # Searches share one `Citations`, since each would otherwise read the same files again.
+        citations, kept = Citations(self._project), self._kept
+        unsearched = [name for name in marks if name in kept and not kept[name].found]
+        for memory, events in chain.from_iterable(self._batches(unsearched)):
+            found = citations.check(memory, events)
+            self._keep(memory, events, marks[memory.id], found, kept[memory.id].lost)
+        self._save()
+        return {name: kept[name] for name in marks if name in kept}
 
     def _check_in_own_files(self, marks: dict[str, str]) -> None:
         kept = self._kept
@@ -161,14 +199,29 @@ class KeptChecks:
         """Return those of the saved checks that still hold."""
         self._signature_then = self._signature()
         self._state: CodeState | None = None
-        with suppress(GitError, OSError, ValueError, TypeError, LookupError, AttributeError):
+        with suppress(*_DAMAGED):
             self._state = code_state.state_of(self._repo, self._stamps)
-            signature, state, saved = json.loads(self._file.read_bytes())
+            signature, state = self._saved.heading
             if signature == self._signature_then:
                 old = CodeState(*state)
                 self._is_changed = old != self._state
-                return self._still_true({n: _Check(*c) for n, c in saved.items()}, old, self._state)
+                saved = {name: _Check(*each) for name, each in self._saved.entries()}
+                return self._still_true(saved, old, self._state)
         return {}
+
+    @cached_property
+    def _saved(self) -> KeyedLines:
+        return KeyedLines(self._file.read_bytes())
+
+    @cached_property
+    def _has_same_history(self) -> bool:
+        """Return whether the checks were saved at these commits, and after the last purge."""
+        signature, state = self._saved.heading
+        is_same = code_state.history_of(self._repo).has_history_of(CodeState(*state))
+        return is_same and signature == self._signature()
+
+    def _has_same_files(self, check: _Check) -> bool:
+        return all(self._stamps[path] == was for path, was in check.stamps.items())
 
     def _still_true(
         self, checks: dict[str, _Check], old: CodeState, new: CodeState
@@ -187,7 +240,8 @@ class KeptChecks:
 
         def holds(check: _Check) -> bool:
             return (
-                all(self._stamps[p] == was and p not in changed for p, was in check.stamps.items())
+                self._has_same_files(check)
+                and changed.isdisjoint(check.stamps)
                 and arrived.isdisjoint(check.lacked)
                 and (is_same_history or not check.has("ahead"))
                 and (check.cited_at < head_time or not check.has(*STALE))
@@ -202,7 +256,7 @@ class KeptChecks:
 
     def _save(self) -> None:
         if self._is_changed and self._state and self._signature() == self._signature_then:
-            data = json.dumps([self._signature_then, self._state, self._kept]).encode()
+            data = keyed_lines([self._signature_then, self._state], self._kept)
             with suppress(OSError):  # the git folder may be read-only
                 system.write_durably(self._file, data, 0o600)
         self._is_changed = False

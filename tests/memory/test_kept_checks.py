@@ -30,8 +30,8 @@ def cited(repo):
 def state(repo, name):
     store = repo.api._store
     memory, events = store.index.find(Memory, name), store.index.events(name)
-    (kept,) = KeptChecks(store).of()[name]
-    assert [kept] == Citations(store).check(memory, events)
+    (kept,) = KeptChecks(store).of([name])[name]
+    assert [kept] == KeptChecks(store).of()[name] == Citations(store).check(memory, events)
     return kept.freshness, kept.place.partition(":")[0]
 
 
@@ -85,6 +85,13 @@ def test_other_work_makes_no_check_again(repo, cited, monkeypatch):
     repo.api.memories.remember("Builds take a minute")
     monkeypatch.delattr(Citations, "check")
     assert [each.freshness for each in KeptChecks(repo.api._store).of()[cited]] == ["missing"]
+
+
+def test_a_few_checks_of_untouched_files_need_no_status(repo, cited, monkeypatch):
+    state(repo, cited)
+    repo.write("more.py", TAX)
+    monkeypatch.delattr(code_state, "status_rows")
+    assert [each.freshness for each in KeptChecks(repo.api._store).of([cited])[cited]] == ["fresh"]
 
 
 @pytest.mark.parametrize("damage", [b"", b"[1, 2, 3]", b'{"a": 1}', b"\xff"])

@@ -51,12 +51,16 @@ class Codebase:
     def source(self, path: str) -> Source | None:
         return self._source(path, syntax_of(path))
 
-    def anchor(self, place: Place, commit: str) -> Anchor:
-        """Fingerprint what is at this place now."""
+    def locate(self, place: Place) -> tuple[Source, Lines]:
+        """Return the file and the lines that a place names, or raise if it names none."""
         source = self.source(place.path)
         if not source:
             raise InvalidError(f"{place.path} is not a file here.")
-        lines = self._lines_of(source, place)
+        return source, self._lines_of(source, place)
+
+    def anchor(self, place: Place, commit: str) -> Anchor:
+        """Fingerprint what is at this place now."""
+        source, lines = self.locate(place)
         return Anchor(
             id=str(place),
             lines=str(lines) if place.symbol else "",
