@@ -11,6 +11,7 @@ from gitmem.redaction.secret_files import holds_secrets
 from gitmem.store.store import Store
 
 _LARGEST = 2 * 1024 * 1024  # bytes
+_MOST_NAMED = 20  # paths; git compares each of its files with every one
 
 
 class NotShownError(NotFoundError):
@@ -19,8 +20,9 @@ class NotShownError(NotFoundError):
 
 def among(store: Store, paths: Sequence[str]) -> list[str]:
     """Return those of these paths that may be shown."""
-    listed = {*_listed(store)}
-    return _without_hidden(store, [path for path in paths if path in listed])
+    paths = _without_hidden(store, paths)
+    listed = {*_listed(store, paths if len(paths) <= _MOST_NAMED else ())} if paths else ()
+    return [path for path in paths if path in listed]
 
 
 def named(store: Store, name: str) -> list[str]:
@@ -57,12 +59,16 @@ def read_lines(store: Store, path: str) -> list[str]:
     return redacted.removesuffix("\n").split("\n") if text else []
 
 
-def _listed(store: Store) -> list[str]:
-    """Return the files that git tracks or would add. None is outside the worktree or in .git."""
+def _listed(store: Store, within: Sequence[str] = ()) -> list[str]:
+    """Return the files that git tracks or would add. None is outside the worktree or in .git.
+
+    With `within`, git looks only at those paths.
+    """
     if not (root := store.repo.location.worktree):
         return []
     options = ("-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-    return store.repo.git.using("-C", str(root)).fields("ls-files", *options)
+    git = store.repo.git.using("-C", str(root), "--literal-pathspecs")
+    return git.fields("ls-files", *options, "--", *within)
 
 
 def _without_hidden(store: Store, paths: Sequence[str]) -> list[str]:
@@ -72,6 +78,7 @@ def _without_hidden(store: Store, paths: Sequence[str]) -> list[str]:
         if not root or not path.isprintable() or holds_secrets(path) or is_excluded(path, exclude):
             return False
         file = root / path  # a link, or a folder that has become one, may lead anywhere
-        return os.path.realpath(file) == str(file) and file.is_file()
+        is_inside = file.is_relative_to(root) and os.path.realpath(file) == str(file)
+        return is_inside and os.path.isfile(file)  # noqa: PTH113  (a long name would raise)
 
     return [*filter(is_shown, paths)]

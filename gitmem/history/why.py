@@ -89,16 +89,9 @@ class Inquiry:
         return why
 
     def _about_code(self, subject: str) -> Why | None:
-        repo, place = self.store.repo, Place.parse(subject)
-        root = repo.location.worktree
-        if not root or not subject.isprintable():
+        if not (place := place_named(self.store, subject)):
             return None
-        paths = from_root(root, place.path)
-        files = (p for p in paths if os.path.isfile(root / p))  # noqa: PTH113  (a long name would raise)
-        if not (path := next(files, None)):
-            return None
-        anchor = Citations(self.store).code.anchor(place._replace(path=path), "")
-        place = Place(path, Place.of(anchor).lines)
+        repo, path = self.store.repo, place.path
         why = Why("line" if place.lines else "file", str(place))
         self._explain_lines(why, place)
         if place.lines:
@@ -263,6 +256,19 @@ class Inquiry:
         return Why(
             "entry", entry.id, entry, [*entry.events], notes=[] if entry.events else [by_hand]
         )
+
+
+def place_named(store: Store, subject: str) -> Place | None:
+    """Return the file that a subject names, with the lines of any symbol, or else None."""
+    root, place = store.repo.location.worktree, Place.parse(subject)
+    if not root or not subject.isprintable():
+        return None
+    paths = from_root(root, place.path)
+    files = (p for p in paths if os.path.isfile(root / p))  # noqa: PTH113  (a long name would raise)
+    if not (path := next(files, None)):
+        return None
+    _, lines = Citations(store).code.locate(place._replace(path=path))
+    return Place(path, lines if place.lines or place.symbol else None)
 
 
 def _removed_entries(store: Store, prefix: str) -> list[curated.Entry]:

@@ -1,7 +1,7 @@
 """The lists that a viewer shows. Pages count from 1."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
@@ -13,8 +13,10 @@ from gitmem.editing.conflicts import OpenConflict
 from gitmem.errors import InvalidError
 from gitmem.history import shown_files
 from gitmem.history.lines import ExplainedFile
+from gitmem.history.shown_files import NotShownError
+from gitmem.history.why import place_named
 from gitmem.memory.citations import STALE, Citations
-from gitmem.memory.code.places import Lines
+from gitmem.memory.code.places import Lines, Place
 from gitmem.memory.in_doubt import CheckedMemories
 from gitmem.memory.likely_contradictions import Contradiction, likely_contradictions
 from gitmem.memory.standing import Standing
@@ -36,7 +38,7 @@ from gitmem.tasks.progress import Progress
 from gitmem.tasks.tasks import ORDER, readiness
 from gitmem.text import times
 from gitmem.views import dependencies
-from gitmem.views.change_token import change_token
+from gitmem.views.change_token import change_token, cited_code_token
 from gitmem.views.checkpoint_files import CheckpointFiles, files_of
 from gitmem.views.dependencies import Cluster
 from gitmem.views.next_sync import NextSync, next_sync
@@ -86,7 +88,15 @@ class Browse:
 
     def pulse(self) -> str:
         """Return a short text that changes when anything that a viewer shows may have."""
+        return f"{self.store_pulse()} {self.code_pulse()}"
+
+    def store_pulse(self) -> str:
+        """Return the part of `pulse` that leaves out edits to cited files, and is quicker."""
         return change_token(self._workspace)
+
+    def code_pulse(self) -> str:
+        """Return the part of `pulse` that changes when a cited file is edited."""
+        return cited_code_token(self._workspace.store)
 
     def at_one_moment(self) -> AbstractContextManager[None]:
         """Have all the reads within look at the ledger only once."""
@@ -235,6 +245,14 @@ class Browse:
     def files_named(self, name: str) -> list[str]:
         """Return the files that can be shown whose path is `name`, or else ends with it."""
         return shown_files.named(self._store, name)
+
+    def shown_place(self, subject: str) -> Place | None:
+        """Return the file or the lines that a subject of `why` names, if those can be shown."""
+        place = place_named(self._store, subject)
+        with suppress(NotShownError):
+            if place and shown_files.read_lines(self._store, place.path):
+                return place
+        return None
 
     def file(self, path: str, first: int, size: int) -> ExplainedFile:
         """Return `size` lines of a file, from the line `first`, with the work behind them."""

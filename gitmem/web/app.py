@@ -10,7 +10,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -50,7 +50,7 @@ _PAGES: dict[str, Callable[[Visit], Response]] = {
     "/file": code.file,
     "/records/{name}": records.record,
     "/records/{name}/edit": records.editor,
-    "/pulse": lambda visit: PlainTextResponse(visit.request.state.pulse),
+    "/pulse": overview.pulse,
 }
 
 
@@ -63,7 +63,7 @@ def build(path: Path, tokens: Tokens) -> ASGIApp:
             with Gitmem(path, on_notice=notices.append) as store:
                 # Taken first, so that a change made while the page is built is not missed.
                 visit = Visit(store, request, notices)
-                request.state.pulse = f"{visit.store_key} {visit.browse.pulse()}"
+                request.state.pulse = f"{visit.store_key} {visit.browse.store_pulse()}"
                 if request.method == "POST":
                     return handle(visit)
                 with visit.browse.at_one_moment():

@@ -55,6 +55,10 @@ class Visit:
         """Return a query parameter, or `default` if it is missing or blank."""
         return self.request.query_params.get(name, "").replace("\0", "").strip() or default
 
+    def watch_code(self) -> None:
+        """Have the page follow edits to cited files too. Call it before any code is read."""
+        self.request.state.pulse += f" {self.browse.code_pulse()}"
+
     def show(self, template: str, **values: Any) -> Response:
         """Return a whole page, from its template and these values."""
         store = self.store

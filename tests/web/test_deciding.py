@@ -85,7 +85,7 @@ def test_a_poll_does_not_overtake_the_refresh_after_a_decision(repo, site, page)
     with page.expect_request(f"**/reviews/{proposal}"):
         press(card(page, FACTS[0]), "Accept")
     for _ in range(2):  # a whole poll, with any refresh that it makes, ends before the next begins
-        page.wait_for_event("request", lambda request: request.url.endswith("/pulse"))
+        page.wait_for_event("request", lambda request: "/pulse" in request.url)
     held[0].continue_()
     press(card(page, FACTS[1]), "Accept")
     expect(page.locator("#past-decisions li")).to_have_count(2)

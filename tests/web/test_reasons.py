@@ -120,3 +120,16 @@ def test_a_memory_shows_its_commit_without_a_checkpoint(repo, site):
     memory = repo.api.memories.remember("Lines are numbered", cite=["app.py:1"]).id
     assert not repo.api.checkpoints.list()
     assert repo.git("log", "-1", "--format=%s") in site.read(f"/records/{memory}")
+
+
+def test_an_edit_to_cited_code_changes_the_pulse_only_of_pages_that_show_code(repo, site):
+    def pulse_of(address):
+        return re.search('data-pulse="([^"]*)"', site.read(address))[1]
+
+    memory = repo.api.memories.remember("It has twenty lines", cite=["app.py"]).id
+    showing = ("/", "/memories", f"/records/{memory}", "/file?path=app.py")
+    before = site.read("/pulse?code=1")
+    assert {*map(pulse_of, showing)} == {before}
+    plain = pulse_of("/jobs")
+    repo.write("app.py", "edited\n")
+    assert site.read("/pulse?code=1") != before and site.read("/pulse") == plain

@@ -27,6 +27,7 @@ def span(lines: Lines) -> str:
 
 def file(visit: Visit) -> Response:
     """Show a page of a file's lines: the one asked for, or else the one with the chosen line."""
+    visit.watch_code()
     chosen = _chosen_lines(visit)
     page = visit.page
     if chosen and not visit.parameter("page"):
@@ -38,11 +39,11 @@ def file(visit: Visit) -> Response:
 
 def why(visit: Visit) -> Response:
     """Show the work behind a commit or a record. A place in the code has its file's page."""
-    found = visit.store.why(visit.parameter("subject"))
-    if found.stretches:
-        place = Place.parse(found.subject)
+    subject = visit.parameter("subject")
+    if place := visit.browse.shown_place(subject):
         return go_to(visit, file_address(place.path, place.lines))
-    return visit.show("why.html", why=found)
+    visit.watch_code()
+    return visit.show("why.html", why=visit.store.why(subject))
 
 
 def _chosen_lines(visit: Visit) -> Lines | None:

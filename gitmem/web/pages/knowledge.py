@@ -16,6 +16,7 @@ from gitmem.web.visit import Visit
 
 
 def memories(visit: Visit) -> Response:
+    visit.watch_code()
     found = visit.browse.memories(
         visit.parameter("q"),
         status=visit.parameter("status"),
@@ -31,6 +32,7 @@ def memories(visit: Visit) -> Response:
 
 def memory(visit: Visit, found: Memory) -> Response:
     """Show a memory with its standing, its cited code and the graph of where it came from."""
+    visit.watch_code()
     why = visit.store.why(found.id)
     standing = (
         why.record if isinstance(why.record, Standing) else visit.store.memories.standing(found)
@@ -59,6 +61,7 @@ def reviews(visit: Visit) -> Response:
 
 def review(visit: Visit) -> Response:
     """Show a proposal's changes and what was decided in it, or only that once it is closed."""
+    visit.watch_code()
     try:
         reading = visit.store.reviews.show(visit.name)
     except NotFoundError:

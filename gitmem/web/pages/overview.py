@@ -1,6 +1,6 @@
 """What needs attention, and the store's health."""
 
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
 from gitmem.records.session import OUTCOMES
 from gitmem.text import times
@@ -13,6 +13,7 @@ _SHOWN_APART = ("handoff", "proposal", "conflict")
 
 
 def home(visit: Visit) -> Response:
+    visit.watch_code()
     store, browse = visit.store, visit.browse
     status = store.status()
     return visit.show(
@@ -41,12 +42,20 @@ def sharing(visit: Visit) -> Response:
     return visit.show("parts/sharing.html", found=visit.browse.next_sync())
 
 
+def pulse(visit: Visit) -> Response:
+    """Answer an open page, which compares this with the pulse that it was built at."""
+    if visit.parameter("code"):
+        visit.watch_code()
+    return PlainTextResponse(visit.request.state.pulse)
+
+
 def jobs(visit: Visit) -> Response:
     found = visit.store.jobs.list(status=visit.parameter("status") or None)
     return visit.show("jobs.html", found=page_of(found, visit.page))
 
 
 def stats(visit: Visit) -> Response:
+    visit.watch_code()
     span = visit.parameter("since") or _span_with_data(visit)
     found = visit.store.stats(
         agent=visit.parameter("agent"),

@@ -79,6 +79,7 @@ def packet(visit: Visit) -> Response:
 
 
 def trace(visit: Visit) -> Response:
+    visit.watch_code()
     why = visit.store.why(visit.name)
     found = why.record if isinstance(why.record, Trace) else None
     return visit.show(

@@ -29,7 +29,8 @@ export async function watch() {
 }
 
 async function beat() {
-  const response = await ask("/pulse");
+  const showsCode = pulse.split(" ").length > 2;
+  const response = await ask(showsCode ? "/pulse?code=1" : "/pulse");
   if (response.status === 401) {
     return report("Signed out", pulse && "The viewer was started again. Open the address that it printed, and this page carries on.");
   }
