@@ -93,7 +93,7 @@ class PrivateRepo:
                     quoted(store / "objects") for store in stores
                 ),
             )
-            replace(remote, git=git).fetch(ref, *options)
+            replace(remote, git=git).fetch_objects(ref, *options)
             if git.maybe("cat-file", "-e", commit) is None:
                 return False
             pack = git.pack(revisions)

@@ -1,4 +1,4 @@
-"""What a remote means by refusing a push, in the words of git and of the common forges."""
+"""What a remote means by a refusal, in the words of git and of the common forges."""
 
 import re
 
@@ -34,6 +34,10 @@ def is_protection(message: str) -> bool:
 def is_cut_off(message: str) -> bool:
     """Return whether the upload ended early, which is all that some servers say of a large one."""
     return bool(_CUT_OFF.search(message))
+
+
+def is_missing_ref(message: str) -> bool:
+    return "couldn't find remote ref" in message.lower()
 
 
 def is_about_id_format(message: str) -> bool:

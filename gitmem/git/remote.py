@@ -99,6 +99,14 @@ class Remote:
         options = [_WHOLE_HISTORY] if deepen else []
         self.fetch(f"+{BRANCH_REF}:{self.tracking_ref}", *options)
 
+    def fetch_objects(self, ref: str, *options: str) -> None:
+        """Fetch what a listed ref has now, which is nothing if another clone has deleted it."""
+        try:
+            self.fetch(ref, *options)
+        except GitError as error:
+            if not refusals.is_missing_ref(error.cause):
+                raise
+
     def fetch(self, refspec: str, *options: str) -> None:
         self._run(
             *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-filter", "--refmap="),

@@ -113,7 +113,7 @@ class WorkExchange:
     def _fetch(self, ref: str, commit: str) -> bool:
         """Fetch the ref's commit, and return False if the ref has moved on meanwhile."""
         with self._private.unpruned():
-            self._remote.fetch(ref)
+            self._remote.fetch_objects(ref)
             if self._private.git.maybe("cat-file", "-e", commit) is None:
                 return False
             self._private.set_ref(ref, commit)

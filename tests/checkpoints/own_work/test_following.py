@@ -256,6 +256,23 @@ def test_a_handoff_goes_although_the_last_one_is_taken_up_meanwhile(machines, mo
     assert "later.py" in waiting(desktop)[0]["files"]
 
 
+@slow
+def test_work_that_is_deleted_as_it_is_fetched_stops_no_sync(own, machines, monkeypatch):
+    laptop, desktop = machines
+    cut_off(laptop)
+    laptop.run("handoff")
+    fetch = WorkExchange._fetch
+
+    def be_overtaken_and_fetch(exchange, ref, commit):
+        own.git("update-ref", "-d", ref)
+        return fetch(exchange, ref, commit)
+
+    assert refs_on(own)
+    monkeypatch.setattr(WorkExchange, "_fetch", be_overtaken_and_fetch)
+    desktop.run("sync", "--global")
+    assert refs_on(own) == waiting(desktop) == []
+
+
 def test_the_files_that_init_makes_are_no_work(own, machines):
     laptop, _ = machines
     laptop.run("init", "--agent", "codex")
