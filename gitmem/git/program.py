@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import IO
 
 from gitmem import system
@@ -65,26 +66,9 @@ class Git:
         self, *args: str, stdin: bytes = b"", timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         """Run git and return its result, whatever its exit status."""
-        env = self._environment()
         # With no terminal, a session of its own stops ssh from finding one to prompt on.
         detached = timeout is not None and not system.has_terminal()
-        pipe = subprocess.PIPE
-        try:
-            process = subprocess.Popen(
-                ["git", *self._options, *args],
-                cwd=self.folder,
-                env=env,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                start_new_session=detached or self._is_detached,
-            )
-        except FileNotFoundError:
-            if not self.folder.is_dir():
-                raise GitError(
-                    f"{self.folder} no longer exists.", "Change to a folder of the repository."
-                ) from None
-            raise GitError("The git program was not found.", "Install git 2.36 or later.") from None
+        process = self._start(args, PIPE, PIPE, in_new_session=detached or self._is_detached)
         with process:
             try:
                 output, errors = process.communicate(stdin, timeout)
@@ -103,14 +87,7 @@ class Git:
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         """Start a git that answers questions on its standard input until that is closed."""
-        return subprocess.Popen(
-            ["git", *self._options, *args],
-            cwd=self.folder,
-            env=self._environment(),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        return self._start(args, PIPE, DEVNULL)
 
     @contextmanager
     def streaming(self, *args: str, stdin: bytes) -> Iterator[IO[bytes]]:
@@ -120,14 +97,7 @@ class Git:
         with tempfile.TemporaryFile() as given:  # a pipe could fill while the output waits
             given.write(stdin)
             given.seek(0)
-            with subprocess.Popen(
-                ["git", *self._options, *args],
-                cwd=self.folder,
-                env=self._environment(),
-                stdin=given,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            ) as process:
+            with self._start(args, given, DEVNULL) as process:
                 assert process.stdout
                 try:
                     yield process.stdout
@@ -153,6 +123,33 @@ class Git:
         """Return the output as text, or None if git fails."""
         result = self.attempt(*args)
         return None if result.returncode else os.fsdecode(result.stdout).rstrip("\n")
+
+    def _start(
+        self,
+        args: Iterable[str],
+        stdin: int | IO[bytes],
+        stderr: int,
+        *,
+        in_new_session: bool = False,
+    ) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                ["git", *self._options, *args],
+                cwd=self.folder,
+                env=self._environment(),
+                stdin=stdin,
+                stdout=PIPE,
+                stderr=stderr,
+                start_new_session=in_new_session,
+                # Or a limit on the size of files would kill git, with its lock files in place.
+                restore_signals=False,
+            )
+        except FileNotFoundError:
+            if not self.folder.is_dir():
+                raise GitError(
+                    f"{self.folder} no longer exists.", "Change to a folder of the repository."
+                ) from None
+            raise GitError("The git program was not found.", "Install git 2.36 or later.") from None
 
     def _environment(self) -> dict[str, str]:
         # LANGUAGE keeps the messages that are parsed here untranslated.

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -68,3 +70,15 @@ def test_a_sync_that_merely_failed_lays_no_claim_to_later_locks(repo):
     theirs = repo.write(PROPOSAL, "")
     repo.refused("sync")
     assert theirs.exists()
+
+
+def test_a_limit_on_the_size_of_files_leaves_no_lock(repo):
+    repo.git("commit", "--allow-empty", "-m", "First")
+    code = (
+        "import pathlib, resource; from gitmem.git.program import Git;"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50));"
+        "print(Git(pathlib.Path()).attempt('branch', 'longer').returncode)"
+    )
+    status = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=repo.path)
+    assert int(status) > 0
+    repo.git("branch", "longer")
