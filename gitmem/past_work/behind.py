@@ -9,8 +9,9 @@ from typing import NamedTuple
 from gitmem.git import dirs
 from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger
 from gitmem.local.pending import Pending
-from gitmem.past_work.index import AMONG, PastIndex
+from gitmem.past_work.index import PastIndex
 from gitmem.records.ids import shard
+from gitmem.records.session import Session
 from gitmem.store.store import Store
 
 _Files = list[os.DirEntry[str]]
@@ -52,8 +53,7 @@ def find_behind(index: PastIndex, store: Store, *, in_a_hurry: bool, in_full: bo
     for name in folders.keys() - unchanged:
         files |= ledger.files_in(name, (SUFFIX, PROSE_SUFFIX))
     stamps = {session: _stamp(each) for session, each in files.items()}
-    sql = f"SELECT id, stamp FROM sessions WHERE substr(id, instr(id, '-') + 1, 2) NOT {AMONG}"
-    known = dict(index.query(sql, (json.dumps([*unchanged]),)))
+    known = _stamps_in(index, {*folders, *noted} - unchanged if noted else None)
     changed = {name for name in {*known, *stamps} if known.get(name) != stamps.get(name)}
     if in_a_hurry and changed:
         pending = Pending(store.folder)
@@ -70,6 +70,14 @@ def find_behind(index: PastIndex, store: Store, *, in_a_hurry: bool, in_full: bo
         None if index.noted("tree") == tree else tree,
         json.dumps(folders, sort_keys=True),
     )
+
+
+def _stamps_in(index: PastIndex, folders: set[str] | None) -> dict[str, str]:
+    """Return the stamps that the index has for the sessions of these folders, or of all."""
+    starts = [""] if folders is None else [f"{Session.prefix}-{name}" for name in folders]
+    within = "id BETWEEN value AND value || '~'"
+    sql = f"SELECT sessions.id, stamp FROM json_each(?) CROSS JOIN sessions ON sessions.{within}"
+    return dict(index.query(sql, (json.dumps(starts),)))
 
 
 def _stamp(files: Iterable[os.DirEntry[str]]) -> str:

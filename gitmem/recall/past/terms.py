@@ -8,6 +8,7 @@ from gitmem.past_work.term_counts import counts_of, total_of
 
 _MOST_TERMS = 32
 _MOST_POSTINGS = 4000  # terms so common that FTS5 would read more say little
+_MOST_POSTINGS_OF_TWO = 12_000  # since one term alone ranks poorly
 _FEWEST_TEXTS = 100  # a smaller index cannot show which words are common
 
 
@@ -28,6 +29,7 @@ class Terms:
         postings = 0
         for term in sorted(self._counts, key=lambda term: -self.weights[term])[:_MOST_TERMS]:
             postings += self._counts[term]
-            if postings < _MOST_POSTINGS or len(terms) < 2:
+            most = _MOST_POSTINGS_OF_TWO if len(terms) == 1 else _MOST_POSTINGS
+            if postings < most or not terms:
                 terms.append(term)
         return terms
