@@ -55,10 +55,11 @@ def _family(pid):
 
 def _memory_of(family):
     """In MB, counting shared pages once."""
-    rows = []
+    reports = set()  # until it runs its program, a child has its parent's very memory and report
     for each in family:
         with suppress(OSError):  # it has just ended
-            rows += Path(f"/proc/{each}/smaps_rollup").read_text().split("\n")
+            reports.add(Path(f"/proc/{each}/smaps_rollup").read_text())
+    rows = (row for report in reports for row in report.split("\n"))
     return sum(int(row.split()[1]) for row in rows if row.startswith("Pss:")) / 1024
 
 
