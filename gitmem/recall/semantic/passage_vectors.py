@@ -21,9 +21,16 @@ class PassageVectors(Vectors):
         super().__init__(index.state_dir, "passage-vectors", model)
         self._index = index
 
-    def _keys(self, latest: int = -1) -> list[int]:
-        sql = "SELECT content FROM passages ORDER BY row DESC LIMIT ?"
-        return [*dict.fromkeys(key for (key,) in self._index.query(sql, (latest,)))]
+    def _keys(self, latest: int = -1) -> Any:
+        import numpy
+
+        if latest >= 0:
+            sql = "SELECT content FROM passages ORDER BY row DESC LIMIT ?"
+            return [key for (key,) in self._index.query(sql, (latest,))]
+        # This reads only an index, and makes no Python object for each of many thousands.
+        sql = "SELECT group_concat(row || ',' || content) FROM passages"
+        pairs = numpy.fromstring(self._index.value(sql) or "", "<i8", sep=",").reshape(-1, 2)
+        return pairs[(-pairs[:, 0]).argsort(), 1]
 
     def _embedded(self, keys: Sequence[int]) -> Iterator[tuple[int, Any]]:
         sql = f"SELECT content, text FROM passages WHERE content {AMONG} GROUP BY content"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from gitmem import system
 _LONG = 8192  # rows without signs, from which they get them
 _FIRST_CUT = 4000  # rows that are read, of those with signs
 _SAMPLED = 1000  # rows
+_CACHED = 8192  # rows of signs, which the processor's cache holds
 _PIECE = 2048  # rows that are worked on at once, since a float takes four times a byte's memory
 
 
@@ -50,7 +52,7 @@ class VectorFile:
         wanted = numpy.array([*keys], "<i8")
         has_ending = numpy.zeros(2**16, bool)  # which passes over most keys without sorting them
         has_ending[wanted & 0xFFFF] = True
-        places = has_ending[self._signs["key"] & 0xFFFF].nonzero()[0]
+        places = has_ending.take(self._signs["key"].astype("u2")).nonzero()[0]
         places = places[numpy.isin(self._signs["key"][places], wanted)]
         rest = self._rest[numpy.isin(self._rest["key"], wanted)]
         return numpy.concatenate([self._read(places), rest])
@@ -61,8 +63,11 @@ class VectorFile:
 
         pieces = [self._rest[at : at + _PIECE] for at in range(0, len(self._rest), _PIECE)]
         differing = numpy.zeros(len(self._signs), "u2")
-        for column, bits in enumerate(self._signs_of(vector[None])[0]):
-            differing += numpy.bitwise_count(self._signs["signs"][:, column] ^ bits)
+        own = self._signs_of(vector[None])[0]
+        for at in range(0, len(differing), _CACHED):
+            signs = self._signs["signs"][at : at + _CACHED]
+            for column, bits in enumerate(own):
+                differing[at : at + _CACHED] += numpy.bitwise_count(signs[:, column] ^ bits)
         places = numpy.arange(len(differing))
         if len(places) > _FIRST_CUT:
             places = numpy.sort(differing.argpartition(_FIRST_CUT)[:_FIRST_CUT])
@@ -118,14 +123,14 @@ class VectorFile:
         self._signs = signs if is_of_these else signs[:0]
         self._rest = rows[len(self._signs) :]
 
-    def _read(self, places: Collection[int]) -> Any:
+    def _read(self, places: Any) -> Any:
         """Return these rows. To map them would bring most of the file into this process."""
         import numpy
 
         size, data = self.row.itemsize, b""
-        if len(places):
+        if offsets := (numpy.asarray(places, int) * size).tolist():
             with suppress(OSError), self.path.open("rb") as file:
-                data = b"".join(os.pread(file.fileno(), size, int(at) * size) for at in places)
+                data = b"".join(map(partial(os.pread, file.fileno(), size), offsets))
         return numpy.frombuffer(data, self.row, len(data) // size)
 
     def _signs_of(self, vectors: Any) -> Any:

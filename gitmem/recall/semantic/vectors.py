@@ -32,7 +32,7 @@ class Vectors(ABC):
 
         keys = numpy.array(self._keys(latest), "<i8")
         known = self.file.keys() if latest < 0 else self.file.with_keys(keys)["key"]
-        return list(keys[~numpy.isin(keys, known)].tolist())
+        return [*dict.fromkeys(keys[~numpy.isin(keys, known)].tolist())]
 
     def add(self, keys: Sequence[int]) -> None:
         """Embed these texts. Where the file cannot be written, that lasts for this process."""
@@ -57,8 +57,8 @@ class Vectors(ABC):
         return Comparison(self.file, vector, self._model.floor)
 
     @abstractmethod
-    def _keys(self, latest: int = -1) -> list[int]:
-        """Return the keys of the latest texts, newest first."""
+    def _keys(self, latest: int = -1) -> Sequence[int]:
+        """Return the keys of the latest texts, newest first. One may come several times."""
 
     @abstractmethod
     def _embedded(self, keys: Sequence[int]) -> Iterable[tuple[int, Any]]:
