@@ -2,11 +2,12 @@
 
 import os
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from gitmem.git import history
 from gitmem.git.program import revision_range
-from gitmem.git.quick_status import path_in, status_rows
+from gitmem.git.quick_status import NO_SUBMODULES, STATUS, path_in, status_rows
 from gitmem.git.repo import Repo
 from gitmem.text import times
 
@@ -49,6 +50,13 @@ def state_of(repo: Repo, stamps: Stamps) -> CodeState:
     state, root = history_of(repo), repo.location.worktree
     paths = map(path_in, status_rows(str(root)) if root else ())
     return state._replace(uncommitted={path: stamps[path] for path in paths})
+
+
+def uncommitted_among(repo: Repo, stamps: Stamps, paths: Collection[str]) -> dict[str, str]:
+    """Return what `state_of` would say of these files, without looking at the others."""
+    git = repo.git.using("-C", str(repo.require_worktree()), "--literal-pathspecs")
+    rows = git.fields(*STATUS, NO_SUBMODULES, "--", *paths)
+    return {path: stamps[path] for path in (path_in(row) for row in rows if row[0] != "#")}
 
 
 def history_of(repo: Repo) -> CodeState:

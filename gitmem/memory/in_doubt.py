@@ -1,8 +1,9 @@
 """Finding the memories in doubt, and those that cite a file, without assessing them all."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from gitmem.memory.citations import STALE, Citation, Citations, place_of, worst
+from gitmem.memory.citations import Citation, Citations, place_of
 from gitmem.memory.code.places import Place
 from gitmem.memory.kept_checks import KeptChecks
 from gitmem.memory.memories import Memories
@@ -43,12 +44,11 @@ class CheckedMemories(Memories):
         self._checks = KeptChecks(store)
 
     def standings(self, memories: Sequence[Memory], *, diffs: bool = False) -> Sequence[Standing]:
-        if diffs:
-            return super().standings(memories, diffs=True)
         known = self._checks.of([memory.id for memory in memories if memory.cite])
-        found = [*super().standings([memory for memory in memories if memory.id not in known])]
+        others = [memory for memory in memories if memory.id not in known]
+        found = [*super().standings(others, diffs=diffs)]
         if own := [memory for memory in memories if memory.id in known]:
-            found += assess(self._store, own, _Known(self._store, known))
+            found += assess(self._store, own, _Known(self._store, known), diffs=diffs)
         by_id = {standing.memory.id: standing for standing in found}
         return [by_id[memory.id] for memory in memories]
 
@@ -72,12 +72,12 @@ class CheckedMemories(Memories):
 
 def in_doubt(store: Store, checks: KeptChecks | None = None) -> dict[str, str]:
     """Return the freshness of each of the project's memories that is in doubt, by its id."""
-    known = (checks or KeptChecks(store)).of()
-    found = {name: state for name, each in known.items() if (state := worst(each)) in STALE}
-    citations = _Known(store, known)
+    checks = checks or KeptChecks(store)
+    found = checks.stale()
     ids = store.index.scan(_CANDIDATES, lambda rows: [name for (name,) in rows])
     for start in range(0, len(ids), _BATCH):
         memories = store.index.select(Memory, id=ids[start : start + _BATCH])
+        citations = _Known(store, checks.of([memory.id for memory in memories if memory.cite]))
         standings = assess(store, memories, citations)
         found |= {each.memory.id: each.freshness for each in standings if each.doubts}
     return found
@@ -93,4 +93,13 @@ class _Known(Citations):
     def check(
         self, memory: Memory, events: Sequence[Event], *, diffs: bool = False
     ) -> list[Citation]:
-        return self._known.get(memory.id) or super().check(memory, events, diffs=diffs)
+        if not (known := self._known.get(memory.id)):
+            return super().check(memory, events, diffs=diffs)
+        return [self._with_diff(each, events) for each in known] if diffs else known
+
+    def _with_diff(self, citation: Citation, events: Sequence[Event]) -> Citation:
+        anchor = self.anchor_of(citation.cite, events) if citation.freshness == "changed" else None
+        found = self.code.find(anchor) if anchor else None
+        return (
+            replace(citation, diff=self.code.diff(anchor, found)) if anchor and found else citation
+        )

@@ -5,7 +5,7 @@ Checking one can mean lexing several versions of a file, which is too slow for a
 
 import gc
 import json
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -36,7 +36,7 @@ from gitmem.version import __version__
 _FILES = "citations-{}.json"  # in the index's folder, one for each worktree
 _BATCH = 40  # memories whose code is held in memory at once
 _SAVE_EVERY = 25  # batches
-_FEW = 100  # checks, which are quicker to find in the file than to load with the rest
+_FEW = 20  # paths, whose status is quicker to find than the whole checkout's
 _DAMAGED = (GitError, OSError, ValueError, TypeError, LookupError, AttributeError)
 _CITING = (
     "SELECT id, etag, (SELECT group_concat(data) FROM events WHERE record = records.id)"
@@ -77,14 +77,24 @@ class KeptChecks:
     def of(self, ids: Collection[str] | None = None) -> dict[str, list[Citation]]:
         """Return the citations of these memories, or of all believed ones, where they have any."""
         marks = self._marks(ids)
-        checks = self._untouched(marks) if marks and ids is not None else None
+        checks = self._untouched(marks, ()) if ids is not None else None
         return {name: each.citations for name, each in (checks or self._current(marks)).items()}
+
+    def stale(self) -> dict[str, str]:
+        """Return the freshness of each believed memory whose code has changed or is missing."""
+        return {
+            name: "missing" if check.has("missing") else "changed"
+            for name, check in self._current(self._marks(None)).items()
+            if check.has(*STALE)
+        }
 
     def with_code_in(self, paths: Set[str]) -> list[str]:
         """Return the believed memories that cite code which is now in one of these files."""
+        marks = self._marks(None)
+        checks = self._untouched(marks, paths) if 0 < len(paths) <= _FEW else None
         return [
             name
-            for name, check in self._current(self._marks(None)).items()
+            for name, check in (checks or self._current(marks)).items()
             if not paths.isdisjoint(check.stamps)
             and any(place_of(each).path in paths for each in check.citations)
         ]
@@ -111,23 +121,35 @@ class KeptChecks:
         sql = _CITING.format("id IN (SELECT value FROM json_each(?))")
         return _hashed(index.database.query(sql, (json.dumps([*ids]),), Needs(records=ids)))
 
-    def _untouched(self, marks: dict[str, str]) -> dict[str, _Check] | None:
-        """Return these memories' saved checks, if they rest only on files that are as they were.
+    def _untouched(self, marks: dict[str, str], paths: Collection[str]) -> dict[str, _Check] | None:
+        """Return these memories' saved checks, if they hold without a look at every other file.
 
-        That takes neither `git status` nor a look at the other checks.
+        Code that was searched for may have come to any file since. With `paths`, all that has to
+        hold is whether the code is in one of those.
         """
-        if "_kept" in vars(self) or len(marks) > _FEW:
+        if "_kept" in vars(self) or not marks:
             return None
         with suppress(*_DAMAGED):
-            if not self._has_same_history:
+            if not (then := self._same_history):
                 return None
-            checks = {name: _Check(*self._saved.find(name)) for name in marks}
-            if all(
-                check.mark == marks[name] and not check.lost and self._has_same_files(check)
-                for name, check in checks.items()
-            ):
-                return checks
+            saved = self._saved.among(marks)
+            checks = {name: _Check(*saved[name]) for name in marks}
+            if any(check.mark != marks[name] for name, check in checks.items()):
+                return None
+            searched = [check for check in checks.values() if check.lost]
+            if searched and not (paths and self._are_clear_of(searched, paths, then)):
+                return None
+            return None if self._changed_files(checks.values()) else checks
         return None
+
+    def _are_clear_of(
+        self, searched: list[_Check], paths: Collection[str], then: CodeState
+    ) -> bool:
+        """Return whether these searches found nothing in those files, which are as they were."""
+        if any(not check.found or check.stamps.keys() & paths for check in searched):
+            return False
+        uncommitted = {path: stamp for path, stamp in then.uncommitted.items() if path in paths}
+        return uncommitted == code_state.uncommitted_among(self._repo, self._stamps, paths)
 
     def _current(self, marks: dict[str, str]) -> dict[str, _Check]:
         """Return these memories' checks, having made those that are missing or no longer hold."""
@@ -205,7 +227,7 @@ class KeptChecks:
             if signature == self._signature_then:
                 old = CodeState(*state)
                 self._is_changed = old != self._state
-                saved = {name: _Check(*each) for name, each in self._saved.entries()}
+                saved = {name: _Check(*each) for name, each in self._saved.entries().items()}
                 return self._still_true(saved, old, self._state)
         return {}
 
@@ -214,14 +236,17 @@ class KeptChecks:
         return KeyedLines(self._file.read_bytes())
 
     @cached_property
-    def _has_same_history(self) -> bool:
-        """Return whether the checks were saved at these commits, and after the last purge."""
+    def _same_history(self) -> CodeState | None:
+        """Return the saved checks' state, if that is of these commits and after the last purge."""
         signature, state = self._saved.heading
-        is_same = code_state.history_of(self._repo).has_history_of(CodeState(*state))
-        return is_same and signature == self._signature()
+        then = CodeState(*state)
+        is_same = code_state.history_of(self._repo).has_history_of(then)
+        return then if is_same and signature == self._signature() else None
 
-    def _has_same_files(self, check: _Check) -> bool:
-        return all(self._stamps[path] == was for path, was in check.stamps.items())
+    def _changed_files(self, checks: Iterable[_Check]) -> set[tuple[str, str]]:
+        """Return each path and stamp that a check rests on, and that the file no longer has."""
+        stamps = {each for check in checks for each in check.stamps.items()}
+        return {(path, stamp) for path, stamp in stamps if self._stamps[path] != stamp}
 
     def _still_true(
         self, checks: dict[str, _Check], old: CodeState, new: CodeState
@@ -230,6 +255,7 @@ class KeptChecks:
         edited = code_state.changed_in_checkout(repo, old, new)
         changed = edited | code_state.changed_on_branches(repo, old, new)
         search = _Search(_Limited(checkout_of(repo), edited))
+        outdated = self._changed_files(checks.values())
         is_same_history = new.has_history_of(old)
         lacked = {commit for check in checks.values() for commit in check.lacked}
         arrived = Unsent(repo).present(lacked) if lacked and not is_same_history else set()
@@ -240,12 +266,12 @@ class KeptChecks:
 
         def holds(check: _Check) -> bool:
             return (
-                self._has_same_files(check)
+                outdated.isdisjoint(check.stamps.items())
                 and changed.isdisjoint(check.stamps)
                 and arrived.isdisjoint(check.lacked)
                 and (is_same_history or not check.has("ahead"))
                 and (check.cited_at < head_time or not check.has(*STALE))
-                and not any(map(search.finds, check.lost))
+                and not (check.lost and any(map(search.finds, check.lost)))
             )
 
         return {name: check for name, check in checks.items() if holds(check)}

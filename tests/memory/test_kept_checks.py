@@ -94,6 +94,21 @@ def test_a_few_checks_of_untouched_files_need_no_status(repo, cited, monkeypatch
     assert [each.freshness for each in KeptChecks(repo.api._store).of([cited])[cited]] == ["fresh"]
 
 
+def test_lost_code_is_found_in_the_file_that_is_asked_about(repo, cited, monkeypatch):
+    def citing(path):
+        return KeptChecks(repo.api._store).with_code_in({path})
+
+    repo.commit(files={"cart.py": OTHER, "rates.py": "RATE = 1\n"})
+    assert state(repo, cited) == ("missing", "")
+    with monkeypatch.context() as patched:
+        patched.delattr(code_state, "status_rows")
+        assert citing("rates.py") == []
+    repo.write("rates.py", TAX)
+    assert (citing("rates.py"), citing("cart.py")) == ([cited], [])
+    repo.write("rates.py", "RATE = 1\n")
+    assert (citing("cart.py"), citing("rates.py")) == ([cited], [])
+
+
 @pytest.mark.parametrize("damage", [b"", b"[1, 2, 3]", b'{"a": 1}', b"\xff"])
 def test_a_damaged_file_is_passed_over(repo, cited, damage):
     state(repo, cited)
