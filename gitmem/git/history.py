@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
 _BARE_PATCH = ("-p", "-U0", "--no-renames", "--full-index")
 _MOST_COMPARED = 32 * 1024 * 1024  # bytes, of both versions of all the changed files
 _EMPTY_BLOBS = {ids.blob_id(b"", id_format) for id_format in ids.DIGITS}
+_MOST_ANSWERS = 200
+_LONGEST_ANSWER = 20_000  # bytes
+_ANSWERS: dict[object, bytes] = {}
 LAST_SECOND = 253_402_300_799  # of the year 9999; git takes later dates, and Python does not
 
 
@@ -168,7 +172,8 @@ def changed_blobs(git: Git, commit: Commit) -> dict[str, str]:
     """Return the new blob of each path that a commit changed, with all zeros for a deletion."""
     ends = (*commit.parents[:1], commit.id)
     options = ("--root", "-r", "-z", "--no-commit-id", "--no-renames")
-    return dict(_raw_changes(git.fields("diff-tree", *options, *ends)))
+    changes = _once(git, ("changes", *ends), lambda: git.output("diff-tree", *options, *ends))
+    return dict(_raw_changes(os.fsdecode(changes).split("\0")[:-1]))
 
 
 def is_distinctive(blob: str) -> bool:
@@ -184,14 +189,30 @@ def patch_id(git: Git, objects: Objects, old: str | None, new: str) -> str:
     """
     if not old:
         return ""
+    return _once(git, ("patch", old, new), lambda: _patch_id(git, objects, old, new)).decode()
+
+
+def _patch_id(git: Git, objects: Objects, old: str, new: str) -> bytes:
     size = 0
     if objects.has(old):  # or git will say what is missing
         for _, *entries in objects.diff(objects.tree_of(old), objects.tree_of(new)):
             size += sum(objects.size(e.id) for e in entries if e and objects.has(e.id))
             if size > _MOST_COMPARED:
-                return ""
+                return b""
     patch = git.output("diff-tree", *_BARE_PATCH, old, new)
-    return git.text("patch-id", "--stable", stdin=patch).partition(" ")[0]
+    return git.output("patch-id", "--stable", stdin=patch).partition(b" ")[0]
+
+
+def _once(git: Git, question: tuple[str, ...], ask: Callable[[], bytes]) -> bytes:
+    """Return an answer about some commits, which never changes, without asking git twice."""
+    key = git.folder, question
+    if (answer := _ANSWERS.get(key)) is None:
+        answer = ask()
+        if len(_ANSWERS) >= _MOST_ANSWERS:
+            _ANSWERS.clear()
+        if len(answer) <= _LONGEST_ANSWER:
+            _ANSWERS[key] = answer
+    return answer
 
 
 def new_blobs(git: Git, revisions: bytes) -> list[Blob]:

@@ -4,22 +4,21 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
 from gitmem.checkpoints import commit_links
 from gitmem.errors import NotFoundError
 from gitmem.git import history
 from gitmem.git.program import line_joined
 from gitmem.history import shown_files
-from gitmem.history.trail import LOOK_BACK, CodeCommit, Related, Stretch, Trail
+from gitmem.history.blames import blame
+from gitmem.history.trail import CodeCommit, Related, Stretch, Trail, names_of, sought_for
 from gitmem.memory.code.places import Lines
 from gitmem.past_work.lines import bare
 from gitmem.past_work.prompts import Edit, Prompt, edits_of
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.memory import BELIEVED
 from gitmem.records.session import Episode
-from gitmem.sessions.behind import Sought
-from gitmem.text import times
 
 _MOST = 3  # prompts of a stretch, and memories that were learned with them
 _MOST_INFERRED = 10  # commits whose checkpoints are looked for by content, which is slow
@@ -43,7 +42,7 @@ def explain(trail: Trail, path: str, lines: Lines | None) -> ExplainedFile:
     of_the_file = [Related(each, "cites the file") for each, span in cited if not span]
     if first > last:
         return ExplainedFile(path, len(text), [], of_the_file)
-    blamed = history.blame(trail.store.repo.git, path, first, last)
+    blamed = blame(trail.store.repo, path, first, last)
     work = _Work(trail, path, blamed.values())
 
     def commit_of(number: int) -> str:
@@ -92,7 +91,7 @@ class _Work:
 
     def prompts(self, commit: str, text: Sequence[str]) -> list[Prompt]:
         """Return the prompts that wrote these lines, or else those behind their commit's file."""
-        names = self._names_of(commit)
+        names = names_of(commit, self._checkpoints.get(commit, []))
         edits = [e for e in self._edits if (e.is_in(names) if commit else not e.landed)]
         if writers := _writers(edits, text):
             return writers
@@ -121,39 +120,38 @@ class _Work:
         index = self._store.index
         if not index.select(Checkpoint, trigger="commit", order=["-created"], limit=1):
             return {}
+        ids = [commit.id for commit in log]
+        trailers = {commit.id: commit_links.trailer_ids(commit) for commit in log}
+        made = index.select(Checkpoint, commit=ids, trigger="commit")
+        rewritten = index.select(Checkpoint, rewritten_from=ids)
+        named = index.select(Checkpoint, id=[*chain.from_iterable(trailers.values())])
         found, inferred = {}, 0
         for commit in log:
-            own = index.select(Checkpoint, commit=commit.id, trigger="commit")
-            own += index.select(Checkpoint, rewritten_from=commit.id)
-            own += index.select(Checkpoint, id=commit_links.trailer_ids(commit))
+            own = [each for each in made if each.commit == commit.id]
+            own += (each for each in rewritten if commit.id in each.rewritten_from)
+            own += (each for each in named if each.id in trailers[commit.id])
             if not own and inferred < _MOST_INFERRED:
                 inferred += 1
-                links = commit_links.checkpoints_of(self._store, commit.id)
-                own = [link.checkpoint for link in links]
+                own = [link.checkpoint for link in self._trail.checkpoints_of(commit.id)]
             found[commit.id] = [each for each in own if each.trigger == "commit"]
         return found
-
-    def _names_of(self, commit: str) -> set[str]:
-        made = self._checkpoints.get(commit, [])
-        return {commit, *(name for each in made for name in (each.commit, *each.rewritten_from))}
 
     @cached_property
     def _behind(self) -> dict[str, Sequence[Episode]]:
         """Return the episodes behind each commit whose turns this clone lacks."""
         sought = {}
         for commit, about in self.commits.items():
-            names, made = self._names_of(commit), self._checkpoints.get(commit, [])
-            if not any(edit.is_in(names) for edit in self._edits):
-                moments = [about.at, *(each.created for each in made)]
-                since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
-                sought[commit] = Sought(names, made, since, until)
-        return dict(zip(sought, self._trail.episodes.behind([*sought.values()]), strict=True))
+            own = sought_for(about, self._checkpoints.get(commit, []))
+            if not any(edit.is_in(own.names) for edit in self._edits):
+                sought[commit] = own
+        found = self._trail.episodes.behind([*sought.values()], link=False)
+        return dict(zip(sought, found, strict=True))
 
     def _request_of(self, episode: Episode) -> Prompt:
         """Return what an episode was asked. It stands in for turns that this clone lacks."""
         agent = ""
         with suppress(NotFoundError):
-            agent = self._trail.sessions.get(episode.session).agent
+            agent = self._trail.sessions.agent_of(episode.session)
         text = episode.request or next((e.excerpt for e in self._trail.prompts_of(episode)), "")
         return Prompt(episode.id, text, agent, episode.created, episode.session)
 

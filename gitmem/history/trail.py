@@ -14,6 +14,7 @@ from gitmem.memory.standing import Standing
 from gitmem.past_work.index import PastIndex
 from gitmem.past_work.prompts import Prompt, prompts_behind
 from gitmem.records.base import Record
+from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.event import Event, Evidence
 from gitmem.records.feedback import Feedback
 from gitmem.records.goal import Goal
@@ -130,26 +131,34 @@ class Trail:
     tasks: dict[str, None] = field(default_factory=dict)
     _memories: dict[str, str] = field(default_factory=dict)  # with how each is related
     _landed: list[Evidence] = field(default_factory=list)  # prompts whose work the commits have
+    _links: dict[str, list[commit_links.Link]] = field(default_factory=dict)  # by commit
 
-    def add_commit(self, why: Why, commit: str, path: str = "") -> set[str]:
-        """Add a commit with its checkpoints, episodes and memories, and return its changed paths.
+    def add_commits(self, why: Why, commits: Sequence[str], path: str = "") -> None:
+        """Add commits with their checkpoints, episodes and memories.
 
-        With `path`, prefer the episodes that edited that file, and return no paths.
+        With `path`, prefer the episodes that edited that file.
         """
-        found = commit_links.checkpoints_of(self.store, commit)
-        why.commits.append(about := self.commit(commit))
-        why.checkpoints += found
-        made = [link.checkpoint for link in found if link.checkpoint.trigger == "commit"]
-        names = {commit, *(c for each in made for c in (each.commit, *each.rewritten_from))}
-        moments = [moment for moment in (about.at, *(each.created for each in made)) if moment]
-        if moments:
-            since, until = times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1)
-            (behind,) = self.episodes.behind([Sought(names, made, since, until)])
+        abouts, sought = [*map(self.commit, commits)], []
+        for about in abouts:
+            linked = (link.checkpoint for link in self.checkpoints_of(about.commit))
+            sought.append(sought_for(about, [each for each in linked if each.trigger == "commit"]))
+        for about, own, behind in zip(abouts, sought, self.episodes.behind(sought), strict=True):
+            why.commits.append(about)
             why.episodes += [episode for episode in behind if path in episode.files] or behind
+            self._add_work(why, about.commit, own, path)
+
+    def checkpoints_of(self, commit: str) -> list[commit_links.Link]:
+        if commit not in self._links:
+            self._links[commit] = commit_links.checkpoints_of(self.store, commit)
+        return self._links[commit]
+
+    def _add_work(self, why: Why, commit: str, sought: Sought, path: str) -> None:
+        names, found = sought.names, self.checkpoints_of(commit)
+        why.checkpoints += found
         for prompt in prompts_behind(self.past_work(), names, [path] if path else ()):
             self._add_turn(why, prompt)
         # One taken later only had this commit as its HEAD, so its task and episode did not make it.
-        self.tasks |= dict.fromkeys(each.task for each in made)
+        self.tasks |= dict.fromkeys(each.task for each in sought.made)
         naming = self.store.index.memories_naming(names)
         for name, events in self.store.index.events_of(naming).items():
             if any(event.invalidated_by in names for event in events):
@@ -158,8 +167,6 @@ class Trail:
                 self.relate([name], "written at this commit")
         if not found:
             why.notes.append(f"{commit[:10]} has no checkpoint: gitmem's hooks did not see it.")
-        read = commit_links.read_commit(self.store, commit)
-        return set(history.changed_blobs(self.store.repo.git, read)) if read and not path else set()
 
     def _add_turn(self, why: Why, prompt: Prompt) -> None:
         """Add a turn whose work is in a commit. It may be of a session that no hook saw."""
@@ -268,3 +275,16 @@ class Trail:
         """Note how these memories relate to the subject. The first relation noted stands."""
         for name in sorted(ids):
             self._memories.setdefault(name, relation)
+
+
+def names_of(commit: str, made: Sequence[Checkpoint]) -> set[str]:
+    """Return a commit's id, and those that its work had before, by the checkpoints made with it."""
+    return {commit, *(name for each in made for name in (each.commit, *each.rewritten_from))}
+
+
+def sought_for(about: CodeCommit, made: Sequence[Checkpoint]) -> Sought:
+    """Return where to look for the episodes behind a commit. Without any time, that is nowhere."""
+    names = names_of(about.commit, made)
+    if not (moments := [each for each in (about.at, *(c.created for c in made)) if each]):
+        return Sought(names, made, since="~", until="")
+    return Sought(names, made, times.later(min(moments), -LOOK_BACK), times.later(max(moments), 1))

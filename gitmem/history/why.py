@@ -81,7 +81,9 @@ class Inquiry:
                 "Give an id, a commit, PATH, PATH:LINE or PATH::symbol.",
             )
         why = Why("commit", commit or name)
-        paths = self.trail.add_commit(why, why.subject)
+        self.trail.add_commits(why, [why.subject])
+        read = commit_links.read_commit(self.store, why.subject)
+        paths = history.changed_blobs(git, read) if read else {}
         why.files = shown_files.among(self.store, sorted(paths))
         self.trail.relate(
             self.trail.citing([Place(path) for path in paths]), "cites a file that it changed"
@@ -94,7 +96,9 @@ class Inquiry:
         repo, path = self.store.repo, place.path
         why = Why("line" if place.lines else "file", str(place))
         self._explain_lines(why, place)
-        if place.lines:
+        if place.lines and why.stretches:
+            commits = [*dict.fromkeys(s.commit.commit if s.commit else "" for s in why.stretches)]
+        elif place.lines:
             blamed = history.blame(repo.git, path, *place.lines)
             numbers = range(place.lines.first, place.lines.last + 1)
             commits = [*dict.fromkeys(blamed[n][0] if n in blamed else "" for n in numbers)]
@@ -107,8 +111,7 @@ class Inquiry:
             if git.text("status", "--porcelain", "--", path):
                 commits.insert(0, "")  # as blame marks an uncommitted line
         self.trail.relate(self.trail.citing([place]), "cites it")
-        for commit in filter(None, commits[:_MOST]):
-            self.trail.add_commit(why, commit, path)
+        self.trail.add_commits(why, [*filter(None, commits[:_MOST])], path)
         if "" in commits:
             why.notes.append("It has uncommitted changes.")
             recent = self.trail.episodes.list(since=times.later(times.now(), -LOOK_BACK))
@@ -175,7 +178,7 @@ class Inquiry:
         if not checkpoint:
             return
         if checkpoint.commit and checkpoint.trigger == "commit":
-            self.trail.add_commit(why, checkpoint.commit)
+            self.trail.add_commits(why, [checkpoint.commit])
             return
         why.checkpoints.append(commit_links.Link(checkpoint, inferred=False))
         if checkpoint.commit:

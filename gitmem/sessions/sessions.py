@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
 from gitmem.git.ids import SHA1, blob_id
+from gitmem.index.needs import Needs
 from gitmem.index.tables import data_without
 from gitmem.local.preferences import read_preferences
 from gitmem.local.unlearned import Unlearned
@@ -64,6 +65,10 @@ class Sessions:
         """Return a session by its id, a unique prefix of that, or the agent's own id for it."""
         return self._view(*_find_by_name(self._store, self._index, Session, name))[0]
 
+    def agent_of(self, name: str) -> str:
+        """Return the agent of the session that `get` would, without reading its episodes."""
+        return _unjoined(self._store, self._index, Session, name).agent
+
     def list(self, *, agent: str | None = None, limit: int = 0) -> Sequence[Session]:
         """Return the sessions, newest first."""
         stored = self._store.index.select(Session, agent=agent, order=_NEWEST, limit=limit)
@@ -87,11 +92,22 @@ class Sessions:
         found = {row[0]: Brief(*row) for row in rows}
         return sorted(found.values(), key=lambda each: (each.created, each.id), reverse=True)
 
+    def ids(self) -> Sequence[str]:
+        """Return the id of every session, in the order of `briefs`. No record is read."""
+        sql = "SELECT id, ifnull(created, '') FROM {} WHERE kind = 'session'"
+        created = dict(self._store.index.database.query(sql.format("records")))
+        created.update(self._index.query(sql.format("digests")))
+        return [
+            name for _, name in sorted(zip(created.values(), created, strict=True), reverse=True)
+        ]
+
     def agents(self) -> Sequence[str]:
         """Return the name of each agent that has had a session."""
         sql = "SELECT DISTINCT {} FROM {} WHERE kind = 'session'"
-        rows = self._store.index.database.query(sql.format("agent", "records"))
-        rows += self._index.query(sql.format("json_extract(data, '$.agent')", "digests"))
+        stored = self._store.index.scan(sql.format("agent", "records"), list)
+        # Only a teammate's session has another actor, and so has to be read.
+        agent = "iif(actor GLOB 'agent:*', substr(actor, 7), json_extract(data, '$.agent'))"
+        rows = (*stored, *self._index.query(sql.format(agent, "digests")))
         return sorted({name for (name,) in rows if name})
 
     def with_outcomes(self, ids: Sequence[str]) -> Sequence[tuple[Session, Sequence[str]]]:
@@ -149,8 +165,7 @@ class Episodes:
 
     def session_and_id(self, name: str) -> tuple[str, str]:
         """Return the ids of the episode's session and of itself, without linking it to anything."""
-        stored, rows = _find_by_name(self._store, self._index, Episode, name)
-        found = stored[0] if stored else Episode.load(json.loads(rows[0][0]))
+        found = _unjoined(self._store, self._index, Episode, name)
         return found.session, found.id
 
     def override(
@@ -235,26 +250,38 @@ class Episodes:
     def outcomes(self, *, since: str = "", until: str = "") -> Sequence[Outcome]:
         """Return how each episode that began in a period went, without loading the records."""
         period = "kind = 'episode' AND created BETWEEN ? AND ?"
+        given = since, until or "~"
+        sql = f"SELECT id, session, created, actor, outcome FROM digests WHERE {period}"
+        found = {row[0]: Outcome(*row[1:]) for row in self._index.query(sql, given)}
         sql = (
             "SELECT id, json_extract(data, '$.override'), ifnull(session, ''), created,"
             " ifnull(json_extract(data, '$.created_by'), ''),"
             " ifnull(json_extract(data, '$.derived_outcome'), 'unknown')"
-            f" FROM records WHERE {period}"
+            f" FROM records WHERE {period} AND (id NOT IN (SELECT value FROM json_each(?))"
+            " OR data GLOB '*\"override\":*')"
         )
-        stored = self._store.index.database.query(sql, (since, until or "~"))
-        sql = f"SELECT id, session, created, actor, outcome FROM digests WHERE {period}"
-        found = {row[0]: Outcome(*row[2:]) for row in stored}
-        found |= {r[0]: Outcome(*r[1:]) for r in self._index.query(sql, (since, until or "~"))}
-        for name, override in (row[:2] for row in stored if row[1]):
-            found[name] = found[name]._replace(outcome=override)
+        database, local = self._store.index.database, json.dumps([*found])
+        for name, override, *fields in database.query(sql, (*given, local), Needs([Episode])):
+            known = found.get(name) or Outcome(*fields)
+            found[name] = known._replace(outcome=override or known.outcome)
         return [*found.values()]
 
-    def behind(self, sought: Sequence[Sought]) -> Sequence[Sequence[Episode]]:
-        """Return, for each commit, the episodes whose work is in it, newest first."""
+    def behind(self, sought: Sequence[Sought], *, link: bool = True) -> Sequence[Sequence[Episode]]:
+        """Return, for each commit, the episodes whose work is in it, newest first.
+
+        Without `link`, their own tasks and commits are not looked for.
+        """
         found = episodes_behind(self._store, self._index, sought)
-        ids = [*{name for names in found for name in names}]
+        if not (ids := [*{name for names in found for name in names}]):
+            return [[] for _ in found]
         stored = self._store.index.select(Episode, id=ids, order=_NEWEST)
-        view = _newest(self._view(stored, _rows_named(self._index, Episode, ids)), 0) if ids else []
+        rows = _rows_named(self._index, Episode, ids)
+        if link:
+            view = self._view(stored, rows)
+        else:
+            derived = (Episode.load(json.loads(row[0])) for row in reversed(rows))
+            view = [*{episode.id: episode for episode in (*stored, *derived)}.values()]
+        view = _newest(view, 0)
         return [[episode for episode in view if episode.id in names] for names in found]
 
     def _view(
@@ -328,6 +355,12 @@ def _find_by_name(
     if len(rows) > 1 or others:
         raise NotFoundError(f"{name!r} fits several {kind.kind}s.", "Give more of the id.")
     return [], rows
+
+
+def _unjoined(store: Store, index: TraceIndex, kind: type[R], name: str) -> R:
+    """Return the record that a name picks out, as the ledger has it or else the branch."""
+    stored, rows = _find_by_name(store, index, kind, name)
+    return stored[0] if stored else kind.load(json.loads(rows[0][0]))
 
 
 def _newest(records: Sequence[R], limit: int) -> list[R]:

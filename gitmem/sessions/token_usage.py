@@ -31,6 +31,8 @@ class Usage:
     def of(self, session: str, agent: str, run: str) -> dict[str, Tokens]:
         """Return the session's tokens by day. A transcript that has changed is read again."""
         before = self._cursors.get(session, "")
+        if not before and agent != "opencode":
+            return {}
         known = _files_in(before)
         named = [*map(Path, known)]
         if agent == "opencode" and not named:  # its hooks name no file

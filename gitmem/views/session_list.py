@@ -41,8 +41,11 @@ def find_sessions(
         raise InvalidError(f"{outcome!r} is not an outcome.", f"Use one of {', '.join(OUTCOMES)}.")
     sessions, episodes = Sessions(store, traces), Episodes(store, traces)
     start = period_of(since, "")[0]
-    briefs = [each for each in sessions.briefs() if agent in ("", each.agent)]
-    ids = [each.id for each in briefs if each.last_active >= start]
+    if words or agent or start:
+        briefs = [each for each in sessions.briefs() if agent in ("", each.agent)]
+        ids: Sequence[str] = [each.id for each in briefs if each.last_active >= start]
+    else:
+        ids = sessions.ids()
     if outcome:
         fitting = {each.session for each in episodes.outcomes() if each.outcome == outcome}
         ids = [name for name in ids if name in fitting]

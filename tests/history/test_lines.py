@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitmem.git import history
 from tests.events import Run
 from tests.past_work.scenes import Transcript
 from tests.support import settle
@@ -99,3 +100,24 @@ def test_secrets_are_not_printed(repo):
     for path, secret in ((".env", "hunter22"), ("a.py", token), ("b.txt", "MIIEow")):
         text = repo.run("why", path).stdout
         assert "Oops" in text and secret not in text + repo.run("why", path, "--json").stdout
+
+
+def test_a_blame_is_made_again_only_when_it_could_differ(repo, monkeypatch):
+    def subjects():
+        return [each.commit and each.commit.subject for each in repo.api.why("cart.py:2").stretches]
+
+    repo.commit("Add the cart", {"cart.py": CART})
+    assert subjects() == ["Add the cart"]
+    with monkeypatch.context() as patched:
+        patched.delattr(history, "blame")
+        repo.task()
+        assert subjects() == ["Add the cart"]
+    repo.write("cart.py", CART.replace("sum(items)", "sum(all_items)"))
+    assert subjects() == [None]
+    renaming = repo.commit("Rename")
+    assert subjects() == ["Rename"]
+    repo.git("config", "blame.ignoreRevsFile", ".git/skipped")
+    repo.write(".git/skipped", "")
+    assert subjects() == ["Rename"]
+    repo.write(".git/skipped", f"{renaming}\n")
+    assert subjects() == ["Add the cart"]
