@@ -42,6 +42,7 @@ from gitmem.views.change_token import change_token, cited_code_token
 from gitmem.views.checkpoint_files import CheckpointFiles, files_of
 from gitmem.views.dependencies import Cluster
 from gitmem.views.next_sync import NextSync, next_sync
+from gitmem.views.overview import Overview, overview
 from gitmem.views.packet_contents import PacketContents
 from gitmem.views.page import SIZE, Page, offset_of, page_of, select_page
 from gitmem.views.timelines import Timelines
@@ -101,6 +102,10 @@ class Browse:
     def at_one_moment(self) -> AbstractContextManager[None]:
         """Have all the reads within look at the ledger only once."""
         return self._workspace.trace_index.steady()
+
+    def overview(self, size: int) -> Overview:
+        """Return the status with the lists that it counts, each worked out once."""
+        return overview(self._workspace.catch_up(), self.tasks("ready", size=size))
 
     def left_off(self) -> Recap | None:
         """Return the recap of the work to carry on with in this worktree, if there is any."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from gitmem.checkpoints.goal_runs import Run
 from gitmem.checkpoints.handoffs import Handoffs
 from gitmem.editing.conflicts import Conflicts
+from gitmem.index.needs import Needs
 from gitmem.memory.standing import awaits_user
 from gitmem.records.collaboration import UNSETTLED, Collaboration
 from gitmem.records.goal import Goal
@@ -16,6 +17,11 @@ from gitmem.review.catalog import Catalog
 from gitmem.store.store import Store
 from gitmem.tasks import approvals, holders, people
 from gitmem.tasks.goal_state import as_they_stand
+
+_ASSIGNED = (
+    "SELECT id, assignee FROM records"
+    f" WHERE kind = 'task' AND status IN {UNFINISHED} AND assignee != ''"
+)
 
 
 @dataclass(frozen=True)
@@ -30,16 +36,16 @@ class Waiting:
     holder: str = ""  # of that task's claim, with the worktree and branch
 
 
-def inbox(store: Store, name: str | None) -> list[Waiting]:
+def inbox(store: Store, name: str | None, *, with_merges: bool = True) -> list[Waiting]:
     """Return what waits for `name`, or else for the caller.
 
-    A user also gets all that only a user can settle.
+    A user also gets all that only a user can settle. `with_merges` is for proposals and conflicts.
     """
     is_user = people.plain(name) in ("user", "operator") if name else store.actor.is_user
     names = {people.plain(name)} if name else people.names_of(store)
     found = [*_work(store, names), *_questions(store, names, is_user=is_user)]
     if is_user:
-        found += _for_a_user(store)
+        found += _for_a_user(store, with_merges=with_merges)
     tasks = store.index.select(Task, id={each.task for each in found}, status="active")
     held = {task.id: str(task.holder or "") for task in holders.with_holders(store, tasks)}
     return [replace(each, holder=held.get(each.task, "")) for each in found]
@@ -51,9 +57,10 @@ def _work(store: Store, names: set[str]) -> Iterator[Waiting]:
     for each in handed.values():
         if people.plain(each.to) in names:
             yield Waiting("handoff", each.id, each.title, f"handoff accept {each.id}", each.task)
-    sql = f"SELECT id, assignee FROM records WHERE kind = 'task' AND status IN {UNFINISHED}"
     mine = [
-        task for task, name in index.database.query(sql) if name and people.plain(name) in names
+        task
+        for task, name in index.database.query(_ASSIGNED, (), Needs())
+        if people.plain(name) in names
     ]
     for task in index.select(Task, id=mine, status=UNFINISHED, order=["priority", "created"]):
         if (task.claim and not holders.has_ended(store, task.claim)) or task.id in handed:
@@ -81,7 +88,7 @@ def _questions(store: Store, names: set[str], *, is_user: bool) -> Iterator[Wait
             yield Waiting("question", asked.id, asked.title, f"collab {action}", asked.task)
 
 
-def _for_a_user(store: Store) -> Iterator[Waiting]:
+def _for_a_user(store: Store, *, with_merges: bool) -> Iterator[Waiting]:
     index = store.index
     goals = index.select(Goal, status=("open", "active", "waiting"), order=["created"])
     for goal in as_they_stand(store, goals):
@@ -102,12 +109,12 @@ def _for_a_user(store: Store) -> Iterator[Waiting]:
             store, task, task.checks if is_here else (), by_user=False
         ):
             yield Waiting("command", task.id, check.verify, f"task approve {task.id}", task.id)
-    for proposal in Catalog(store).list():
+    for proposal in Catalog(store).list() if with_merges else ():
         yield Waiting("proposal", proposal.id, proposal.title, f"review show {proposal.id}")
     for note in index.select(Memory, tags=MODEL_TAG, order=["created"]):
         if awaits_user(store, note):
             yield Waiting("note", note.id, note.headline, f"memory confirm {note.id}")
-    for each in Conflicts(store).list():
+    for each in Conflicts(store).list() if with_merges else ():
         yield Waiting("conflict", each.id, f"{each.title}: {each.field}", "conflicts")
 
 

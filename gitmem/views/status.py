@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitmem.checkpoints.handoffs import Handoffs
 from gitmem.checkpoints.own_work.waiting import waiting_work
@@ -63,8 +64,19 @@ class Status:
         }
 
 
-def status(store: Store) -> Status:
-    """Gather the store's counts, the work in hand, the state of the sync and any warnings."""
+class Tallies(NamedTuple):
+    """The counts that take some work."""
+
+    ready: int
+    conflicts: int
+    proposals: int
+
+
+def status(store: Store, tallies: Tallies | None = None) -> Status:
+    """Gather the store's counts, the work in hand, the state of the sync and any warnings.
+
+    A caller that has listed what `tallies` counts can pass them in.
+    """
     index, repo = store.index, store.repo
     manifest = index.manifest()
     tip = store.tip()
@@ -87,6 +99,11 @@ def status(store: Store) -> Status:
         warnings.append(f"The {failing[0].kind} job is failing; see `gitmem jobs list`.")
     if not manifest.personal:
         warnings += advice.warnings(store)
+    tallies = tallies or Tallies(
+        ready=index.count(Task, **readiness(store)),
+        conflicts=len(Conflicts(store).list()),
+        proposals=_count_proposals(Catalog(store)),
+    )
     return Status(
         branch=repo.location.store_ref.removeprefix("refs/heads/"),
         commit=tip,
@@ -94,13 +111,13 @@ def status(store: Store) -> Status:
         format=manifest.format,
         actor=store.actor.name,
         counts=index.counts(),
-        ready=index.count(Task, **readiness(store)),
+        ready=tallies.ready,
         active_task=Tasks(store).active(),
         last_checkpoint=next(iter(index.select(Checkpoint, order=["-created"], limit=1)), None),
         handoffs=Handoffs(store).waiting(),
         own_work=waiting_work(store),
         claimed=Tasks(store).claimed(),
-        conflicts=len(Conflicts(store).list()),
+        conflicts=tallies.conflicts,
         remote=remote.label if remote else None,
         ahead=history.count(repo.git, f"{theirs}..{tip}") if theirs else None,
         behind=(history.count(repo.git, f"{tip}..{theirs}") or None) if theirs else None,
@@ -109,7 +126,7 @@ def status(store: Store) -> Status:
         review=manifest.review or "off",
         private=index.count_private(),
         local=repo.location.is_local,
-        proposals=_count_proposals(Catalog(store)),
+        proposals=tallies.proposals,
     )
 
 

@@ -9,24 +9,23 @@ from gitmem.web.charts import charts
 from gitmem.web.visit import Visit
 
 _FEW = 6
-_SHOWN_APART = ("handoff", "proposal", "conflict")
 
 
 def home(visit: Visit) -> Response:
     visit.watch_code()
     store, browse = visit.store, visit.browse
-    status = store.status()
+    found = browse.overview(_FEW)
     return visit.show(
         "overview.html",
-        status=status,
+        status=found.status,
         recap=browse.left_off(),
-        handoffs=page_of(status.handoffs, 1, _FEW),
-        proposals=page_of(store.reviews.list(), 1, _FEW),
-        conflicts=page_of(store.conflicts.list(), 1, _FEW),
+        handoffs=page_of(found.status.handoffs, 1, _FEW),
+        proposals=page_of(found.proposals, 1, _FEW),
+        conflicts=page_of(found.conflicts, 1, _FEW),
         dead=page_of(store.jobs.list(status="dead"), 1, _FEW),
-        inbox=page_of([each for each in store.inbox() if each.type not in _SHOWN_APART], 1, _FEW),
+        inbox=page_of(found.inbox, 1, _FEW),
         active=browse.tasks("active", size=_FEW),
-        ready=browse.tasks("ready", size=_FEW),
+        ready=found.ready,
         problems=page_of(store.problems(), 1, _FEW),
         journal=store.log(limit=8),
     )
