@@ -15,6 +15,7 @@ from tests.benchmarks.speed.bench import GITMEM
 from tests.web.serving import Site
 
 _ROUNDS = 3
+_FIRST_TO_BLAME = "/why?subject="  # later visits to the file reuse its blame
 _VARIANTS = ("/stats?since=all", "/memories?status=doubted", "/checkpoints?kind=handoff")
 
 
@@ -26,13 +27,18 @@ def timings(bench, words):
         try:
             site = Site(viewer.stdout.readline().strip())
             for name, address in _addresses(bench, site, quote(words)).items():
+                taken = []
 
-                def step(number, address=address):
+                def step(number, address=address, taken=taken):
                     start = time.perf_counter()
                     _open(site, address)
-                    return time.perf_counter() - start
+                    taken.append(time.perf_counter() - start)
+                    return taken[-1]
 
-                yield name, bench.timing(step, min(bench.rounds, _ROUNDS))
+                timing = bench.timing(step, min(bench.rounds, _ROUNDS))
+                if name == _FIRST_TO_BLAME:
+                    yield f"{name} (first visit)", timing._replace(seconds=taken[0])
+                yield name, timing
         finally:
             viewer.terminate()
 
