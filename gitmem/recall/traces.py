@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from gitmem.index import passages
 from gitmem.index.passages import MOST_CHARACTERS, Passages, Text
@@ -15,19 +16,28 @@ from gitmem.sessions.traces import Traces
 
 FILE = "trace-words.db"
 KIND = "trace"
+_DAMAGED = (sqlite3.DatabaseError, OSError, UnicodeDecodeError)
 
 
 @contextmanager
 def source_of(traces: Traces, folder: Path) -> Iterator[Source]:
     """Yield the traces' index, which is kept in `folder`, or in memory if that cannot be used."""
-    try:
-        (folder / FILE).touch(0o600)
-        db = _open_up_to_date(str(folder / FILE), traces)
-    except (sqlite3.DatabaseError, OSError, UnicodeDecodeError):
-        discard(folder)
-        db = _open_up_to_date(":memory:", traces)
-    with closing(db):
-        yield Source(Passages.in_database(db))
+    with ExitStack() as stack:
+        db: sqlite3.Connection | None = None
+
+        def query(sql: str, parameters: Sequence[object]) -> list[Any]:
+            nonlocal db
+            try:
+                if not db:
+                    (folder / FILE).touch(0o600)
+                    db = stack.enter_context(closing(_open_up_to_date(folder / FILE, traces)))
+                return db.execute(sql, parameters).fetchall()
+            except _DAMAGED:  # which any query may be the first to meet
+                discard(folder)
+                db = stack.enter_context(closing(_open_up_to_date(":memory:", traces)))
+                return db.execute(sql, parameters).fetchall()
+
+        yield Source(Passages(query))
 
 
 def discard(folder: Path) -> None:
@@ -54,7 +64,7 @@ def _text_of(trace: Trace, turn: int) -> Text:
     )
 
 
-def _open_up_to_date(name: str, traces: Traces) -> sqlite3.Connection:
+def _open_up_to_date(name: Path | str, traces: Traces) -> sqlite3.Connection:
     db = sqlite3.connect(name, timeout=600, isolation_level=None)
     generation, last, _ = traces.since(None)
     try:

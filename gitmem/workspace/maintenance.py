@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from gitmem.errors import InvalidError
+from gitmem.memory.code.verdicts import Verdicts
 from gitmem.memory.kept_checks import KeptChecks
 from gitmem.past_work.index import PastIndex
 from gitmem.purge import targets
 from gitmem.purge.purge import PurgeReport, purge
+from gitmem.recall import traces as trace_words
 from gitmem.records.base import Record
 from gitmem.search.whoosh_index import searcher_for
 from gitmem.sessions.sessions import Episodes
@@ -22,6 +24,8 @@ def reindex(workspace: Workspace) -> int:
     workspace.trace_index.discard()
     PastIndex(workspace.store.folder).discard()
     KeptChecks(workspace.store).discard()
+    Verdicts(workspace.store.folder).discard()
+    trace_words.discard(index.database.folder)
     index.database.finish()
     with searcher_for(index):
         return len(index.ids(Record))

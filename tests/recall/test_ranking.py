@@ -199,6 +199,16 @@ def test_there_may_be_no_personal_store_to_recall_from(repo):
     assert repo.json("recall", "tax", "--global") == []
 
 
+def test_damage_to_any_page_of_the_traces_index_is_mended(repo):
+    Run(repo).prompt("Bump it").shell("npm ls", 0, "kumquat@1.0").stop()
+    found = repo.ids("recall", "kumquat", "--traces")
+    file = repo.state / "index/trace-words.db"
+    whole, page = file.read_bytes(), 4096
+    for start in range(0, len(whole), page):
+        file.write_bytes(whole[:start] + bytes(page) + whole[start + page :])
+        assert repo.ids("recall", "kumquat", "--traces") == found != []
+
+
 def test_traces_are_reached_only_on_request_and_follow_the_ledger(repo):
     run = Run(repo).prompt("Bump it").shell("npm ci", 1, "ERESOLVE peer dependency of vitest")
     assert repo.ids("recall", "eresolve") == []

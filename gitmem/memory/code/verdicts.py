@@ -40,9 +40,12 @@ class Verdicts:
         except sqlite3.OperationalError:  # it is busy, or the disk is full or read-only
             pass
         except sqlite3.DatabaseError:
-            with suppress(OSError):
-                self._file.unlink()
+            self.discard()
         return json.loads(answer)
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self._file.unlink()
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._file, timeout=_BUSY_TIMEOUT)
