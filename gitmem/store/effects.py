@@ -1,16 +1,22 @@
 """What feedback and an episode's outcome say together. It is evidence, not proof of cause."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from gitmem.index.needs import Needs
 from gitmem.index.queries import Index
 from gitmem.records.feedback import Feedback
 from gitmem.records.session import Episode
 from gitmem.store.staging import Staging
 
 CAVEAT = "Effects are evidence for review, not proof of cause."
+_OUTCOMES = (
+    "SELECT id, ifnull(json_extract(data, '$.override'), json_extract(data, '$.derived_outcome'))"
+    " FROM records WHERE +kind = 'episode' AND id IN (SELECT value FROM json_each(?))"
+)
 
 
 class Tally(NamedTuple):
@@ -36,13 +42,16 @@ def with_effects(index: Index, feedback: Sequence[Feedback], *newer: Episode) ->
     It is worked out again, because a merge can bring two halves that no write has joined. `newer`
     are episodes that the index has yet to see.
     """
-    stored = index.select(Episode, id={each.episode for each in feedback}) if feedback else []
-    outcomes = {episode.id: episode.outcome for episode in (*stored, *newer)}
+    ids = [*{each.episode for each in feedback}]
+    stored = index.database.query(_OUTCOMES, (json.dumps(ids),), Needs(records=ids)) if ids else []
+    outcomes = dict(stored) | {episode.id: episode.outcome for episode in newer}
     found: dict[str, Feedback] = {}
     for group in _grouped(feedback):
         episode = max(each.episode for each in group)
         effect = _effect_of((each.verdict for each in group), outcomes.get(episode, ""))
-        found |= {each.id: replace(each, episode=episode, effect=effect) for each in group}
+        for each in group:
+            is_settled = (each.episode, each.effect) == (episode, effect)
+            found[each.id] = each if is_settled else replace(each, episode=episode, effect=effect)
     return [found[each.id] for each in feedback]
 
 

@@ -103,13 +103,13 @@ def test_a_damaged_ref_does_not_fall_back_to_its_packed_commit(repo):
 def test_a_write_between_any_two_queries_is_no_fault(repo, monkeypatch):
     query, is_writing, queries = Database.query, False, itertools.count()
 
-    def query_beside_a_writer(self, *args):
+    def query_beside_a_writer(self, *args, **options):
         nonlocal is_writing
         if not is_writing and not is_locked(repo.state / "write.lock") and next(queries) % 4 == 0:
             is_writing = True
             repo.task("Child", "--parent", repo.task("Parent"))
             is_writing = False
-        return query(self, *args)
+        return query(self, *args, **options)
 
     monkeypatch.setattr(Database, "query", query_beside_a_writer)
     assert levels(repo, "--fix") == {} and next(queries) > 40
