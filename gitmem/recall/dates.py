@@ -30,6 +30,7 @@ _CALENDAR = (
     rf"(?:in|of|during|since|last|early|late|mid) {_MONTH}",
     rf"(?:in|of|during|summer|winter|spring|autumn|fall) {_YEAR}",
 )
+_RANGE = r"\b(?:between|from) (.{3,30}?) (?:and|to|until) (.{3,30})"
 
 
 class Period(NamedTuple):
@@ -38,6 +39,7 @@ class Period(NamedTuple):
     first: date
     last: date
     any_year: bool = False
+    wording: str = ""  # by which the query names it
 
     def nearness(self, timestamp: str) -> float:
         """Return 1 for a time within the period, falling to 0 away from it.
@@ -58,6 +60,26 @@ def period_in(text: str, today: date) -> Period | None:
     text = text.lower()
     if not re.search(r"[0-9]|day|week|month|year|night|morn|" + _MONTH, text):
         return None  # without compiling the patterns below
+    ranges = (_between(start, rest, today) for start, rest in re.findall(_RANGE, text))
+    return next(filter(None, ranges), None) or _single(text, today)
+
+
+def _between(start: str, rest: str, today: date) -> Period | None:
+    """Return the days from the date that is `start` to the one with which `rest` begins."""
+    last = _single(rest, today)
+    if not last or not rest.startswith(last.wording):
+        return None
+    first = _single(start, today)
+    if first and first.any_year:
+        first = _single(start, last.last)
+    if not first or first.wording != start or first.first > last.last:
+        return None
+    any_year = first.any_year and last.any_year and first.first.year == last.last.year
+    return Period(first.first, last.last, any_year, f"{start} {last.wording}")
+
+
+def _single(text: str, today: date) -> Period | None:
+    """Return the period that the text names by one date or one span of time."""
     forms: list[tuple[str, Callable[[dict[str, str], date], Period]]] = [
         *((form, _on_the_calendar) for form in _CALENDAR),
         (r"(?P<word>today|this morning|yesterday|last night)", _today_or_yesterday),
@@ -72,7 +94,7 @@ def period_in(text: str, today: date) -> Period | None:
         if found := re.search(rf"\b{form}\b", text):
             groups = {key: value for key, value in found.groupdict().items() if value}
             with suppress(ValueError, OverflowError):  # such as the 31st of June
-                return read(groups, today)
+                return read(groups, today)._replace(wording=found[0])
     return None
 
 

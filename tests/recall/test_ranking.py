@@ -139,13 +139,30 @@ def test_related_records_and_neighbours_come_after_the_match(repo):
 
 
 def test_a_message_is_ranked_by_who_speaks_and_by_whether_it_tells_when(repo):
-    turns = ("Ann: We moved the cluster yesterday.", "Bob: We moved the cluster carefully.")
-    ids = load(repo, *({"text": text, "session": text[:3]} for text in turns))
+    turns = {
+        "2024-03-05T10:00:00": "Ann: We moved the cluster carefully.",
+        "2024-03-06T10:00:00": "Bob: We moved the cluster yesterday.",
+    }
+    ids = load(repo, *({"text": text, "session": at, "created": at} for at, text in turns.items()))
     hits = {hit["id"]: hit["explain"] for hit in repo.json("recall", "Did Bob move the cluster?")}
     assert [*hits] == ids[::-1] and ["subject" in hits[each] for each in ids] == [False, True]
-    assert hits[ids[0]]["form"] == hits[ids[1]]["form"]
-    first, second = repo.json("recall", "When was the cluster moved?")
-    assert first["id"] == ids[0] and first["score"] > second["score"]
+    assert repo.ids("recall", "Was the cluster moved?") == ids
+    assert repo.ids("recall", "When was the cluster moved?") == ids[::-1]
+
+
+def test_the_first_telling_comes_before_a_later_one(repo):
+    told = ("The cluster moved to Oslo.", "To Oslo the cluster moved.")
+    days = ("2024-03-05T10:00:00", "2024-09-20T10:00:00")
+    rows = ({"text": t, "session": at, "created": at} for t, at in zip(told, days, strict=True))
+    ids = load(repo, *rows)
+    assert repo.ids("recall", "cluster") == ids
+
+
+def test_a_sessions_opening_comes_before_an_aside(repo):
+    turns = ("Morning.", "Oslo.", "Coffee.", "Lunch.", "Bergen.")
+    ids = load(repo, *({"text": text, "session": "s"} for text in turns))
+    hits = {hit["id"]: hit["explain"] for hit in repo.json("recall", "Oslo or Bergen")}
+    assert hits[ids[1]]["form"] > hits[ids[4]]["form"]
 
 
 def test_a_conversation_that_matches_poorly_stays_below_a_memory_that_matches_well(repo):
@@ -180,6 +197,13 @@ def test_a_date_in_the_query_picks_the_day(repo):
         ("since 2d", "2026-03-09", "2026-03-11"),
         ("in December", "2025-12-01", "2025-12-31"),
         ("the past 3 days", "2026-03-08", "2026-03-11"),
+        ("between August 11 and August 15 2023?", "2023-08-11", "2023-08-15"),
+        ("from 20 December to 3rd of January, 2024", "2023-12-20", "2024-01-03"),
+        ("from March 2023 until 5 May 2023", "2023-03-01", "2023-05-05"),
+        ("from 2026-01-02 to yesterday", "2026-01-02", "2026-03-10"),
+        ("from 2026-02-01 to 2026-01-01", "2026-02-01", "2026-02-01"),
+        ("the move from Redis to NATS last week", "2026-03-02", "2026-03-08"),
+        ("raise the limit from 2000 to 2048", None, None),
         ("it may fail on port 2020, see 2026-01-02T10:00 or 2026-01-02 10:00", None, None),
         ("2023-13-45", None, None),
     ],

@@ -133,6 +133,26 @@ def test_a_session_may_match_by_meaning_alone(repo, semantic):
     assert (first["id"], "words" in first["explain"]) == (ids[0], False)
 
 
+@pytest.mark.slow
+def test_a_message_gains_from_what_the_one_before_is_about(repo, semantic):
+    talks = {"a": FIVE[0], "b": "The fence is painted."}
+    answer = "Money is kept with decimals."
+    rows = ({"text": t, "session": name} for name, first in talks.items() for t in (first, answer))
+    ids = load(repo, *rows)
+    repo.run("jobs", "run")
+    hits = {hit["id"]: hit["explain"] for hit in repo.json("recall", PARAPHRASE)}
+    gain = hits[ids[1]].get("neighbours", 0) - hits[ids[3]].get("neighbours", 0)
+    assert gain > 0.01
+
+
+@pytest.mark.slow
+def test_the_words_of_a_date_are_not_close_to_those_of_another(repo, semantic):
+    ids = load(repo, "The router broke", "October 2021 and November 2022")
+    repo.run("jobs", "run")
+    hits = {hit["id"]: hit["explain"] for hit in repo.json("recall", "router in March 2024")}
+    assert hits[ids[0]]["close_words"] > 10 * hits[ids[1]].get("close_words", 0)
+
+
 @pytest.mark.parametrize(
     "spellings",
     [

@@ -16,6 +16,7 @@ from gitmem.recall.semantic.record_vectors import RecordVectors
 from gitmem.recall.semantic.vectors import Comparison
 from gitmem.recall.semantic.word_vectors import WordVectors, by_word
 from gitmem.recall.words import Words
+from gitmem.text.stems import stems
 
 
 class _Weights(NamedTuple):
@@ -43,7 +44,9 @@ class Meaning:
 
     def __init__(self, model: Model, query: Query, sources: Sequence[Source]) -> None:
         tokens = model.read(query.text)
-        self._asked = {term: v for term, v in by_word(tokens).items() if term in query.terms}
+        # The words of a date are near to those of every other, and `date` has scored them.
+        self._terms = query.terms.keys() - stems(query.period.wording if query.period else "")
+        self._asked = {term: v for term, v in by_word(tokens).items() if term in self._terms}
         self._comparisons: dict[Source, Comparison] = {}
         self._word_vectors: dict[Source, WordVectors] = {}
         self._closest = 0.0
@@ -98,7 +101,9 @@ class Meaning:
         """Give `close_words`. The best of the first call gets 1, unless it is a poor match."""
         import numpy
 
-        terms = [*dict.fromkeys([*self._asked, *words.weights])]
+        terms = [
+            term for term in dict.fromkeys([*self._asked, *words.weights]) if term in self._terms
+        ]
         columns = {term: column for column, term in enumerate(terms)}
         compared = [*new[:_COMPARED], *(c for c in new[:_COMPARED_MESSAGES] if c.is_message)]
         nearest: dict[int, Any] = {}
@@ -108,7 +113,7 @@ class Meaning:
         near = numpy.zeros((len(new), len(terms)))
         for row, each in zip(near, new, strict=True):
             row[: len(self._asked)] = nearest.get(each.passage.content, 0)
-            for term in each.terms:
+            for term in each.terms.keys() & self._terms:
                 row[columns[term]] = max(row[columns[term]], _SAME_WORD)
         # A word that is rare here may have common synonyms, so rarity counts less than in BM25.
         weights = numpy.sqrt([words.weight(term) for term in terms])
