@@ -170,7 +170,8 @@ def test_tokens_are_matched_to_words_however_a_tokenizer_spells_them(spellings):
 @pytest.mark.slow
 def test_word_vectors_find_a_detail_are_rebuilt_when_damaged_and_go_with_a_purge(repo, semantic):
     detail = "The release slipped, the budget was cut, and somebody's puppy chewed the router."
-    ids = load(repo, detail, *FIVE, *(f"The release {n} broke the router" for n in range(20)))
+    ids = [remember(repo, detail)]  # before the rest, since a query embeds the latest itself
+    load(repo, *FIVE, *(f"The release {n} broke the router" for n in range(20)))
 
     def close_words():
         hits = repo.json("recall", "dog router", "--limit", 0)
