@@ -1,4 +1,4 @@
-"""Frozen dataclasses for the modules that every command imports.
+"""Frozen dataclasses that are quick to import.
 
 `dataclass(frozen=True)` compiles six methods for each class. Here all classes share one set.
 

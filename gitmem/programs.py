@@ -5,18 +5,18 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, cast
 
 from gitmem import system
+from gitmem.frozen import frozen
 
 _KEPT_BYTES = 256 * 1024  # bytes, from the end of each stream
 _CHECK_INTERVAL = 0.2  # seconds between two calls of `check_in`
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandResult:
     """The result of running a command."""
 

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.records.checkpoint import Checkpoint
 from gitmem.records.ids import ID_PATTERN
@@ -14,7 +14,7 @@ TRAILER = "Gitmem-Checkpoint"
 _SEARCH_DEPTH = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     """A checkpoint that is behind a commit, and how that is known."""
 

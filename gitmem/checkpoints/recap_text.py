@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from gitmem.checkpoints.recap_checkout import count_of_commits
+from gitmem.frozen import frozen
 from gitmem.records.schema import Data
 from gitmem.sessions.last_work import LastCheck, Work
 from gitmem.sessions.plans import Plan
@@ -37,7 +37,7 @@ _MARKS = {
 _MOST_OTHERS = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Recap:
     """What a session was asked, how far it got, and what this checkout has of that.
 

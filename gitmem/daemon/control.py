@@ -3,18 +3,18 @@
 import _socket
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem import system
 from gitmem.daemon import client, spawn
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 
 _STATUS_TIMEOUT = 15  # seconds; it loads any model before it listens
 _STOP_TIMEOUT = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class DaemonStatus:
     """What `gitmem daemon status` reports."""
 

@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.installers import user_wide, worktrees
 from gitmem.installers.agent_hooks import AgentHooks, LostPart
 from gitmem.installers.agent_list import HOOKS, SERVER
@@ -18,7 +18,7 @@ from gitmem.setup.faults import FIX, Fault
 from gitmem.store.store import Store
 
 
-@dataclass(frozen=True)
+@frozen
 class CaptureStatus:
     """What `gitmem capture` prints."""
 

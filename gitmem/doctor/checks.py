@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from gitmem.doctor.rechecking import (
 )
 from gitmem.editing.conflicts import Conflicts
 from gitmem.errors import GitError, GitmemError, InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git.dirs import BRANCH
 from gitmem.git.remotes import find_remote
 from gitmem.index.queries import Index
@@ -37,7 +38,7 @@ from gitmem.store.store import Store
 from gitmem.sync import oversize
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """One line of `gitmem doctor`'s report."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gitmem.editing.edit import checked, with_authority_checked
 from gitmem.errors import InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.records import graph, manifest
 from gitmem.records.base import Record
 from gitmem.records.ids import derived_id
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
 
 
-@dataclass(frozen=True)
+@frozen
 class OpenConflict:
     """One thing that a merge left for a person to decide."""
 

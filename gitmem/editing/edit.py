@@ -1,11 +1,12 @@
 """Editing a record's file as text, under the same rules as any other change."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from gitmem.errors import InvalidError, StaleError
+from gitmem.frozen import frozen
 from gitmem.git.dirs import is_object_id
 from gitmem.learn.profile import page
 from gitmem.memory import rules as memory_rules
@@ -30,7 +31,7 @@ from gitmem.text.stored_text import check_edited
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A record's file, which may be one that does not parse."""
 

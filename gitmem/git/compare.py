@@ -1,9 +1,9 @@
 """Comparing two snapshots, each laid over its commit."""
 
 import os
-from dataclasses import dataclass
 
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git.entry import SUBMODULE, Entry
 from gitmem.git.program import quoted
 from gitmem.git.repo import Repo
@@ -14,7 +14,7 @@ _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
 _ACTIONS = {"A": "added", "D": "deleted"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     """The files that differ between two snapshots, and the patch between them."""
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git import ids
 from gitmem.git.program import Git, line_joined, revision_range
 
@@ -26,7 +26,7 @@ _ANSWERS: dict[object, bytes] = {}
 LAST_SECOND = 253_402_300_799  # of the year 9999; git takes later dates, and Python does not
 
 
-@dataclass(frozen=True)
+@frozen
 class Commit:
     """A commit as `git log` reports it."""
 
@@ -51,7 +51,7 @@ class Commit:
         return [row.partition(":")[2].strip() for row in rows if row.startswith(f"{key}:")]
 
 
-@dataclass(frozen=True)
+@frozen
 class Blob:
     """A version of a file, without its content."""
 
@@ -60,7 +60,7 @@ class Blob:
     path: str  # one of those at which it is found
 
 
-@dataclass(frozen=True)
+@frozen
 class Move:
     """An entry of a reflog."""
 

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.errors import GitError, IdFormatError
+from gitmem.frozen import frozen
 from gitmem.git import refusals
 from gitmem.git.dirs import BRANCH, BRANCH_REF
 from gitmem.git.program import Git, error_output, without_credentials
@@ -35,7 +36,7 @@ class Update(NamedTuple):
     is_private: bool = False  # whether the commit is in private.git
 
 
-@dataclass(frozen=True)
+@frozen
 class Remote:
     """A repository to fetch records from and push them to."""
 

@@ -4,12 +4,13 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gitmem import programs
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.git.program import clean_environment
 from gitmem.store.actor import VARIABLES
 from gitmem.text.error_lines import uncoloured
@@ -40,7 +41,7 @@ _STATEMENT = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Agent:
     """An agent's name, and the shell command that runs it."""
 

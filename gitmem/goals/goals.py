@@ -1,13 +1,14 @@
 """The goal commands, as the API offers them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from gitmem.checkpoints import goal_runs
 from gitmem.checkpoints.checkpoints import Checkpoints
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.goals import planning
 from gitmem.goals.plans import Plan, read_plan
 from gitmem.goals.runner import Options, Runner
@@ -29,7 +30,7 @@ Version = int | str | None
 Edit = Callable[[Transaction, Goal], Goal]
 
 
-@dataclass(frozen=True)
+@frozen
 class GoalProgress:
     """A goal, with what its task holds for it."""
 

@@ -1,11 +1,12 @@
 """Driving a goal until it is done, or needs its operator."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.checkpoints.checkpoints import Checkpoints
 from gitmem.checkpoints.goal_runs import AGENT_KEY, Run
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 from gitmem.git.tree_id import working_tree
 from gitmem.goals import planning, work_done
 from gitmem.goals.agents import Agent
@@ -25,7 +26,7 @@ from gitmem.tasks.next_move import Move, next_move, wait_for_sign_off
 from gitmem.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     """The options of `gitmem goal run`."""
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby
 
 from gitmem.checkpoints import commit_links
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.program import line_joined
 from gitmem.history import shown_files
@@ -24,7 +24,7 @@ _MOST = 3  # prompts of a stretch, and memories that were learned with them
 _MOST_INFERRED = 10  # commits whose checkpoints are looked for by content, which is slow
 
 
-@dataclass(frozen=True)
+@frozen
 class ExplainedFile:
     """Some lines of a file, with the work behind them."""
 

@@ -1,7 +1,7 @@
 """`gitmem rewind`: listing the points, choosing one, and returning to it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from itertools import islice
 
@@ -11,6 +11,7 @@ from gitmem.checkpoints.rewind.files import Difference, PresentFiles
 from gitmem.checkpoints.rewind.points import SavedPoint, as_last_used, describe_now, saved_points
 from gitmem.checkpoints.rewind.refs import PresentRefs
 from gitmem.errors import AmbiguousError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git import held_commits, history
 from gitmem.git.dirs import POINT_PREFIX
 from gitmem.git.program import revision_range
@@ -31,7 +32,7 @@ NO_POINTS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     """A moment to which the worktree can return, and what returning would change."""
 
@@ -56,7 +57,7 @@ class Point:
         return bool(self.files or self.commits_back or self.branches_back or self.stashes_back)
 
 
-@dataclass(frozen=True)
+@frozen
 class Rewound:
     """What a rewind did, or would do."""
 
@@ -71,7 +72,7 @@ class Rewound:
     conflicts: list[str] = field(default_factory=list)  # only where the point's commit is gone
 
 
-@dataclass(frozen=True)
+@frozen
 class _Way:
     """The way from the present to one point."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from gitmem.checkpoints import commit_links
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.memory import curated
 from gitmem.memory.code.places import Place
@@ -36,7 +37,7 @@ from gitmem.text import times
 LOOK_BACK = 30 * 86400  # seconds before a commit in which its episodes began
 
 
-@dataclass(frozen=True)
+@frozen
 class CodeCommit:
     commit: str
     subject: str = ""  # empty if this clone does not have it
@@ -48,7 +49,7 @@ class CodeCommit:
         return cls(found.id, found.subject, found.author, times.from_epoch(found.time))
 
 
-@dataclass(frozen=True)
+@frozen
 class Related:
     """A memory, with the words that say how it relates to the subject."""
 
@@ -59,7 +60,7 @@ class Related:
         return self.standing.to_json() | {"relation": self.relation}
 
 
-@dataclass(frozen=True)
+@frozen
 class Stretch:
     """Neighbouring lines of a file that have one commit, with the work behind them."""
 

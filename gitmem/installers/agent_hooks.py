@@ -7,7 +7,6 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 from gitmem import system
 from gitmem.capture.agents import AGENTS, adapter
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.git import dirs
 from gitmem.git.repo import Repo
 from gitmem.installers import hook_watch, settings_file, user_wide
@@ -53,7 +53,7 @@ class LeftOutError(GitmemError):
     """No file can take the hooks or the server unseen by git."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentReport:
     """What `init` did for one agent."""
 
@@ -65,7 +65,7 @@ class AgentReport:
     mcp_file: str = ""  # where the MCP server is registered, if it is
 
 
-@dataclass(frozen=True)
+@frozen
 class LostPart:
     """Something that gitmem set up for an agent, and that is no longer in its file."""
 

@@ -1,7 +1,7 @@
 """Which ends of turns and compactions call for a checkpoint, and taking it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from gitmem.capture.paths import is_inside
 from gitmem.checkpoints import autosave
 from gitmem.checkpoints.checkpoints import describe
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git.repo import Repo
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import Uncommitted, uncommitted
@@ -29,7 +30,7 @@ _MAX_AGE = 86400  # seconds, after which the working tree says nothing of that t
 _SLACK = 2  # seconds by which a file's time may trail the hook's
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnSnapshot:
     """A snapshot taken at a turn's end or a compaction, which waits for its checkpoint."""
 

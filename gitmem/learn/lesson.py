@@ -1,15 +1,15 @@
 """One thing that a session showed, before it is stored."""
 
 import re
-from dataclasses import dataclass
 
+from gitmem.frozen import frozen
 from gitmem.learn.story import Step
 from gitmem.records.event import Evidence
 from gitmem.records.ids import derived_id, digest
 from gitmem.records.learned import Observation
 
 
-@dataclass(frozen=True)
+@frozen
 class Lesson:
     """Something that a session showed, which becomes an observation and perhaps a memory."""
 

@@ -1,9 +1,9 @@
 """The learner's settings. They are in local git config only, so that no branch can set them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Self
 
+from gitmem.frozen import frozen
 from gitmem.git.config import Config
 from gitmem.text import times
 
@@ -19,7 +19,7 @@ DEFAULT_BUDGET = 20
 DEFAULT_TIMEOUT = "2m"
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     """The `learn.*` settings of this clone."""
 

@@ -1,8 +1,9 @@
 """A session's summary. It says only what its episodes do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from gitmem.frozen import frozen
 from gitmem.index.queries import Index
 from gitmem.learn.lesson import as_code, join_words
 from gitmem.learn.lesson_writer import LessonWriter
@@ -56,7 +57,7 @@ def summarise(writer: LessonWriter, episodes: Sequence[Episode]) -> None:
         writer.written += writer.write("session.summarise", change)
 
 
-@dataclass(frozen=True)
+@frozen
 class SummaryText:
     """Words a summary of some episodes, oldest first. Of their commits, it names only `commits`."""
 

@@ -4,11 +4,12 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 
 from gitmem import system
 from gitmem.errors import ClaimError, GitmemError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.local.state import State
 from gitmem.records.ids import new_id
 from gitmem.text import times
@@ -20,7 +21,7 @@ _FIRST_DELAY = 5  # seconds; four times as long after each further failure
 _KEPT = 200  # finished jobs
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     """One piece of background work, as the queue has it."""
 
@@ -40,7 +41,7 @@ _SELECT = f"SELECT {', '.join(field.name for field in fields(Job))} FROM jobs"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-@dataclass(frozen=True)
+@frozen
 class Lease:
     """The right to finish a job. Whoever takes the job next has another token."""
 

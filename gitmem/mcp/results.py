@@ -1,11 +1,12 @@
 """A tool's result: a short text for the model, and the commands' JSON for a program."""
 
 import json
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 from mcp.types import CallToolResult, TextContent
 
+from gitmem.frozen import frozen
 from gitmem.records.packet_frame import inert, without_request_tag
 from gitmem.records.schema import Data, is_empty
 
@@ -22,7 +23,7 @@ _KEPT_IF_EMPTY = (
 )  # such an empty one is the answer
 
 
-@dataclass(frozen=True)
+@frozen
 class Reply:
     """What a tool has to say, both ways."""
 

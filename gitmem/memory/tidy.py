@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.memory import rules, trust
 from gitmem.memory.citations import Citations
 from gitmem.memory.code.places import Place
@@ -29,7 +30,7 @@ _SIMILAR = "that one has its words and more, which may or may not change the mea
 _MOST_COMPARED = 40  # with each memory
 
 
-@dataclass(frozen=True)
+@frozen
 class Proposal:
     """One merge or retirement that `tidy` suggests."""
 

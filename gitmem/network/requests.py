@@ -1,12 +1,12 @@
 """HTTP requests that carry a user's key or login."""
 
 import time
-from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from gitmem.frozen import frozen
 from gitmem.version import __version__
 
 # Firewalls such as Cloudflare's refuse the name that Python gives by default.
@@ -15,7 +15,7 @@ FAILURES = (OSError, ValueError, HTTPException)  # what `send` raises when no an
 _MOST_BYTES = 16 * 1024 * 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class Reply:
     """A server's answer, of any status."""
 

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from gitmem.frozen import frozen
 from gitmem.git import lfs
 from gitmem.git.remote import WORK_FOLDER
 from gitmem.git.snapshot import BUNDLE, LFS, MANIFEST
@@ -23,7 +24,7 @@ _COMMITTED = "the committed version of {}"
 _DESCRIPTION = "the description of the work, {}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """The place and the kind of a secret, without its value."""
 

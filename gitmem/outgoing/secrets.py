@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from json import detect_encoding
 from typing import NamedTuple
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.records import codec
 from gitmem.records.ids import digest
 from gitmem.records.kinds import SET_ASIDE
@@ -33,7 +33,7 @@ class Secret(NamedTuple):
     line: int = 0  # 0 where there are no lines to count
 
 
-@dataclass(frozen=True)
+@frozen
 class Rules:
     """What counts as a secret, besides the built-in kinds."""
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from gitmem.errors import AmbiguousError, NotFoundError
@@ -65,7 +64,7 @@ class Passage:
         return own | self.ground._asdict() | common
 
 
-@dataclass(frozen=True)
+@frozen
 class WholeTurn:
     """A passage with all that was said in its turn or commit, and the files that this changed."""
 

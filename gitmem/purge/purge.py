@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from gitmem.errors import GitmemError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.dirs import BRANCH, BRANCH_REF, LOCAL_REF, PRIVATE_REF
 from gitmem.git.ref_locks import RefGuard
@@ -28,7 +29,7 @@ _OUT_OF_REACH = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ForcedPush:
     """A ref that the next sync will replace on a remote."""
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from gitmem.errors import AmbiguousError, InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.remotes import find_remote
 from gitmem.history.changes import Change, changes_between
@@ -24,7 +25,7 @@ _VERBS = {"retracted": "Retract", "confirmed": "Confirm", "superseded": "Superse
 _VERBS |= {"added": "Add", "removed": "Remove", "changed": "Change"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Proposal:
     """A branch of changes that waits for a review, or has just had one."""
 

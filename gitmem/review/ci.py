@@ -1,10 +1,10 @@
 """Installing the CI templates: one on the memory branch, and one beside the code."""
 
 import re
-from dataclasses import dataclass
 
 from gitmem import system
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.resources import read_resource
 from gitmem.review import branches
 from gitmem.store.store import Store
@@ -24,7 +24,7 @@ _URL = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Installed:
     """A template's file, and whether installing it changed anything."""
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.records import codec
 from gitmem.records.event import Event
 from gitmem.records.memory import Memory
@@ -13,7 +13,7 @@ from gitmem.review.decisions import holds_purged
 from gitmem.store.store import Store
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     """One acceptance or rejection, of a whole proposal or of a part."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from gitmem.capture.paths import is_inside
+from gitmem.frozen import frozen
 from gitmem.local.preferences import DEFAULT_SHARE, SHARE_LEVELS
 from gitmem.records import values
 from gitmem.records.base import TITLE_WIDTH
@@ -29,7 +30,7 @@ _MOST_BYTES = 3000
 _MAKES_COMMITS = re.compile(r"\bgit\b.{0,200}\b(?:commit|merge|cherry-pick|revert|am)\b")
 
 
-@dataclass(frozen=True)
+@frozen
 class LinkClues:
     """What an episode's task and commits are found by. None of it is shared."""
 

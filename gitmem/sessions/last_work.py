@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from gitmem.capture.paths import is_inside
+from gitmem.frozen import frozen
 from gitmem.local.ledger import PROSE_SUFFIX, SUFFIX, Ledger, read_backwards, read_lines, stamp_of
 from gitmem.records import values
 from gitmem.records.trace import Trace
@@ -36,7 +37,7 @@ class LastCheck(NamedTuple):
     outdated: bool  # whether the agent changed files afterwards
 
 
-@dataclass(frozen=True)
+@frozen
 class Work:
     """One piece of work, from the prompt that began it to the end of its session."""
 

@@ -4,10 +4,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem import system
+from gitmem.frozen import frozen
 from gitmem.local.ledger import PROSE_SUFFIX, Ledger, has_line, read_lines, seal
 from gitmem.local.pending import SPOOLED, Pending
 from gitmem.local.state import State
@@ -26,7 +26,7 @@ _CUT = "cut/"
 _CUT_MESSAGE = "lines that were digested are gone from its end"
 
 
-@dataclass(frozen=True)
+@frozen
 class Damage:
     """A ledger file whose hash chain is broken."""
 

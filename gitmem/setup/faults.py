@@ -1,14 +1,14 @@
 """What a check of `gitmem doctor` reports, and what went wrong in setting several agents up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 
 FIX = "Run `gitmem doctor --fix`."
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     """Something that is wrong, what to do about it and, if `--fix` can do that, how."""
 

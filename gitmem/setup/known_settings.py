@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
 from gitmem.checkpoints.autosave import AUTO_KEY
 from gitmem.checkpoints.goal_runs import AGENT_KEY
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git import remote, remotes
 from gitmem.git.remotes import AUTO_SYNC_KEY, TRACES_KEY
 from gitmem.installers.git_hooks import TRAILER_KEY
@@ -29,7 +29,7 @@ from gitmem.tasks.verification import DEFAULT_TIMEOUT, TIMEOUT_KEY
 from gitmem.text import times
 
 
-@dataclass(frozen=True)
+@frozen
 class Declaration:
     """One setting. `read` checks a typed value, and returns it as it is to be stored."""
 

@@ -1,8 +1,9 @@
 """`gitmem config`: one interface to gitmem.yaml, git's config and the hooks' preferences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.git import remotes
 from gitmem.installers import hook_watch
 from gitmem.installers.git_hooks import GitHooks
@@ -21,7 +22,7 @@ from gitmem.text import times
 _OWN_REMOTES = ("sync.remote", "sync.sha256-remote")  # in the personal store
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     """A setting with its current value."""
 

@@ -1,9 +1,9 @@
 """The store's commits, read as a journal."""
 
 import heapq
-from dataclasses import dataclass
 from math import inf
 
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.program import Git
 from gitmem.store.histories import sides_of
@@ -13,7 +13,7 @@ from gitmem.text import times
 _FEW = 50  # commits
 
 
-@dataclass(frozen=True)
+@frozen
 class JournalEntry:
     """One commit of the store, with what its trailers say."""
 

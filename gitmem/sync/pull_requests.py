@@ -1,9 +1,10 @@
 """`gitmem review open`: a sync, and then a pull request for each proposal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.errors import GitError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git.remotes import require_remote
 from gitmem.outgoing.gate import Gate
 from gitmem.records.schema import Data
@@ -19,7 +20,7 @@ from gitmem.sync.report import SyncOptions
 from gitmem.sync.sync import Confirm, sync
 
 
-@dataclass(frozen=True)
+@frozen
 class Opened:
     """A proposal whose branch is pushed, and what became of its pull request."""
 

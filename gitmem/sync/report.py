@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from gitmem.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class SyncOptions:
     """What a sync may do, and whether anyone watches it."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from gitmem import programs
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.git.program import clean_environment
 from gitmem.git.tree_id import WorkingTree, working_tree
 from gitmem.local import receipts
@@ -29,7 +30,7 @@ DEFAULT_TIMEOUT = "10m"
 _SHOWN_LINES = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     """What running one check's rule showed."""
 
@@ -45,7 +46,7 @@ class Result:
         return {"id": self.check.id, "title": self.check.title} | own
 
 
-@dataclass(frozen=True)
+@frozen
 class Verification:
     """What `tasks.verify` found."""
 

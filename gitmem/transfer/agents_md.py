@@ -1,18 +1,18 @@
 """Keeping gitmem's block in AGENTS.md current, for agents that have no hooks."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem import system
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.store.store import Store
 from gitmem.text.encoding import MIB, decode, encoding_of, read_bytes
 from gitmem.transfer import agents_md_markers, agents_md_text
 from gitmem.transfer.importers.file_names import FileNames
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentsFile:
     """The outcome of writing, checking or removing the block."""
 

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from urllib.parse import urlsplit
 
 from gitmem.capture.agents.fields import mapping, string, unpacked
 from gitmem.errors import GitError, GitmemError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git.remote import Remote
 from gitmem.git.remotes import code_remote, find_remote, remote_at
 from gitmem.local.state import State
@@ -28,7 +29,7 @@ _OVERLAP = 60  # seconds of changes that are asked for again, since a forge's li
 _ASK = "`--confidential` gives it to all who can read the store"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Place:
     """How far this clone's imports of one project have come."""
 

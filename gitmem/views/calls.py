@@ -1,10 +1,10 @@
 """An agent's tool call as a person reads it: an edit as a diff, and a command with its result."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from difflib import unified_diff
 
 from gitmem.capture.agents.fields import mapping, string
+from gitmem.frozen import frozen
 from gitmem.records.trace import Trace
 from gitmem.sessions.check_commands import Check
 from gitmem.sessions.hunks import Hunk, hunks_of
@@ -16,7 +16,7 @@ GAP = "@"  # the row of a diff that stands for lines which did not change
 _SUBJECTS = ("pattern", "query", "url", "subject", "description", "skill", "question", "prompt")
 
 
-@dataclass(frozen=True)
+@frozen
 class FileEdit:
     """What a call did to one file."""
 
@@ -35,7 +35,7 @@ class FileEdit:
         return sum(row.startswith("-") for row in self.rows)
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     """A tool call, or what the prose keeps of an edit whose trace has expired."""
 

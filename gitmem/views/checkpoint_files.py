@@ -1,13 +1,13 @@
 """The files of a checkpoint, and so of a handoff, each with its state."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitmem.checkpoints.checkpoints import MAX_LISTED
 from gitmem.checkpoints.commit_links import readable
 from gitmem.checkpoints.handoffs import WITHOUT_FILES
 from gitmem.errors import GitError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.changed_files import changed_files
 from gitmem.git.snapshot import SnapshotStore
@@ -24,7 +24,7 @@ class ListedFile(NamedTuple):
     detail: str = ""  # whether it is staged, or why it was left out
 
 
-@dataclass(frozen=True)
+@frozen
 class CheckpointFiles:
     """The files of a commit or a snapshot, and those that were left out of it."""
 

@@ -1,9 +1,10 @@
 """A session as a conversation: prompts and answers in full, with the calls folded between them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
+from gitmem.frozen import frozen
 from gitmem.records.memory import Memory
 from gitmem.records.session import Episode
 from gitmem.sessions import timeline
@@ -20,7 +21,7 @@ _MOST_STEPS = 600  # and after so many, a turn goes on over the page
 _FOLDED = ("call", "remark", "notice")
 
 
-@dataclass(frozen=True)
+@frozen
 class Fold:
     """The calls between two things that were said, with the agent's remarks among them."""
 
@@ -45,7 +46,7 @@ class Fold:
         return next((call for call in reversed(self.calls) if call.checks), None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Landmark:
     """A prompt, a commit or a file's first edit, and the page that has it."""
 
@@ -54,7 +55,7 @@ class Landmark:
     page: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversation:
     """One page of a conversation, with an outline of all of it."""
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from gitmem.frozen import frozen
 from gitmem.index.queries import Index
 from gitmem.records.task import UNFINISHED, Task
 from gitmem.views.page import Page, page_of
@@ -12,7 +12,7 @@ MOST_DRAWN = 40
 _ON_A_PAGE = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class Cluster:
     """A group of tasks, with the dependencies between them."""
 

@@ -1,11 +1,12 @@
 """What waits for an actor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.checkpoints.goal_runs import Run
 from gitmem.checkpoints.handoffs import Handoffs
 from gitmem.editing.conflicts import Conflicts
+from gitmem.frozen import frozen
 from gitmem.index.needs import Needs
 from gitmem.memory.standing import awaits_user
 from gitmem.records.collaboration import UNSETTLED, Collaboration
@@ -24,7 +25,7 @@ _ASSIGNED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Waiting:
     """One thing in an inbox."""
 

@@ -1,9 +1,9 @@
 """The status, together with the lists that it only counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from gitmem.editing.conflicts import Conflicts, OpenConflict
+from gitmem.frozen import frozen
 from gitmem.records.task import Task
 from gitmem.review.catalog import Catalog, Proposal
 from gitmem.store.store import Store
@@ -12,7 +12,7 @@ from gitmem.views.page import Page
 from gitmem.views.status import Status, Tallies, status
 
 
-@dataclass(frozen=True)
+@frozen
 class Overview:
     """What needs attention."""
 

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.history.changes import changes_between
 from gitmem.local.ledger import Ledger, read_lines
@@ -26,7 +26,7 @@ from gitmem.views.page import SIZE, Page, offset_of, page_of
 from gitmem.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Named:
     """Something that a packet gave or considered."""
 

@@ -1,10 +1,10 @@
 """One page of a list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.index.queries import Index
 from gitmem.records.base import Record
 
@@ -14,7 +14,7 @@ R = TypeVar("R", bound=Record)
 SIZE = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class Page(Generic[T]):
     """The items on one page, with the length of the whole list."""
 

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.history.points import period_of
 from gitmem.past_work.index import PastIndex
 from gitmem.past_work.opening import COMMAND_WAITS, past_work
@@ -22,7 +23,7 @@ _MOST_HITS = 1000  # among the records
 _MOST_TERMS = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class FoundSession:
     """A session in a list."""
 

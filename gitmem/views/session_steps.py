@@ -4,11 +4,12 @@ It joins the ledger, the prose file, the code's commits, the rewind points and t
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
 from typing import Any
 
 from gitmem.checkpoints.rewind.points import as_last_used, saved_points
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.program import line_joined
 from gitmem.local.ledger import Ledger, read_lines
@@ -24,7 +25,7 @@ from gitmem.text import times
 from gitmem.text.prompts import is_notice
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """One thing that happened. Its type says what its subject is.
 
@@ -48,7 +49,7 @@ class Step:
         return found
 
 
-@dataclass(frozen=True)
+@frozen
 class MadeCommit:
     """A commit that the agent made, or that holds its work."""
 

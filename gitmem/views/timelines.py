@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from gitmem.errors import NotFoundError
+from gitmem.frozen import frozen
 from gitmem.records.base import Record
 from gitmem.records.checkpoint import Checkpoint, Handoff
 from gitmem.records.event import Event
@@ -19,7 +19,7 @@ from gitmem.views.session_list import FoundSession, find_sessions
 from gitmem.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Moment:
     """One entry of a timeline."""
 

@@ -6,9 +6,10 @@ server state: it holds across a restart of the daemon, and with no daemon at all
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.dirs import is_object_id
 from gitmem.records.kinds import id_at, kind_at
@@ -21,7 +22,7 @@ from gitmem.text import times
 _CURSOR = r"([0-9a-f]{16})\.([0-9a-f]{6})\.([0-9]{1,15})(?:\.([0-9a-f]{16}))?"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cursor:
     commit: str
     generation: str

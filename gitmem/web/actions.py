@@ -1,13 +1,14 @@
 """What the pages' forms do. None runs a command, or touches the working tree or a remote."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from gitmem.api import Gitmem
 from gitmem.errors import GitmemError, InvalidError, NotFoundError, StaleError
+from gitmem.frozen import frozen
 from gitmem.records.base import Record
 from gitmem.review.catalog import Proposal
 from gitmem.text.stored_text import decode_stored, encode_stored
@@ -18,7 +19,7 @@ from gitmem.web.stale import unseen_changes
 from gitmem.web.visit import Visit, render
 
 
-@dataclass(frozen=True)
+@frozen
 class Undo:
     """The action that takes another back, with its form."""
 
@@ -26,7 +27,7 @@ class Undo:
     fields: dict[str, str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Action:
     """What one form does, and where the browser goes afterwards."""
 

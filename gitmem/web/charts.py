@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
 
+from gitmem.frozen import frozen
 from gitmem.learn.stats.figures import Figures
 from gitmem.learn.stats.gathering import Stats
 
@@ -13,7 +13,7 @@ _MAX_LABELS = 5
 Series = tuple[str, str, Callable[[Figures], int]]  # its name, its tone and its value
 
 
-@dataclass(frozen=True)
+@frozen
 class Bar:
     """One period's bar. Its position and its sizes are percentages of the chart."""
 
@@ -24,7 +24,7 @@ class Bar:
     label: str  # empty where there is no room
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     """A stacked bar chart, whose axis goes up to `ceiling`."""
 

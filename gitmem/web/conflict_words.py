@@ -1,17 +1,17 @@
 """A conflict's values as a person reads them, and the control that takes a third."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from gitmem.editing.conflict_authors import Written
 from gitmem.editing.conflicts import OpenConflict
+from gitmem.frozen import frozen
 from gitmem.records import values
 
 _UNSAID = ("id", "token")  # keys that tell a reader nothing
 _LABELS = {"verify": "Checked by", "at": "When", "by": "Added by", "expires": "Ends"}
 
 
-@dataclass(frozen=True)
+@frozen
 class ConflictCard:
     """One conflict, ready to show."""
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 
+from gitmem.frozen import frozen
 from gitmem.records import graph
 
 WIDTH, HEIGHT = 196, 64  # of a node
@@ -16,7 +16,7 @@ _MARGIN = 6
 _SWEEPS = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     """One box of a graph."""
 
@@ -28,7 +28,7 @@ class Node:
     is_focus: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     """A graph with everything placed, in pixels, ready for its template."""
 

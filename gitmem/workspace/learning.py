@@ -1,8 +1,8 @@
 """Learning on request, and reading what was learned: observations, summaries and statistics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from gitmem.frozen import frozen
 from gitmem.history.points import period_of
 from gitmem.jobs.jobs import Jobs
 from gitmem.learn.model.notes import FiledNote, Note, file_notes
@@ -17,7 +17,7 @@ from gitmem.sessions.sessions import Sessions
 from gitmem.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class LearnReport:
     """What one call of `Learning.run` did."""
 

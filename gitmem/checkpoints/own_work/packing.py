@@ -4,7 +4,7 @@ import os
 import platform
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from gitmem.capture.agents import AGENTS, adapter
@@ -33,6 +33,7 @@ from gitmem.checkpoints.own_work.work import (
 from gitmem.checkpoints.recap import recap_of
 from gitmem.checkpoints.recap_text import EARLIER
 from gitmem.errors import GitmemError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.git.remote import WORK_REFS
 from gitmem.git.restore import killed_restore
 from gitmem.git.restore.plan import stamp
@@ -51,7 +52,7 @@ from gitmem.text.phrases import shorten
 _STATES_ELSEWHERE = {"running": "elsewhere", "unknown": "elsewhere", "open": "answered"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """What `gitmem handoff` was asked for."""
 

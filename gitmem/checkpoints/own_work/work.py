@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from gitmem.frozen import frozen
 from gitmem.git.dirs import is_object_id
 from gitmem.git.private import PrivateRepo
 from gitmem.git.remote import WORK_FOLDER, WORK_REFS
@@ -26,7 +27,7 @@ CONVERSATION = f"{WORK_FOLDER}/conversation.jsonl"
 _MAX_BYTES = 16 * 2**20
 
 
-@dataclass(frozen=True)
+@frozen
 class Version:
     """What tells one state of a worktree's work from the next."""
 
@@ -42,7 +43,7 @@ class Version:
         return self.code == other.code and other.activity in ("", self.activity)
 
 
-@dataclass(frozen=True)
+@frozen
 class Common:
     """The state in which a worktree's work was taken up. Later changes are merged over it."""
 

@@ -2,10 +2,10 @@
 
 import stat
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from gitmem.capture.paths import is_excluded
 from gitmem.checkpoints.rewind.points import SavedPoint
+from gitmem.frozen import frozen
 from gitmem.git.entry import EXECUTABLE, FILE, SYMLINK, Entry
 from gitmem.git.ignoring import IGNORE_FILE, ignored_under
 from gitmem.git.repo import Repo
@@ -14,7 +14,7 @@ from gitmem.git.snapshot import Snapshot, SnapshotStore
 from gitmem.git.worktree import FileState, blobs_on_disk, exact_on_disk, uncommitted
 
 
-@dataclass(frozen=True)
+@frozen
 class Difference:
     """What it takes to make the files a point's."""
 

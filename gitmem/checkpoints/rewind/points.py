@@ -4,12 +4,13 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 from typing import Self
 
 from gitmem.checkpoints.rewind.last_point import reuse_folder
 from gitmem.errors import GitError
+from gitmem.frozen import frozen
 from gitmem.git import dirs, held_commits, history
 from gitmem.git.dirs import POINT_PREFIX
 from gitmem.git.repo import Repo
@@ -21,7 +22,7 @@ _TYPES = {"branches": dict, "stashes": dict, "left_out": dict, "excluded": list}
 _ALWAYS_KEPT = 20  # the latest, however old
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedPoint:
     """A point as it is stored, in its snapshot. It has no prompt: that stays in the ledger."""
 

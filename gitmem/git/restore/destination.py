@@ -1,8 +1,9 @@
 """Choosing the commit and branch on which a snapshot's work continues."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from gitmem.errors import GitError
+from gitmem.frozen import frozen
 from gitmem.git import history
 from gitmem.git.remote import DEFAULT_TIMEOUT
 from gitmem.git.remotes import code_remote
@@ -13,7 +14,7 @@ _BRANCHES = "refs/heads/"
 _DETACHED = "refs/gitmem-detached-"  # directly under refs/, so that no push carries it
 
 
-@dataclass(frozen=True)
+@frozen
 class Destination:
     """Where HEAD is to be after a restore."""
 

@@ -1,9 +1,9 @@
 """Notes that the working agent writes: asking for them, and filing them as private memories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.learn.model.note_moments import MOMENTS
 from gitmem.learn.options import Options
 from gitmem.memory.citations import Citations
@@ -32,7 +32,7 @@ _MOST_LENGTH = 600
 _CONFIDENCE = 0.5  # as for an insight
 
 
-@dataclass(frozen=True)
+@frozen
 class Note:
     """One lesson in an agent's own words, with the code that it is about."""
 
@@ -41,7 +41,7 @@ class Note:
     cite: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class FiledNote:
     """What came of one note."""
 

@@ -1,9 +1,10 @@
 """Reading and changing the profile."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.learn.profile import page
 from gitmem.records import values
 from gitmem.records.ids import derived_id
@@ -26,7 +27,7 @@ _MOST_VALUE = 300
 _BY_AN_AGENT = 0.7
 
 
-@dataclass(frozen=True)
+@frozen
 class Overview:
     """The profile as it stands, and whether the user lets gitmem infer fields."""
 
@@ -37,7 +38,7 @@ class Overview:
         return {"consent": self.consent, "fields": [trait.to_json() for trait in self.fields]}
 
 
-@dataclass(frozen=True)
+@frozen
 class Revision:
     """One change to a field of the profile."""
 

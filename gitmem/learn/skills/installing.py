@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem import system
 from gitmem.capture.agents import AGENTS
 from gitmem.errors import GitmemError, InvalidError
+from gitmem.frozen import frozen
 from gitmem.installers.agent_hooks import AgentHooks
 from gitmem.learn.skills.copies import (
     CLAUDE_FOLDER,
@@ -30,7 +30,7 @@ _INVISIBLE = re.compile(
 _FORCE = "Read it, then pass --force. Nothing was changed."
 
 
-@dataclass(frozen=True)
+@frozen
 class Installed:
     """What an install did to one file."""
 

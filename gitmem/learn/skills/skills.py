@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.learn.skills import installing, status_updates
 from gitmem.learn.skills.copies import copies_of
 from gitmem.lone_strings import takes_lone_strings
@@ -22,7 +23,7 @@ from gitmem.text.error_lines import uncoloured
 Version = int | str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class SkillUsage:
     """A skill, with the episodes that used it."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import TYPE_CHECKING
 
+from gitmem.frozen import frozen
 from gitmem.memory.citations import STALE
 from gitmem.memory.standing import Standing
 from gitmem.records import packet_frame
@@ -31,7 +32,7 @@ _DOUBTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     """One bullet of a packet, which is shown whole or not at all."""
 
@@ -45,7 +46,7 @@ class Item:
         return "- " + packet_frame.inert(self.text).strip().replace("\n", "\n  ")
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """A heading with its items, the most needed first."""
 

@@ -9,9 +9,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from gitmem.frozen import frozen
 from gitmem.records.feedback import Injection
 from gitmem.records.schema import Data
 from gitmem.text import times
@@ -19,7 +20,7 @@ from gitmem.text import times
 KEPT_DAYS = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Considered:
     """What became of one candidate for a packet."""
 
@@ -30,7 +31,7 @@ class Considered:
     relevance: float | None = None  # 1 or more is enough to be shown
 
 
-@dataclass(frozen=True)
+@frozen
 class LoggedPacket:
     """The log's entry for one packet."""
 

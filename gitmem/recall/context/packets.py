@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from gitmem.errors import InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.local.preferences import DEFAULT_BUDGET, read_preferences
 from gitmem.local.shown_memories import ShownMemories
 from gitmem.lone_strings import takes_lone_strings
@@ -72,7 +73,7 @@ class _Lookup(NamedTuple):
     files: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Packet:
     """The text for an agent, with the memories in it and its entry for the log."""
 

@@ -5,12 +5,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from email.utils import parsedate_to_datetime
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from gitmem.errors import GitError
+from gitmem.frozen import frozen
 from gitmem.git.dirs import BRANCH
 from gitmem.network import refusals
 from gitmem.review.forges.issues import Issue, IssueComment, IssuePage, Tracker
@@ -20,7 +21,7 @@ CHECK_URL = "Check `gitmem config review.url` and `review.forge`."
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
+@frozen
 class PullRequest:
     """A pull request or merge request, in the same terms for every forge."""
 
@@ -32,7 +33,7 @@ class PullRequest:
     created: bool = False  # by this call
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """A forge's HTTP response."""
 

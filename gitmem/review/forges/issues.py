@@ -1,9 +1,9 @@
 """A project's issues, in the same terms for every forge."""
 
-from dataclasses import dataclass
+from gitmem.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Tracker:
     """What a forge says of the project that has the issues."""
 
@@ -12,7 +12,7 @@ class Tracker:
     is_for_members: bool = False  # whether fewer people may read the issues than the code
 
 
-@dataclass(frozen=True)
+@frozen
 class IssueComment:
     """A remark on an issue."""
 
@@ -23,7 +23,7 @@ class IssueComment:
     is_confidential: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Issue:
     """An issue, without its comments."""
 
@@ -44,7 +44,7 @@ class Issue:
     is_confidential: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class IssuePage:
     """One page of a list of issues."""
 

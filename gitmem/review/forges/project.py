@@ -1,9 +1,9 @@
 """Telling from a remote's URL which forge it is on, and where the project's page is."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
+from gitmem.frozen import frozen
 from gitmem.git.dirs import BRANCH
 from gitmem.git.remote import Remote
 from gitmem.review.forges import KIND_KEY, URL_KEY
@@ -12,7 +12,7 @@ from gitmem.store.store import Store
 _HOSTS = (("github", "github"), ("gitlab", "gitlab"), ("gitea", "gitea|forgejo|codeberg"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     """A repository on a forge."""
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from gitmem.errors import InvalidError
+from gitmem.frozen import frozen
 from gitmem.memory.code.places import Lines
 from gitmem.records.base import Record, differences
 from gitmem.records.event import Event
@@ -19,7 +20,7 @@ def place_in(file: str, line: int) -> str:
     return f"{file}:{line}" if file and line else file
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     """A record to import, with where it came from."""
 
@@ -34,7 +35,7 @@ class Item:
     remark: str = ""  # what a dry run says beside it, such as why it is not ready
 
 
-@dataclass(frozen=True)
+@frozen
 class Skipped:
     """A row, some lines or a file that was not imported, with the reason."""
 
@@ -54,7 +55,7 @@ class Skipped:
         return {"line": self.line, "reason": self.reason} | {k: v for k, v in known.items() if v}
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """One record that an import makes, changes or withdraws, as it is afterwards."""
 

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from os.path import normpath
 from pathlib import Path
 from urllib.parse import unquote
 
+from gitmem.frozen import frozen
 from gitmem.transfer.importers.decision_sections import HEAD, LINKS, OPTIONS, STATUS, Section
 from gitmem.transfer.importers.decision_status import is_about_a_part, statements_in, without_struck
 from gitmem.transfer.importers.notes import Note
@@ -45,7 +45,7 @@ _FILLER = re.compile(
 NUMBER = re.compile(r"(?i)(?:(?:adr|decision)[-_ ]?)?0*([0-9]{1,5})(?![0-9]|-[0-9]{2}-[0-9]{2})")
 
 
-@dataclass(frozen=True)
+@frozen
 class Claim:
     """One record's statement that it changes others, or that others have changed it."""
 

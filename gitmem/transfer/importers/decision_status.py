@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 
+from gitmem.frozen import frozen
 from gitmem.text.markdown import Block
 from gitmem.transfer.importers.decision_sections import HEAD, STATUS, STATUS_LABEL, Section
 from gitmem.transfer.importers.notes import timestamp
@@ -57,7 +57,7 @@ _NEW_LINE = re.compile(
 _SUBJECT = re.compile(r"(?i)\b(?:by|with|and|of|the|see)[*_]*$")
 
 
-@dataclass(frozen=True)
+@frozen
 class Status:
     """A record's status as it is now."""
 

@@ -1,9 +1,10 @@
 """Recognising and reading decision records, as Nygard, adr-tools, MADR and others write them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from gitmem.frozen import frozen
 from gitmem.transfer.importers import decision_sections
 from gitmem.transfer.importers.batch import Batch
 from gitmem.transfer.importers.decision_links import NUMBER, Claim, claims_in
@@ -32,7 +33,7 @@ _PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]+")
 _DATE = re.compile(r"(?i)\W*date: *(.*)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     """A decision record, as its file states it."""
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
+from gitmem.frozen import frozen
 from gitmem.redaction.redactor import Redactor
 from gitmem.text.markdown import LISTS, Block, blocks_of, fenced_lines
 from gitmem.transfer.importers.dividers import with_dividers_as_headings
@@ -44,7 +45,7 @@ _COMMENT = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     """A piece of a text that becomes one memory, with the words around it that it depends on."""
 

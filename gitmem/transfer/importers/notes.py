@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem.frozen import frozen
 from gitmem.records import values
 from gitmem.records.document import split_header
 from gitmem.records.schema import Data
@@ -21,7 +21,7 @@ _MEMBER = re.compile(r"""(?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^,])+""")  # a glob may 
 _HEADER = re.compile(r"\s*---\n(?:\s*#.*\n)*\s*(?:---|[\w\"'][\w \"'.-]{0,40}:)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Note:
     """A markdown file, divided into its header and its body."""
 

@@ -4,11 +4,11 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from gitmem.errors import InvalidError, NotFoundError
+from gitmem.frozen import frozen
 from gitmem.records.kinds import MAX_RECORD_BYTES
 from gitmem.records.schema import Data
 from gitmem.records.yaml_full import MAX_DEPTH
@@ -30,7 +30,7 @@ _LOOKAHEAD = 256  # characters after a match, which show that the window did not
 _MAX_ROW = 32 * MIB  # an exported record has 1 MiB at most, but comes with all its events
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """A JSON object with its line number, or the reason why none could be read there."""
 
