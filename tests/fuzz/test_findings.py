@@ -10,6 +10,7 @@ from gitmem.git.entry import FILE, ObjectError, unpacked
 from gitmem.git.repo import Repo
 from gitmem.records.trace import Trace
 from gitmem.redaction.redactor import Redactor
+from gitmem.review.forges.forge import Answer
 from gitmem.sessions.destructive_commands import risk_in
 from gitmem.sessions.todos import todos_after
 from gitmem.transfer.importers.notes import Note
@@ -134,3 +135,8 @@ def test_a_mode_with_too_many_digits_reads_as_it_does_in_git():
 def test_a_path_that_ends_in_a_slash_is_not_written_as_another(repo):
     with pytest.raises(ObjectError, match="forbids"):
         Repo(repo.path).objects.write_tree(None, {"notes/": b"text"})
+
+
+def test_a_link_to_the_next_page_may_have_bytes_that_are_no_text():
+    link = '<https://forge.example/?page=2&odd=\udcff>; rel="next"'
+    assert Answer(200, b"", {"link": link}).following == "page=2&odd=%3F"

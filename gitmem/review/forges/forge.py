@@ -49,7 +49,7 @@ class Answer:
     def following(self) -> str:
         """Return the query for the next page, or "". The rest of its address is never followed."""
         link = re.search(r'<([^<>]*)>\s*;\s*rel="?next\b', self.headers.get("link", ""))
-        return urlencode(parse_qsl(link[1].partition("?")[2])) if link else ""
+        return urlencode(parse_qsl(link[1].partition("?")[2]), errors="replace") if link else ""
 
     @property
     def served(self) -> str:
