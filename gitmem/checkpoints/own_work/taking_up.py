@@ -17,7 +17,7 @@ from gitmem.checkpoints.own_work.work import (
     read_part,
 )
 from gitmem.errors import NotFoundError
-from gitmem.git.restore import Restored
+from gitmem.git.restore import Restored, killed_restore
 from gitmem.git.restore.destination import obtain
 from gitmem.git.snapshot import Snapshot
 from gitmem.local import following
@@ -41,6 +41,7 @@ def take_up(store: Store, work: Work) -> TakenUp:
     repo.require_worktree()
     snapshot = checkpoints.snapshots.load(work.snapshot)
     _require_commit(store, work, snapshot)
+    _undo_killed_restore(store, checkpoints)
     with changing_notes(store) as notes:
         own = notes.of(store)
         merge = LocalChanges(repo, checkpoints.snapshots, snapshot, _last_common(store, work, own))
@@ -73,6 +74,13 @@ def _require_commit(store: Store, work: Work, snapshot: Snapshot) -> None:
         f"neither here nor on the code's remote.{why}",
         f"Push that commit on {work.machine}, and try again. Nothing was changed.",
     )
+
+
+def _undo_killed_restore(store: Store, checkpoints: Checkpoints) -> None:
+    """Put back the files that one had half replaced, or they would be merged as local changes."""
+    killed = store.index.find(Checkpoint, killed_restore(store.repo.location))
+    if killed and (saved := checkpoints.restore(killed.id).undo):
+        store.notify(f"This one starts again. {saved} has the files as they were until now.")
 
 
 def _last_common(store: Store, work: Work, own: WorktreeNotes) -> Common | None:

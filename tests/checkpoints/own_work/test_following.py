@@ -1,6 +1,8 @@
 """Work with no task goes from one of its user's machines to another, and back."""
 
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -271,6 +273,30 @@ def test_work_that_is_deleted_as_it_is_fetched_stops_no_sync(own, machines, monk
     monkeypatch.setattr(WorkExchange, "_fetch", be_overtaken_and_fetch)
     desktop.run("sync", "--global")
     assert refs_on(own) == waiting(desktop) == []
+
+
+@slow
+def test_a_restore_that_was_killed_half_way_is_not_taken_for_changes_made_here(machines):
+    laptop, desktop = machines
+    cut_off(laptop)
+    laptop.run("handoff")
+    desktop.run("resume", "--restore")
+    desktop.write("coupons.py", f"# Mine\n{desktop.read('coupons.py')}")
+    laptop.write("coupons.py", f"{laptop.read('coupons.py')}# Theirs\n")
+    laptop.write("staged.py", "x = 1\n")
+    laptop.git("add", "staged.py")
+    work = laptop.json("handoff")["id"]
+    killed = (
+        "import os; from gitmem.git.restore.swap import Swap; from gitmem.cli.launch import main;"
+        "Swap._add_files = lambda *_: os._exit(9); main()"
+    )
+    command = [sys.executable, "-c", killed, "resume", work, "--restore"]
+    assert subprocess.run(command, cwd=desktop.path).returncode == 9
+    assert not (desktop.path / "coupons.py").exists()
+
+    desktop.run("resume", work, "--restore")
+    assert desktop.read("coupons.py") == f"# Mine\n{laptop.read('coupons.py')}"
+    assert status(desktop) == status(laptop)
 
 
 def test_the_files_that_init_makes_are_no_work(own, machines):
