@@ -7,6 +7,7 @@ from pathlib import Path
 from gitmem import system
 from gitmem.cli.daemon_main import run_daemon
 from gitmem.daemon import client, spawn
+from gitmem.git import reftable
 from tests.faults.checker import check, lock_files, marks
 from tests.faults.processes import Process, Watch
 from tests.faults.striker import Striker, folders_in
@@ -60,7 +61,8 @@ class Killer:
             self.counts.update(["kills that landed", f"  in {target}"])
             if lock_files(self.state) - before:
                 self.counts["  that left a git lock file"] += 1
-                if self.chance.random() < 0.5:  # or else the recovery may be killed too
+                # Or else the recovery may be killed too. A reftable's lock stops plain git.
+                if self.chance.random() < 0.5 or reftable.is_used(self.state.parent):
                     trial.do(self.clone, "jobs" if name == "turn" else name)
             if any(self.state.glob("**/*.db-journal")):
                 self.counts["  that left an SQLite journal"] += 1
