@@ -181,7 +181,7 @@ class _Root(SectionedGroup):
                 raise
             warn(
                 f"gitmem hit a bug: {type(error).__name__}: {error}\n"
-                "Run it again with GITMEM_DEBUG=1 for a traceback to report.",
+                "If `gitmem reindex` does not mend it, GITMEM_DEBUG=1 gives a traceback to report.",
                 "error",
             )
         raise click.exceptions.Exit(1)

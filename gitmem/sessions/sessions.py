@@ -8,7 +8,8 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from gitmem.capture.secrets import TraceRedactor
 from gitmem.errors import GitmemError, InvalidError, NotFoundError
@@ -33,6 +34,8 @@ from gitmem.store.write import transact
 from gitmem.text import times
 
 R = TypeVar("R", Session, Episode)
+_Derived = tuple[R, LinkClues]  # from the ledger
+_NO_CLUES = LinkClues("", "", "", "", [])  # as a session has
 _NEWEST = ["-created"]
 
 
@@ -123,8 +126,9 @@ class Sessions:
         among = "session IN (SELECT value FROM json_each(?))"
         sql = f"SELECT {data_without(BULKY)} FROM digests WHERE +kind = 'episode' AND {among}"
         found = {e.id: e for e in self._store.index.select(Episode, session=ids, without=BULKY)}
-        for (data,) in self._index.query(sql, (json.dumps(ids),), fresh=False):
-            local = Episode.load(json.loads(data))
+        for local, _ in self._index.build(
+            partial(_derived, Episode), sql, json.dumps(ids), fresh=False
+        ):
             stored = found.get(local.id, local)
             found[local.id] = replace(local, override=stored.override or local.override)
         episodes = defaultdict(list)
@@ -135,10 +139,10 @@ class Sessions:
     def _view(
         self,
         stored: Sequence[Session],
-        rows: Sequence[Any],
+        rows: Sequence[_Derived[Session]],
         episodes: Mapping[str, Sequence[Episode]] | None = None,
     ) -> Sequence[Session]:
-        derived = [Session.load(json.loads(row[0])) for row in rows]
+        derived = [session for session, _ in rows]
         ids = [session.id for session in derived]
         found = {s.id: s for s in (*stored, *self._store.index.select(Session, id=ids))}
         episodes = episodes or self._episodes_of(ids)
@@ -279,17 +283,18 @@ class Episodes:
         if link:
             view = self._view(stored, rows)
         else:
-            derived = (Episode.load(json.loads(row[0])) for row in reversed(rows))
+            derived = (episode for episode, _ in reversed(rows))
             view = [*{episode.id: episode for episode in (*stored, *derived)}.values()]
         view = _newest(view, 0)
         return [[episode for episode in view if episode.id in names] for names in found]
 
     def _view(
-        self, stored: Sequence[Episode], rows: Sequence[Any], *, find_tasks: bool = True
+        self,
+        stored: Sequence[Episode],
+        derived: Sequence[_Derived[Episode]],
+        *,
+        find_tasks: bool = True,
     ) -> Sequence[Episode]:
-        derived = [
-            (Episode.load(json.loads(row[0])), LinkClues(**json.loads(row[1]))) for row in rows
-        ]
         local = {episode.id: episode for episode, _ in derived}
         found = {e.id: e for e in (*stored, *self._store.index.select(Episode, id=local))}
         with_files = [(e, e.files) for e in found.values()] + [(e, c.files) for e, c in derived]
@@ -323,35 +328,39 @@ class Episodes:
             appender.add(verdict)
 
 
+def _derived(kind: type[R], data: str, clues: str | None = None) -> _Derived[R]:
+    return kind.load(json.loads(data)), LinkClues(**json.loads(clues)) if clues else _NO_CLUES
+
+
 def _rows(
     index: TraceIndex, kind: type[R], test: str, given: Sequence[object], limit: int
-) -> list[Any]:
+) -> list[_Derived[R]]:
     order = "ORDER BY created DESC, rowid DESC"
     of_kind = "+kind" if test.startswith("rowid") else "kind"  # `+` passes over its index
     sql = f"SELECT data, clues FROM digests WHERE {of_kind} = ? AND {test} {order} LIMIT ?"
-    return index.query(sql, (kind.kind, *given, min(limit, 2**62) or -1))
+    return index.build(partial(_derived, kind), sql, kind.kind, *given, min(limit, 2**62) or -1)
 
 
-def _rows_named(index: TraceIndex, kind: type[R], ids: Sequence[str]) -> list[Any]:
+def _rows_named(index: TraceIndex, kind: type[R], ids: Sequence[str]) -> list[_Derived[R]]:
     among = "rowid IN (SELECT rowid FROM digests WHERE id IN (SELECT value FROM json_each(?)))"
     return _rows(index, kind, among, (json.dumps(ids),), 0)
 
 
 def _find_by_name(
     store: Store, index: TraceIndex, kind: type[R], name: str
-) -> tuple[list[R], list[Any]]:
+) -> tuple[list[R], list[_Derived[R]]]:
     """Return the branch's record or the trace index's row that a name picks out."""
     start = name.strip().lower()
     start = start if "-" in start else f"{kind.prefix}-{start}"
     sql = (
-        "SELECT data, clues, id FROM digests WHERE +kind = ? AND"
+        "SELECT data, clues FROM digests WHERE +kind = ? AND"
         " (id >= ? AND id < ? OR external_id = ?) LIMIT 2"
     )
     store.require_readable()
-    rows = index.query(sql, (kind.kind, start, f"{start}~", name.strip()))
+    rows = index.build(partial(_derived, kind), sql, kind.kind, start, f"{start}~", name.strip())
     if not rows:
         return [store.index.resolve(kind, name)], []
-    others = store.index.ids(kind, id=slice(start, f"{start}~")) - {rows[0][2]}
+    others = store.index.ids(kind, id=slice(start, f"{start}~")) - {rows[0][0].id}
     if len(rows) > 1 or others:
         raise NotFoundError(f"{name!r} fits several {kind.kind}s.", "Give more of the id.")
     return [], rows
@@ -360,7 +369,7 @@ def _find_by_name(
 def _unjoined(store: Store, index: TraceIndex, kind: type[R], name: str) -> R:
     """Return the record that a name picks out, as the ledger has it or else the branch."""
     stored, rows = _find_by_name(store, index, kind, name)
-    return stored[0] if stored else kind.load(json.loads(rows[0][0]))
+    return stored[0] if stored else rows[0][0]
 
 
 def _newest(records: Sequence[R], limit: int) -> list[R]:

@@ -7,10 +7,10 @@ equals a rebuild.
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 from gitmem.errors import GitmemError
 from gitmem.git.history import full_id
@@ -23,6 +23,7 @@ from gitmem.sessions.ledger_scan import LedgerScan, stamp_of
 from gitmem.store.store import Store
 from gitmem.version import __version__
 
+T = TypeVar("T")
 _SCHEMA = (
     "CREATE TABLE meta (signature, generation)",
     # `stale_at` is when the session will have gone quiet, which changes its last episode.
@@ -126,6 +127,16 @@ class TraceIndex:
             except UnicodeEncodeError:  # no stored value holds undecodable bytes
                 return []
         raise AssertionError("unreachable")
+
+    def build(
+        self, build: Callable[..., T], sql: str, *given: object, fresh: bool = True
+    ) -> list[T]:
+        """Build a value from each row's columns, and rebuild the index once if a row is damaged."""
+        try:
+            return [build(*row) for row in self.query(sql, given, fresh=fresh)]
+        except (ValueError, KeyError, TypeError):  # damage inside a value, which SQLite cannot see
+            self.discard()
+            return [build(*row) for row in self.query(sql, given)]
 
     def refresh_if_built(self) -> None:
         if self._path.exists():

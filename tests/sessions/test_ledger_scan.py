@@ -57,3 +57,13 @@ def test_a_session_that_goes_quiet_is_read_again(repo, monkeypatch):
     )
     repo.api._workspace.trace_index.query("SELECT 1")
     assert len(listed) == 1
+
+
+@pytest.mark.parametrize("damaged", [b'"title"; ', b'"prompts"; ', b'"promptz": '])
+def test_a_damaged_value_in_the_index_has_it_rebuilt(repo, damaged):
+    Run(repo).fix().stop()
+    listed = repo.json("episode", "list")
+    file, sound = repo.state / "index/traces.db", damaged.replace(b";", b":").replace(b"z", b"s")
+    assert sound in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(sound, damaged))
+    assert repo.json("episode", "list") == listed
