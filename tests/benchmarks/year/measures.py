@@ -12,6 +12,7 @@ from unittest import mock
 
 import gitmem
 from gitmem.capture.identity import session_id
+from gitmem.git import quick_status
 from gitmem.local.ledger import Ledger
 from gitmem.recall.semantic import download, model
 from gitmem.records.ids import derived_id
@@ -45,6 +46,9 @@ class Measures:
     def prompt(self):
         with self._daemon():
             yield Row("the prompt hook, by words", self._time(self._prompt), 7, 1.5)
+            yield Row("its packet alone, from `context`", self._time(self._context))
+        status = ("git", "--no-optional-locks", *quick_status.STATUS)
+        yield Row("its `git status` alone", self._time(lambda: self._bench.seconds(*status)))
 
     def recall(self):
         with self._daemon():
@@ -205,6 +209,9 @@ class Measures:
         return self._hook(
             run or str(uuid.uuid4()), hook_event_name="UserPromptSubmit", prompt=prompt
         )
+
+    def _context(self):
+        return self._bench.seconds(GITMEM, "context", "--", self._dice.choice(self._first_prompts))
 
     def _recall(self):
         return self._bench.seconds(GITMEM, "recall", "--", self._question())
