@@ -44,6 +44,7 @@ def build(bench, size):
     bench.run("git", "add", ".")
     bench.run("git", "commit", "-m", "Code")
     bench.run(GITMEM, "init", "--agent", "claude-code")
+    bench.run(GITMEM, "curated", "add", "soul", "Ask before you delete data")  # for an opening
     history = History(Store(bench.repo, "user", print), size)
     fast_import(bench.repo, history.stream())
     bench.run("git", "gc", "--quiet")
