@@ -91,7 +91,8 @@ class State:
         if found > FORMAT:
             raise UnsupportedError(
                 f"{self.path} is in format {found}; this gitmem reads format {FORMAT}.",
-                "Upgrade gitmem. Nothing was changed.",
+                "Upgrade gitmem. If no newer one has been used here, the file is damaged: delete"
+                " it, and run `gitmem jobs run`. Nothing was changed.",
             )
         if not found:
             for statement in _SCHEMA:

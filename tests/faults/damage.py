@@ -1,5 +1,7 @@
 """Corrupt index, queue and ledger files."""
 
+from gitmem.errors import UnsupportedError
+from gitmem.local.state import State
 from tests.faults.checker import MARK, check
 from tests.faults.trial import READS, WRITES, Command
 
@@ -42,6 +44,9 @@ def corrupt(trial):
         for command in commands:
             trial.counts["commands afterwards"] += 1
             trial.counts["  refused"] += not trial.do(clone, command, may_fail=True)
+        if kind == "the queue" and _passes_for_newer(file):
+            file.unlink()  # as the refusal says to
+            trial.counts["queues that passed for a newer format"] += 1
         trial.must(clone, "doctor", "--fix")
         for name in ("comment", "jobs", "read"):
             trial.do(clone, name)
@@ -49,6 +54,14 @@ def corrupt(trial):
             trial.findings[place] += f" ({file.name}, {spoil.__name__[1:]})"
     clone.git("gc", "-q", "--prune=now")
     check(trial, clone)
+
+
+def _passes_for_newer(queue):
+    try:
+        State(queue.parent).cursors("")
+    except UnsupportedError:
+        return True
+    return False
 
 
 def _forgive(trial, lines):

@@ -1,6 +1,8 @@
 import os
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -83,6 +85,20 @@ def test_lost_jobs_are_derived_again_and_add_nothing_twice(repo):
     tip = repo.tip()
     (repo.state / "state.db").write_bytes(os.urandom(5000))
     assert len(repo.json("jobs", "run")) == 1 and repo.tip() == tip
+
+
+def test_a_queue_in_a_newer_format_is_left_alone_and_may_be_deleted(repo):
+    repo.run("config", "learn.auto", "off")
+    Run(repo).fix().end()
+    with closing(sqlite3.connect(queue := repo.state / "state.db")) as db:
+        db.execute("PRAGMA user_version = 33")  # which is also 1 with a flipped bit
+    before = queue.read_bytes()
+    said = repo.run("jobs", "run", code=1).stderr
+    assert "is in format 33" in said and "damaged: delete it" in said
+    assert queue.read_bytes() == before and "episodes/" not in stored(repo)
+    queue.unlink()
+    repo.run("jobs", "run")
+    assert "episodes/" in stored(repo)
 
 
 def test_a_hook_that_died_before_its_line_leaves_no_endless_job(repo):
