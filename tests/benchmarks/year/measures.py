@@ -37,6 +37,8 @@ class Measures:
     def __init__(self, folder, material, rounds, model_name):
         self._bench, self._material = Bench(folder / "clone", rounds), material
         self._dice, self._model = random.Random(0), model_name
+        # Until this has run once after a checkout, git reads the newest files at every status.
+        self._bench.run("git", "status")
 
     def capture(self):
         run = str(uuid.uuid4())
