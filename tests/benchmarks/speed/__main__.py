@@ -115,7 +115,7 @@ def _formats(options):
 def _transcript(options):
     seconds, memory, share = footprint.transcripts(options.folder, 200_000_000)
     print(f"\nA transcript of 200 MB: {seconds:.0f} s, {memory:.0f} MB at most")
-    print(f"Of one of 620 KB, the branch keeps {share:.1%}")
+    print(f"Of one of 620 KB, the records keep {share:.1%}")
 
 
 if __name__ == "__main__":

@@ -107,9 +107,9 @@ def transcripts(folder, size):
     bench, shares = new_project(folder / "transcripts"), []
     for seed in range(20):
         file = write_transcript(folder / "usual.jsonl", str(bench.repo), 620_000, seed=seed)
-        before = _branch_bytes(bench)
+        before = _record_bytes(bench)
         bench.run(GITMEM, "import", "claude-code", file)
-        shares.append((_branch_bytes(bench) - before) / file.stat().st_size)
+        shares.append((_record_bytes(bench) - before) / file.stat().st_size)
     file = write_transcript(folder / "large.jsonl", str(bench.repo), size, seed=-1)
     start = time.perf_counter()
     memory = bench.peak_memory(GITMEM, "import", "claude-code", file)
@@ -123,6 +123,10 @@ def _objects(bench):
     return sum(f.stat().st_size for f in files), sum(len(f.parent.name) == 2 for f in files)
 
 
-def _branch_bytes(bench):
-    rows = bench.run("git", "ls-tree", "-r", "-l", "gitmem/main").splitlines()
+def _record_bytes(bench):
+    """The bytes of the shared records and the private ones."""
+    listing = ("ls-tree", "-r", "-l")
+    rows = bench.run("git", *listing, "gitmem/main").splitlines()
+    if (private := bench.repo / ".git/gitmem/private.git").exists():
+        rows += bench.run("git", "--git-dir", private, *listing, "gitmem/private").splitlines()
     return sum(int(row.split()[3]) for row in rows)
