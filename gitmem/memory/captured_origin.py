@@ -19,7 +19,8 @@ def captured_origin(
     """Return the episode, the evidence, the memories shown, and the evidence for the team."""
     with closing(TraceIndex(store)) as index:
         cited = [Traces(store, index).get(name) for name in trace_ids]
-    shown = ShownMemories(store.folder, session_under_way(store)).read().shown
-    episode, evidence = find_evidence(store, cited)
+    session = session_under_way(store)
+    shown = ShownMemories(store.folder, session).read().shown
+    episode, evidence = find_evidence(store, session, cited)
     shared = map(CommandFilter(PushedCode(store)).evidence, evidence)
     return episode, evidence, frozenset(shown), tuple(shared)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from gitmem.git import history
 from gitmem.git.program import line_joined
@@ -13,6 +14,7 @@ from gitmem.store.store import Store
 
 _WORD = re.compile(r"[\w.+-]+")
 _LONG_NAME = 9  # characters, from which a plain word is taken to be a file's name
+_TRIES = 20  # files of one name that are looked up one by one
 
 
 class PushedCode:
@@ -50,7 +52,13 @@ class PushedCode:
         return self.is_everything or name in self._branch_names
 
     def has_file(self, path: str) -> bool:
-        return self.is_everything or path in self._files
+        if self.is_everything:
+            return True
+        objects = self._store.repo.objects
+        try:
+            return any(objects.entry(objects.tree_of(each), path) for each in self._last_pushed)
+        except ValueError:  # no file can have such a name
+            return False
 
     def files_changed_by(self, commits: Iterable[str]) -> set[str]:
         """Return the files changed by those of these commits that the team has."""
@@ -68,7 +76,15 @@ class PushedCode:
         if self.is_everything or not names:
             return False
         names &= self._own_names | _names_in(more_paths)
-        return bool(names) and not names <= self._pushed_names
+        return not all(self._is_of_a_shared_file(n) or n in self._pushed_names for n in names)
+
+    def _is_of_a_shared_file(self, name: str) -> bool:
+        """Return whether a file that is here has this name, and is the team's too.
+
+        That is mostly so, which spares a listing of all that the team has.
+        """
+        paths = (path for path in self._own_paths if name in path and name in _names_in([path]))
+        return any(map(self.has_file, islice(paths, _TRIES)))
 
     @cached_property
     def _branches(self) -> dict[str, str]:
@@ -87,26 +103,27 @@ class PushedCode:
         return {ref.split("/", 3)[3] for ref in self._branches}
 
     @cached_property
-    def _files(self) -> set[str]:
-        """The files of the last commits before HEAD that the team has."""
+    def _last_pushed(self) -> list[str]:
+        """The last commits before HEAD that the team has."""
         head = self._store.repo.location.head()[1]
         if not head or not self.tips:
-            return set()
+            return []
         rows = self._unpushed_history(head, options=("--boundary",)).split()
-        commits = [row[1:] for row in rows if row.startswith("-")] if rows else [head]
-        listings = (
-            self._git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
-            for commit in commits[:5]
-        )
-        return {path for listing in listings for path in listing}
+        return [row[1:] for row in rows if row.startswith("-")][:5] if rows else [head]
 
     @cached_property
     def _pushed_names(self) -> set[str]:
-        return _names_in((*self._files, *self._branch_names))
+        listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree")
+        files = (path for each in self._last_pushed for path in self._git.fields(*listing, each))
+        return _names_in((*files, *self._branch_names))
 
     @cached_property
     def _own_names(self) -> set[str]:
-        """The names of this clone's branches and files, and of files in its unpushed commits."""
+        return _names_in(self._own_paths)
+
+    @cached_property
+    def _own_paths(self) -> list[str]:
+        """This clone's branches and files, and the files in its unpushed commits."""
         git = self._git
         branches = history.list_refs(git, "refs/heads/")
         own = {
@@ -119,7 +136,7 @@ class PushedCode:
             wanted = line_joined([*own.values(), *(f"^{tip}" for tip in self.tips)])
             added = ("--diff-filter=A", "--no-renames", "--name-only", "--format=", "-z")
             paths += git.fields("log", "--no-show-signature", *added, "--stdin", stdin=wanted)
-        return _names_in(path.strip("\n") for path in paths)
+        return [path.strip("\n") for path in paths]
 
     def _unpushed_history(self, *commits: str, options: tuple[str, ...] = ()) -> str:
         """Return `git rev-list`'s listing of the history of these commits that the team lacks."""

@@ -23,12 +23,13 @@ _FARTHEST = 200  # lines from a session's end, in which those calls are looked f
 _EXCERPT = 300
 
 
-def find_evidence(store: Store, cited: Sequence[Trace]) -> tuple[str, tuple[Evidence, ...]]:
+def find_evidence(
+    store: Store, session: str, cited: Sequence[Trace]
+) -> tuple[str, tuple[Evidence, ...]]:
     """Return the id of the episode behind a statement, and its evidence.
 
-    With nothing cited, the evidence is the latest of the caller's turn.
+    With nothing cited, the evidence is the latest of the turn in the caller's `session`.
     """
-    session = session_under_way(store)
     episode, latest = _episode_under_way(Ledger(store.folder), session) if session else ("", [])
     episode = episode or (cited[0].episode if cited else "")
     entries = [timeline.entry_of(trace) for trace in cited] or latest
