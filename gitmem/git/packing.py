@@ -12,11 +12,12 @@ from pathlib import Path
 
 from gitmem import system
 from gitmem.git.dirs import LOCAL_REF
+from gitmem.git.entry import SUBMODULE
 from gitmem.git.program import FLUSH, Git, line_joined, quoted
 
 _NAME = "gitmem"
 _BRANCHES = ("--glob=refs/heads/gitmem/*", f"--glob={LOCAL_REF}*")
-_SMALL = "--filter=blob:limit=8m"  # git would load a larger file to pack it, for little gain
+_LARGE = 8 << 20  # bytes; git would load such a file to pack it, for little gain
 _GROWTH = 3  # a pack stays by itself once it has so many times the objects of the newer ones
 
 
@@ -46,10 +47,11 @@ class Packs:
         self.clear_leftovers()
         loose = self._loose()
         commits = self._git.text("rev-list", "--unpacked", *_BRANCHES).split()
-        paths = {name: path for name, path in self._paths(commits).items() if name in loose}
-        if not paths:
+        described = self._describe(self._paths(commits).keys() & loose)
+        moved = {name for name, _, size in described if size < _LARGE}
+        if not moved:
             return
-        wanted = set(paths)
+        wanted = set(moved)
         merged = []
         for index in self.own():
             held = self.listed_in(index)
@@ -57,7 +59,7 @@ class Packs:
                 wanted |= held
                 merged.append(index)
         self._replace(merged, wanted)
-        for name in paths:
+        for name in moved:
             (self._objects / name[:2] / name[2:]).unlink(missing_ok=True)
 
     def clear_leftovers(self) -> None:
@@ -78,8 +80,7 @@ class Packs:
         """Write one pack of the objects `names`, and then delete the packs of `indexes`."""
         made = ""
         if names:
-            typed = self._git.text("cat-file", "--batch-check", stdin=line_joined(sorted(names)))
-            commits = [row.split()[0] for row in typed.splitlines() if " commit " in row]
+            commits = [name for name, kind, _ in self._describe(names) if kind == "commit"]
             paths = self._paths(commits)  # by which git finds the objects that are alike
             rows = [f"{name} {path}" for name, path in paths.items() if name in names]
             rows += sorted(names - paths.keys())
@@ -110,10 +111,32 @@ class Packs:
         return made
 
     def _paths(self, commits: list[str]) -> dict[str, str]:
-        """Return the path of each object in these commits but large files, the newest first."""
-        walk = ("rev-list", "--objects", "--no-walk", "--missing=allow-any", "--stdin", _SMALL)
-        rows = self._git.text(*walk, stdin=line_joined(commits)).split("\n") if commits else ()
-        return {name: path for name, _, path in (row.partition(" ") for row in rows)}
+        """Return the path of each object that these commits add, the newest first.
+
+        It stops short at a commit whose tree or parent is gone, as after a purge.
+        """
+        if not commits:
+            return {}
+        walk = self._git.attempt("rev-list", "--no-walk", "--stdin", stdin=line_joined(commits))
+        options = ("--stdin", "--root", "-r", "-t", "-m", "--always", "--format=%H %T")
+        listing = self._git.attempt("diff-tree", *options, stdin=walk.stdout).stdout
+        paths: dict[str, str] = {}
+        for row in os.fsdecode(listing).split("\n"):
+            head, _, path = row.partition("\t")
+            fields = head.split()
+            if not path:  # a commit and its tree
+                paths |= dict.fromkeys(fields, "")
+            elif int(fields[1], 8) != SUBMODULE:
+                paths.setdefault(fields[3], path)
+        return paths
+
+    def _describe(self, names: Collection[str]) -> list[tuple[str, str, int]]:
+        """Return the id, type and size of each of these objects that is there."""
+        if not names:
+            return []
+        listing = self._git.text("cat-file", "--batch-check", stdin=line_joined(sorted(names)))
+        rows = (row.split() for row in listing.splitlines() if not row.endswith(" missing"))
+        return [(name, kind, int(size)) for name, kind, size in rows]
 
     def _loose(self) -> set[str]:
         found: set[str] = set()

@@ -7,6 +7,7 @@ import pytest
 
 from gitmem.checkpoints import expiry
 from gitmem.local import packing
+from gitmem.store.store import Store
 from tests.events import Run
 
 
@@ -32,6 +33,20 @@ def test_only_gitmems_objects_are_packed_and_packs_are_merged(repo, eager):
     repo.fsck()
     repo.git("gc", "-q", "--prune=now")
     assert repo.api.reindex() >= 16 and not (repo.state / "hooks.log").exists()
+
+
+def test_merges_and_odd_names_are_packed_and_a_large_file_is_not(pair):
+    a, b = pair
+    for clone in (a, b):
+        clone.task("Written meanwhile")
+    b.run("sync")
+    a.run("sync")
+    a.by_hand({"notes/tab\tand é.txt": "Odd", "notes/large.txt": "x" * 9_000_000})
+    ours = a.git("rev-list", "--objects", "--no-object-names", "gitmem/main").split()
+    assert a.git("rev-list", "--merges", "gitmem/main")
+    Store(a.path, "user", print).repo.objects.pack_loose()
+    assert loose(a) & {*ours} == {a.git("rev-parse", "gitmem/main:notes/large.txt")}
+    a.fsck()
 
 
 def test_a_purge_takes_its_objects_out_of_gitmems_packs_alone(repo, eager):
