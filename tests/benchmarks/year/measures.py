@@ -37,6 +37,7 @@ class Measures:
     def __init__(self, folder, material, rounds, model_name):
         self._bench, self._material = Bench(folder / "clone", rounds), material
         self._dice, self._model = random.Random(0), model_name
+        self._unfinished = set()
         # Until this has run once after a checkout, git reads the newest files at every status.
         self._bench.run("git", "status")
 
@@ -174,6 +175,9 @@ class Measures:
             if settle:
                 footprint.wait_for_chores(self._bench)
             yield
+            for run in [*self._unfinished]:  # or later measures would have them as live agents
+                self._hook(run, hook_event_name="SessionEnd")
+            footprint.wait_for_chores(self._bench)
         finally:
             self._bench.use_daemon(False)
 
@@ -181,6 +185,9 @@ class Measures:
         return self._bench.timing(lambda number: step())
 
     def _hook(self, run, **event):
+        self._unfinished.add(run)
+        if event["hook_event_name"] == "SessionEnd":
+            self._unfinished.remove(run)
         said = json.dumps({"session_id": run, "cwd": str(self._bench.repo)} | event)
         launcher = self._bench.repo / ".git/gitmem/bin/gitmem"  # which is what an agent runs
         return self._bench.seconds(launcher, "hook", "claude-code", stdin=said.encode())
