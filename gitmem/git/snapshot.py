@@ -29,7 +29,7 @@ from gitmem.git.worktree import (
     Uncommitted,
     exact_on_disk,
     hash_files,
-    size_on_disk,
+    paths_on_disk,
 )
 
 MANIFEST = "snapshot.json"
@@ -240,7 +240,7 @@ class SnapshotStore:
 
     def _hash_working_files(self, files: dict[str, FileState]) -> dict[str, Entry]:
         root = self._repo.require_worktree()
-        present = [path for path in files if size_on_disk(root, path) is not None]
+        present = paths_on_disk(root, files)
         if not present:
             return {}
         git = self._writing_privately()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -118,6 +119,30 @@ def size_on_disk(root: Path, path: str) -> int | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return status.st_size if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
+
+
+def paths_on_disk(root: Path, files: dict[str, FileState]) -> list[str]:
+    """Return the paths that have a file, but not the old spelling of one that git has renamed.
+
+    Where case is ignored, that spelling still opens the file.
+    """
+    staged = {folded(path) for path, state in files.items() if state.staged}
+    return [
+        path
+        for path, state in files.items()
+        if size_on_disk(root, path) is not None
+        and (state.staged or folded(path) not in staged or _is_spelled_so(root, path))
+    ]
+
+
+def folded(path: str) -> str:
+    """Return what all spellings of a path share, on a file system that ignores case."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def _is_spelled_so(root: Path, path: str) -> bool:
+    places = (root / each for each in (Path(path), *Path(path).parents[:-1]))
+    return all(place in place.parent.iterdir() for place in places)
 
 
 def exact_on_disk(root: Path, path: str, id_format: str) -> Exact | None:

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from gitmem.git.worktree import (
     FileState,
     blobs_on_disk,
     exact_on_disk,
+    folded,
     read_index,
     size_on_disk,
 )
@@ -60,11 +60,11 @@ def make_plan(repo: Repo, commit: str, work: dict[str, FileState]) -> Plan:
     plan.old_blobs = blobs_on_disk(repo.git, sorted(plan.stamps))
     has_modes = repo.config().get("core.filemode") != "false"
     # Where case is ignored, removing one of these would also remove a file that is to stay.
-    leaving = {_folded(path) for path in targets.keys() - wanted.keys()}
+    leaving = {folded(path) for path in targets.keys() - wanted.keys()}
     for path, state in wanted.items():
         if is_submodule(state.work):
             plan.submodules.add(path)
-        elif _folded(path) in leaving or not _is_in_place(
+        elif folded(path) in leaving or not _is_in_place(
             root, path, state, plan.old_blobs.get(path), has_modes=has_modes
         ):
             plan.write[path] = state
@@ -101,10 +101,6 @@ def stamp(root: Path, path: str) -> Stamp:
         return None
     status = (root / path).lstat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
 
 
 def _changes_of_switch(
